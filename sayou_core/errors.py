@@ -1,0 +1,38 @@
+"""Every error that sayou raises on purpose. A message names the cause and the remedy.
+
+SayouError
+├── InvalidInputError
+│   └── AccessDeniedError
+├── NotFoundError
+├── AlreadyExistsError
+├── ConflictError
+└── StoreError
+"""
+
+
+class SayouError(Exception):
+    """The base of all of sayou's errors."""
+
+
+class InvalidInputError(SayouError, ValueError):
+    """An argument or a setting cannot be used. Nothing was changed."""
+
+
+class AccessDeniedError(InvalidInputError):
+    """The path leads out of the workspace."""
+
+
+class NotFoundError(SayouError):
+    """No such file or version."""
+
+
+class AlreadyExistsError(SayouError):
+    """The destination is taken."""
+
+
+class ConflictError(SayouError):
+    """The file is not in the state that the caller expected. Nothing was changed."""
+
+
+class StoreError(SayouError):
+    """The store is locked, full, damaged or of a newer format."""

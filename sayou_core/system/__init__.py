@@ -1,0 +1,1 @@
+"""This machine: the home folder, settings, files on disk, repositories and projects."""

@@ -1,0 +1,130 @@
+"""Writing and locking files so that a crash or a second process does no harm."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+TYPE_CHECKING = False  # importing `typing` would cost the capture hook a fifth of its time
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+TEMPORARY_PREFIX = ".sayou-"
+
+
+def make_private_folder(path: str) -> None:
+    """Like `os.makedirs`, which applies its mode to the last folder only."""
+    if not os.path.isdir(path):
+        if (parent := os.path.dirname(path)) != path:
+            make_private_folder(parent)
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """Open a file that only its owner can read, creating it and its folder as needed."""
+    make_private_folder(os.path.dirname(path))
+    return os.open(path, flags | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+
+
+@contextmanager
+def staged(path: str, data: bytes, *, durable: bool = False) -> Iterator[str]:
+    """A temporary file beside `path` that holds `data`, ready for `replace`."""
+    temporary = os.path.join(os.path.dirname(path), f"{TEMPORARY_PREFIX}{os.urandom(6).hex()}")
+    try:
+        with open(open_private(temporary, os.O_WRONLY | os.O_EXCL), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        yield temporary
+    finally:
+        remove(temporary)
+
+
+def replace(source: str, path: str) -> None:
+    """`os.replace`, patient with a Windows program that has the file open for a moment."""
+    for pause in (0.01, 0.05, 0.2):
+        try:
+            return os.replace(source, path)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, path)
+
+
+def sync_folder(path: str) -> None:
+    # Windows and some network file systems cannot do this, and do not need it.
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write(path: str, data: bytes, *, durable: bool = False) -> None:
+    """Replace a file whole: a reader sees the old bytes or the new."""
+    with staged(path, data, durable=durable) as temporary:
+        replace(temporary, path)
+    if durable:
+        sync_folder(os.path.dirname(path))
+
+
+def read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        os.unlink(path)
+
+
+def read_state(path: str) -> dict[str, Any]:
+    """A JSON object of bookkeeping that can start afresh if it is missing or torn."""
+    try:
+        value = json.loads(read(path) or b"{}")
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_state(path: str, value: dict[str, Any], *, durable: bool = False) -> None:
+    write(path, json.dumps(value, ensure_ascii=True).encode(), durable=durable)
+
+
+def try_lock(descriptor: int) -> bool:
+    """Take a lock that ends when the file is closed or its holder dies."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+@contextmanager
+def locked(path: str, patience: float) -> Iterator[None]:
+    """Hold the lock file at `path`. Raises TimeoutError after `patience` seconds."""
+    descriptor = open_private(path, os.O_RDWR)
+    try:
+        deadline = time.monotonic() + patience
+        while not try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"another process holds {path}")
+            time.sleep(0.002)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,29 @@
+"""Where sayou keeps things."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+
+def locate() -> str:
+    """`$SAYOU_HOME`, or the folder that platformdirs' `user_data_dir` names.
+
+    The rule is restated here because hooks run before any library is installed; a test holds
+    the two together.
+    """
+    if chosen := os.environ.get("SAYOU_HOME"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    if sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+    elif os.path.isabs(os.environ.get("XDG_DATA_HOME", "")):
+        base = os.environ["XDG_DATA_HOME"]
+    elif sys.platform == "darwin":
+        base = os.path.expanduser("~/Library/Application Support")
+    else:
+        base = os.path.expanduser("~/.local/share")
+    return os.path.join(base, "sayou")
+
+
+def state(home: str, *names: str) -> str:
+    return os.path.join(home, "state", *names)

@@ -1,0 +1,152 @@
+"""Which project a folder belongs to, and which projects are paused.
+
+A project's name comes from its remote, so clones agree without talking to each other. Once
+chosen, it is remembered in projects.json, so it outlasts a move or a new remote.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from contextlib import contextmanager
+
+from sayou_core.errors import InvalidInputError, StoreError
+from sayou_core.system import disk, git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+EVERYWHERE = "*"
+
+
+def launch_folder() -> str:
+    """The folder that the agent was started in, which its `cd` does not change."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+
+def is_disabled() -> bool:
+    return os.environ.get("SAYOU_DISABLE", "").strip().lower() not in ("", "0", "false", "no")
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+@ -]{0,99}(?<![. ])", name):
+        raise InvalidInputError(
+            f"{name!r} cannot name a project. Use letters, digits, dots, dashes and underscores."
+        )
+    return name
+
+
+class Registry:
+    def __init__(self, home: str) -> None:
+        self._path = os.path.join(home, "projects.json")
+        self._data = self._read()
+
+    def project_of(self, folder: str, *, remember: bool = True) -> str:
+        if chosen := os.environ.get("SAYOU_PROJECT"):
+            return checked_name(chosen)
+        identity = _Identity(folder)
+        name = self._lookup(identity)
+        known = self._data["names"]
+        is_current = all(key in known for key in identity.keys)
+        if remember and not (is_current and known[identity.keys[0]] == identity.entry(name)):
+            with self._editing():
+                name = self._lookup(identity)
+                for key in identity.keys:
+                    self._data["names"].setdefault(key, identity.entry(name))
+                self._data["names"][identity.keys[0]] = identity.entry(name)
+        return name
+
+    def assign(self, folder: str, name: str) -> None:
+        """Put this checkout and its worktrees in the project `name`."""
+        identity = _Identity(folder)
+        with self._editing():
+            for key in identity.keys:
+                self._data["names"].setdefault(key, identity.entry(name))
+            self._data["names"][identity.keys[0]] = identity.entry(checked_name(name))
+
+    def redirect(self, old: str, new: str) -> None:
+        """Put everything that was in the project `old` in `new`."""
+        with self._editing():
+            for entry in self._data["names"].values():
+                if entry["project"] == old:
+                    entry["project"] = new
+
+    def is_paused(self, project: str) -> bool:
+        return EVERYWHERE in self._data["paused"] or project in self._data["paused"]
+
+    def set_paused(self, project: str, paused: bool) -> None:
+        with self._editing():
+            others = [name for name in self._data["paused"] if name != project]
+            self._data["paused"] = [*others, project] if paused else others
+
+    def _lookup(self, identity: _Identity) -> str:
+        known = self._data["names"]
+        for key in identity.keys:
+            if key in known:
+                return str(known[key]["project"])
+        name = _mint(identity.origin, identity.origin)
+        entries = [entry for entry in known.values() if entry["project"] == name]
+        if identity.is_local and entries and identity.origin not in [e["at"] for e in entries]:
+            # The repository that took this name has moved away, and this is another one.
+            return _mint(identity.origin, identity.keys[0])
+        return name
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            data = {"names": {}, "paused": [], **json.loads(disk.read(self._path) or b"{}")}
+        except (ValueError, TypeError) as error:
+            # Starting afresh would silently resume every paused project.
+            raise StoreError(f"{self._path} is damaged ({error}). Correct or remove it.") from None
+        return data
+
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        with disk.locked(os.path.join(os.path.dirname(self._path), "state", "projects.lock"), 1):
+            self._data = self._read()
+            yield
+            disk.write(self._path, json.dumps(self._data, indent=1).encode(), durable=True)
+
+
+class _Identity:
+    """The keys that a folder is known by, most specific first, and what to name it after."""
+
+    def __init__(self, folder: str) -> None:
+        self.keys: list[str] = []
+        self.is_local = True
+        self.origin = self.folder = os.path.realpath(folder)
+        checkout = git.find(folder)
+        if checkout is None:
+            self.keys.append(f"folder:{self.folder}")
+        else:
+            self.folder = checkout.main_folder
+        # A clone of a repository on this disk is the same project as that repository.
+        while checkout and (key := _key(checkout)) not in self.keys:
+            self.keys.append(key)
+            self.origin = checkout.main_folder
+            if not (url := checkout.remote_url()):
+                break
+            if remote := git.address(url):
+                self.origin, self.is_local = remote, False
+                self.keys.append(f"remote:{remote}")
+                break
+            source = os.path.realpath(os.path.join(self.origin, url.removeprefix("file://")))
+            checkout = git.at(source) or git.Checkout(source, source)
+
+    def entry(self, name: str) -> dict[str, str]:
+        return {"project": name, "at": self.folder}
+
+
+def _key(checkout: git.Checkout) -> str:
+    fingerprint = checkout.fingerprint()
+    return f"git:{fingerprint}" if fingerprint else f"folder:{checkout.main_folder}"
+
+
+def _mint(origin: str, seed: str) -> str:
+    import hashlib
+
+    label = re.split(r"[/\\]", origin)[-1].removesuffix(".git").lower()
+    label = re.sub(r"\W+", "-", label).strip("-")[:40] or "project"
+    return f"{label}-{hashlib.sha256(os.fsencode(seed)).hexdigest()[:6]}"

@@ -1,0 +1,81 @@
+"""From stored bytes to text and lines."""
+
+from __future__ import annotations
+
+import codecs
+import re
+
+MARKDOWN = "text/markdown"
+_TYPES = {
+    "css": "text/css",
+    "csv": "text/csv",
+    "gif": "image/gif",
+    "gz": "application/gzip",
+    "htm": "text/html",
+    "html": "text/html",
+    "jpeg": "image/jpeg",
+    "jpg": "image/jpeg",
+    "js": "text/javascript",
+    "json": "application/json",
+    "mp3": "audio/mpeg",
+    "mp4": "video/mp4",
+    "pdf": "application/pdf",
+    "png": "image/png",
+    "py": "text/x-python",
+    "svg": "image/svg+xml",
+    "toml": "application/toml",
+    "txt": "text/plain",
+    "wav": "audio/wav",
+    "webp": "image/webp",
+    "xml": "application/xml",
+    "yaml": "application/yaml",
+    "yml": "application/yaml",
+    "zip": "application/zip",
+}
+_TEXT_SUBTYPES = ("json", "xml", "yaml", "toml", "javascript")
+
+
+def is_text_type(content_type: str) -> bool:
+    bare = content_type.partition(";")[0].strip().lower()
+    return bare.startswith("text/") or (
+        bare.startswith("application/") and bare.endswith(_TEXT_SUBTYPES)
+    )
+
+
+def interpret(path: str, data: bytes, declared: str | None = None) -> tuple[str, str | None]:
+    """A file's content type, and its text unless it is binary."""
+    extension = path.rpartition(".")[2].lower()
+    content_type = declared or _TYPES.get(extension, MARKDOWN)
+    if not is_text_type(content_type):
+        return content_type, None
+    text = decode(data)
+    if content_type == MARKDOWN and not declared and extension != "md" and "\0" in text:
+        return "application/octet-stream", None
+    return content_type, text
+
+
+def decode(data: bytes) -> str:
+    """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with or without a BOM."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        lenient = data.decode("utf-8", "replace")
+    # One damaged byte should not turn the rest of a UTF-8 file into mojibake.
+    is_mostly_utf8 = len(re.findall(r"[^\x00-\x7f]", lenient)) > 2 * lenient.count("\ufffd")
+    return lenient if is_mostly_utf8 else data.decode("cp1252", "replace")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor numbers them. `str.splitlines` also breaks at form feeds and U+2028."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def well_formed(text: str) -> str:
+    """`text` with lone surrogates replaced, since UTF-8 and SQLite cannot hold them."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

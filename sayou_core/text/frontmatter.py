@@ -1,0 +1,71 @@
+"""The YAML header of a note."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from sayou_core.errors import InvalidInputError
+
+
+class Frontmatter(NamedTuple):
+    fields: dict[str, Any]
+    body_start: int  # index of the first line after the header
+    warning: str | None = None
+
+    def get(self, *names: str) -> Any:
+        """The first of these fields that has a value, whatever its letter case."""
+        lowered = {key.lower(): value for key, value in self.fields.items()}
+        return next((lowered[n] for n in names if lowered.get(n) not in (None, "")), None)
+
+    def text(self, *names: str) -> str:
+        value = self.get(*names)
+        return "" if isinstance(value, (list, dict)) else as_text(value).strip()
+
+    def items(self, *names: str) -> list[str]:
+        return as_list(self.get(*names))
+
+
+def parse(lines: list[str], *, strict: bool = False) -> Frontmatter:
+    """A header that cannot be read gives a warning; with `strict`, one past a limit is refused."""
+    start = next((n for n, line in enumerate(lines) if line.strip()), 0)
+    if not lines or lines[start].rstrip() != "---":
+        return Frontmatter({}, 0)
+    end = next((n for n in range(start + 1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
+    if not end:
+        return Frontmatter({}, 0, "the frontmatter has no closing --- line, so it is read as text")
+
+    from sayou_core.text import yamlmap  # PyYAML costs as much as the rest of a hook
+
+    try:
+        return Frontmatter(yamlmap.load("\n".join(lines[start + 1 : end]), start + 2), end + 1)
+    except InvalidInputError as error:
+        if strict and isinstance(error, yamlmap.TooLargeError):
+            raise InvalidInputError(
+                f"The frontmatter is too large: {error}. Move the data into the note's body."
+            ) from None
+        return Frontmatter({}, 0, f"the frontmatter is read as text, because {error}")
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def as_list(value: Any) -> list[str]:
+    """`[a, b]`, `"a, b"` and `a` all give a list of texts."""
+    if isinstance(value, (list, tuple)):
+        return [item for member in value for item in _members(member)]
+    if isinstance(value, str):
+        # A comma inside [[a wikilink]] is part of the name.
+        items = re.findall(r"(?:\[\[[^\[\]]*\]\]|[^,])+", value)
+        return [item.strip() for item in items if item.strip()]
+    return _members(value)
+
+
+def _members(value: Any) -> list[str]:
+    if isinstance(value, (list, tuple)):
+        return as_list(value)
+    text = "" if isinstance(value, dict) else as_text(value).strip()
+    return [text] if text else []

@@ -1,0 +1,81 @@
+"""What a note says about itself."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import Any, NamedTuple
+
+from sayou_core.text import dates, frontmatter, markdown, paths
+from sayou_core.text.decode import split_lines
+from sayou_core.text.tokens import one_line
+
+DEFAULT_IMPORTANCE = 5
+
+
+class Note(NamedTuple):
+    title: str
+    gist: str
+    date: str | None
+    importance: float
+    fields: dict[str, Any]
+    supersedes: list[str]
+    passages: list[markdown.Passage]
+    warning: str | None
+
+
+def describe(path: str, text: str) -> Note:
+    lines = split_lines(text)
+    header = frontmatter.parse(lines)
+    passages = list(markdown.passages(lines, header.body_start))
+    opening = [line for line in markdown.scan(lines[: header.body_start + 40], header.body_start)
+               if line.text.strip() and not line.is_code]  # fmt: skip
+    heading = markdown.heading_text(opening[0]) if opening and opening[0].level else ""
+    prose = " ".join(line.text for line in opening if not line.level)
+    written = header.text("updated", "date", "created")
+    day = dates.parse_day(written) if written else None
+    warning = header.warning
+    if written and not day:
+        warning = f"the date {written!r} is invalid or ambiguous; write it as 2026-03-31"
+    return Note(
+        title=one_line(header.text("title") or heading or paths.stem(path), 120),
+        gist=one_line(header.text("description", "summary") or prose, 200),
+        date=day.isoformat() if day else None,
+        importance=_importance(header.text("importance")),
+        fields=header.fields,
+        supersedes=[p for name in header.items("supersedes") for p in _readings(name, path)],
+        passages=passages,
+        warning=warning,
+    )
+
+
+def field_values(fields: dict[str, Any]) -> set[tuple[str, str]]:
+    """Each (key, value) that a filter can match, in the form that `comparable` gives."""
+    pairs = set()
+    for key, value in fields.items():
+        is_list = isinstance(value, list) or key.lower() in ("tags", "aliases")
+        for member in frontmatter.as_list(value) if is_list else [value]:
+            pairs.add(comparable(key, member))
+    return pairs
+
+
+def comparable(key: str, value: Any) -> tuple[str, str]:
+    """One spelling for values that people mean as equal: `Draft` and `draft`, `1` and `"1"`."""
+    key, text = key.strip().casefold(), frontmatter.as_text(value).strip().casefold()
+    if key == "tags":
+        return key, text.lstrip("#")
+    is_day = 8 <= len(text) <= 18 and ":" not in text and text[-1].isdigit()
+    day = dates.parse_day(text) if is_day else None
+    return key, day.isoformat() if day else text
+
+
+def _importance(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        return DEFAULT_IMPORTANCE
+    return min(max(float(text), 1), 10)
+
+
+def _readings(name: str, path: str) -> set[str]:
+    """The paths that `name` can mean in the note at `path`."""
+    name = name.strip("[]").partition("|")[0]
+    bases = {name.lstrip("/"), posixpath.normpath(posixpath.join(posixpath.dirname(path), name))}
+    return {base + ending for base in bases for ending in ("", ".md")} - {path}

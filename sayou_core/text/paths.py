@@ -1,0 +1,73 @@
+"""Workspace paths: what is allowed, and what a folder means."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from sayou_core.errors import AccessDeniedError, InvalidInputError
+from sayou_core.text.decode import well_formed
+
+MAX_PATH_BYTES = 1024
+PREFERENCES = "preferences"
+
+# `/notes/a.md` means the workspace's root, but these can only be meant as the machine's.
+_MACHINE_PATH = re.compile(
+    r"[A-Za-z]:/|~/|/+(?:etc|home|mnt|opt|private|proc|root|srv|sys|tmp|usr|var|Users|Volumes)/"
+)
+
+
+def folder_path(path: str) -> str:
+    """The canonical spelling of a folder; the root is the empty string."""
+    if not isinstance(path, str):
+        raise InvalidInputError(f"A path must be text, not {type(path).__name__}.")
+    text = unicodedata.normalize("NFC", well_formed(path)).replace("\\", "/").strip()
+    if len(text.encode()) > MAX_PATH_BYTES:
+        raise InvalidInputError(f"The path is over {MAX_PATH_BYTES:,} bytes. Use a shorter one.")
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise InvalidInputError(f"The path {path!r} has a control character. Remove it.")
+    parts = [part for part in text.split("/") if part not in ("", ".")]
+    if ".." in parts or _MACHINE_PATH.match(text):
+        raise AccessDeniedError(
+            f"Access denied: {text} is outside the workspace. "
+            "Give a path from the workspace's root, such as notes/plan.md."
+        )
+    return "/".join(parts)
+
+
+def file_path(path: str) -> str:
+    """The canonical spelling of a file's path."""
+    if canonical := folder_path(path):
+        return canonical
+    raise InvalidInputError("The path is empty. Give one such as notes/plan.md.")
+
+
+def filename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def stem(path: str) -> str:
+    name = filename(path)
+    return name.rpartition(".")[0] or name
+
+
+def project_folder(project: str) -> str:
+    return f"projects/{project}"
+
+
+def project_of(path: str) -> str | None:
+    """The project that a file belongs to, or None if it is shared."""
+    parts = path.split("/", 2)
+    return parts[1] if len(parts) == 3 and parts[0] == "projects" else None
+
+
+def is_session(path: str) -> bool:
+    return project_of(path) is not None and path.split("/", 2)[2].startswith("sessions/")
+
+
+def glob_regex(pattern: str) -> re.Pattern[str]:
+    """`*` and `?` stay within a folder; `**` crosses folders."""
+    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    canonical = re.sub(r"(?:\*\*/)+", "**/", re.sub(r"\*{3,}", "**", folder_path(pattern)))
+    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", canonical)
+    return re.compile("".join(wildcards.get(piece, re.escape(piece)) for piece in pieces))

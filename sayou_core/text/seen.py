@@ -1,0 +1,45 @@
+"""Recognising text that a reader already has, even where it comes back in another wrapping."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+
+_SENTENCE = re.compile(r".+?(?:[.!?:](?=\s|\*)|。|$)[\s*]*")
+_MIN_CHARS = 14  # shorter pieces are labels and punctuation, which repeat without harm
+
+
+class Seen:
+    """A set of sentences, kept as checksums so that saving it saves no text."""
+
+    def __init__(self, marks: Iterable[int] = ()) -> None:
+        self.marks = set(marks)
+
+    def add(self, text: str) -> None:
+        self.marks.update(mark for _, mark in _sentences(text) if mark)
+
+    def share(self, text: str) -> float:
+        """How much of `text` has been seen, from 0 to 1."""
+        sizes = [(len(piece), mark in self.marks) for piece, mark in _sentences(text) if mark]
+        return sum(size for size, seen in sizes if seen) / (sum(size for size, _ in sizes) or 1)
+
+    def remove_from(self, text: str) -> str:
+        """`text` with an ellipsis for each sentence that has been seen, less lines of only those."""
+        lines = []
+        for line in text.split("\n"):
+            pieces = list(_sentences(line))
+            marks = {mark for _, mark in pieces if mark}
+            if not marks & self.marks:
+                lines.append(line)
+            elif marks - self.marks:
+                kept = "".join("… " if mark in self.marks else piece for piece, mark in pieces)
+                lines.append(re.sub("(… )+", "… ", kept).rstrip())
+        return "\n".join(lines).strip("\n")
+
+
+def _sentences(text: str) -> Iterator[tuple[str, int]]:
+    for line in text.split("\n"):
+        for piece in _SENTENCE.findall(line):
+            bare = "".join(re.findall(r"[^\W_]+", piece)).casefold().encode()
+            yield piece, zlib.crc32(bare) if len(bare) >= _MIN_CHARS else 0

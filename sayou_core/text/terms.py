@@ -1,0 +1,48 @@
+"""Turning text into search terms. Notes and queries go through the same function."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+# Scripts written without spaces, and Korean, whose particles attach to the word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
+_ASCII_WORD = re.compile(r"[A-Za-z]\+\+(?!\w)|[A-Za-z]#(?!\w)|[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*")
+_HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[0-9]+")
+_MAX_TERM = 64
+
+
+def terms(text: str) -> list[str]:
+    """Lower-case words without accents; identifiers whole and in parts; CJK as character pairs."""
+    return [term for group in words(text) for term in group]
+
+
+def words(text: str) -> list[list[str]]:
+    """The terms of each word. An identifier's whole form comes first, then its parts."""
+    if text.isascii():
+        return [_split(word) for word in _ASCII_WORD.findall(text)]
+    # These patterns are slow to compile, so ASCII text never pays for them.
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    text = unicodedata.normalize("NFC", text)
+    found: list[list[str]] = []
+    for index, run in enumerate(re.split(f"([{_UNSPACED}]+)", text)):
+        if index % 2:
+            found += ([run[n : n + 2]] for n in range(max(len(run) - 1, 1)))
+        else:
+            spaced = re.findall(r"[A-Za-z](?:\+\+|#)(?!\w)|[\w\u0900-\u0963\u0966-\u0dff]+", run)
+            found += (_split(bare) for word in spaced if (bare := word.strip("_")))
+    return found
+
+
+def is_unspaced(term: str) -> bool:
+    return not term.isascii() and re.match(f"[{_UNSPACED}]", term) is not None
+
+
+def _split(word: str) -> list[str]:
+    if "_" not in word and (word.islower() or word.istitle() or word.isupper() or word.isdigit()):
+        return [word.casefold()[:_MAX_TERM]]
+    parts = _HUMP.findall(word) if word.isascii() else word.split("_")
+    whole = word.replace("_", "").casefold()[:_MAX_TERM]
+    if len(parts) < 2:
+        return [whole]
+    return [whole, *(part.casefold()[:_MAX_TERM] for part in parts if part)]
