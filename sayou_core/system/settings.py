@@ -33,15 +33,15 @@ class Settings(NamedTuple):
 
 
 def load(**given: str | None) -> Settings:
-    """The settings in force. Arguments that are not None outrank everything."""
+    """The settings in force. An argument stands in for its variable, unless it is None."""
     defaults = Settings(home.locate())
     path = defaults.config_path
     config = {key.lower().replace("-", "_"): value for key, value in _read(defaults).items()}
     chosen: dict[str, Any] = {}
     for name, variable in VARIABLES.items():
-        if given.get(name) is not None:
+        if given.get(name):
             chosen[name] = _checked(name, given[name], name)
-        elif os.environ.get(variable):
+        elif given.get(name) is None and os.environ.get(variable):
             chosen[name] = _checked(name, os.environ[variable], variable)
         elif config.get(name) is not None:
             chosen[name] = _checked(name, config[name], f"{name} in {path}")

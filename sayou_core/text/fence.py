@@ -15,7 +15,8 @@ _TAGS = (
     r"(?i)[<＜](?=[\s/\\]*(?:sayou|system|task-notification|command-|local-command|function_"
     r"|tool_|antml|human\b|assistant\b|user\b|\|))"
 )
-_INVISIBLE = "[\x00-\x08\x0b-\x1f\x7f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f]"
+_INVISIBLE = "[\x80-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
 
 
 def wrap(text: str) -> str:
@@ -24,4 +25,9 @@ def wrap(text: str) -> str:
 
 def defuse(text: str) -> str:
     """`text`, unable to close the fence or to pass for one of the host's own tags."""
-    return re.sub(_TAGS, "&lt;", re.sub(_INVISIBLE, "", text))
+    return re.sub(_TAGS, "&lt;", visible(text))
+
+
+def visible(text: str) -> str:
+    """`text` without the characters that can hide or reorder it, or command a terminal."""
+    return re.sub(_CONTROLS if text.isascii() else f"{_CONTROLS}|{_INVISIBLE}", "", text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from fnmatch import fnmatchcase
 
 from sayou_core.errors import AccessDeniedError, InvalidInputError
 from sayou_core.text.decode import well_formed
@@ -65,9 +66,22 @@ def is_session(path: str) -> bool:
     return project_of(path) is not None and path.split("/", 2)[2].startswith("sessions/")
 
 
-def glob_regex(pattern: str) -> re.Pattern[str]:
-    """`*` and `?` stay within a folder; `**` crosses folders."""
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    canonical = re.sub(r"(?:\*\*/)+", "**/", re.sub(r"\*{3,}", "**", folder_path(pattern)))
-    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", canonical)
-    return re.compile("".join(wildcards.get(piece, re.escape(piece)) for piece in pieces))
+def matches(pattern: str, path: str) -> bool:
+    """`*` and `?` stay within a folder; `**` crosses folders. `[` is itself, as in `[id].md`."""
+    parts = path.split("/")
+    reached = {0}  # how many of the path's parts the pattern so far can have used
+    for piece in pattern.strip("/").split("/"):
+        if piece == "**":
+            reached = set(range(min(reached), len(parts) + 1))
+        elif "**" in piece:
+            spans = ((a, b) for a in reached for b in range(a + 1, len(parts) + 1))
+            reached = {b for a, b in spans if _fits("/".join(parts[a:b]), piece)}
+        else:
+            reached = {n + 1 for n in reached if n < len(parts) and _fits(parts[n], piece)}
+        if not reached:
+            return False
+    return len(parts) in reached
+
+
+def _fits(name: str, piece: str) -> bool:
+    return fnmatchcase(name, piece.replace("[", "[[]"))

@@ -18,6 +18,11 @@ class Seen:
 
     def add(self, text: str) -> None:
         self.marks.update(mark for _, mark in _sentences(text) if mark)
+        self.marks.add(zlib.crc32(text.encode()))
+
+    def has_whole(self, text: str) -> bool:
+        """For a text too short to have a sentence of its own."""
+        return zlib.crc32(text.encode()) in self.marks
 
     def share(self, text: str) -> float:
         """How much of `text` has been seen, from 0 to 1."""

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+CLIENT := .tools/node_modules/.bin/claude
+CLIENT_VERSION := 2.1.358
+LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
+	--python-version 3.11 pyproject.toml
+
+.PHONY: demo test lint bench client lock clean
+
+demo: $(READY)
+	@$(BIN)/python -m examples.demo
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.hooks $(ARGS)
+
+# The real Claude Code client, for the end-to-end tests. Needs npm.
+client:
+	npm install --prefix .tools --no-audit --no-fund --no-package-lock \
+		@anthropic-ai/claude-code@$(CLIENT_VERSION)
+	env -i HOME="$(CURDIR)/.tools" $(CLIENT) --version
+
+# Pins stay as they are unless ARGS=--upgrade.
+lock: $(READY)
+	$(LOCK) $(ARGS) --output-file server/requirements.lock
+	$(LOCK) $(ARGS) --group dev --constraints server/requirements.lock --output-file requirements-dev.lock
+
+clean:
+	rm -rf $(VENV) .tools
+
+$(READY): pyproject.toml requirements-dev.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"sayou needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	@echo "Installing into $(VENV) ..."
+	@$(PYTHON) -m venv --clear $(VENV)
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --require-hashes \
+		--no-deps --requirement requirements-dev.lock
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps \
+		--no-build-isolation --editable .
+	@touch $@

@@ -1,0 +1,24 @@
+"""The errors that a `Workspace` raises. All derive from `SayouError`, none from OSError."""
+
+from sayou_core.errors import (
+    AccessDeniedError,
+    AlreadyExistsError,
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    SayouError,
+    StoreError,
+)
+
+FileExistsError = AlreadyExistsError
+FileNotFoundError = NotFoundError
+
+__all__ = [
+    "AccessDeniedError",
+    "ConflictError",
+    "FileExistsError",
+    "FileNotFoundError",
+    "InvalidInputError",
+    "SayouError",
+    "StoreError",
+]

@@ -1,0 +1,19 @@
+"""The `sayou` command."""
+
+import sys
+
+
+def main() -> None:
+    # A hook must not wait for click to load, nor exit 2 over a flag that it does not know.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from sayou_core import hook
+
+        hook.main()
+    else:
+        from sayou_core.cli import app
+
+        app.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,200 @@
+"""`sayou file …`"""
+
+from __future__ import annotations
+
+import base64
+import os
+import sys
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.cli.common import counted, json_option, source_option, with_workspace
+from sayou_core.sessions import upkeep
+from sayou_core.store.content import MAX_BYTES
+from sayou_core.workspace import finding, listing, purging, reading, versions, writing
+from sayou_core.workspace.core import Workspace
+
+
+@click.group()
+def file() -> None:
+    """Read, write, search and look back over notes."""
+
+
+@file.command()
+@click.argument("path")
+@click.option("--token-budget", type=click.IntRange(1), help="Over this, print an outline.")
+@click.option("--version", type=click.IntRange(1), help="An old version.")
+@json_option
+@with_workspace
+def read(
+    ws: Workspace, path: str, token_budget: int | None, version: int | None, as_json: bool
+) -> None:
+    """Print a note."""
+    note = reading.read(ws, path, token_budget=token_budget, version=version)
+    common.warn(note.get("warnings", ()))
+    if as_json:
+        common.show_json(note)
+    elif "encoding" not in note:
+        common.show_text(note["content"])
+    elif sys.stdout.isatty() or note["truncated"]:
+        raise click.ClickException(f"{path} is binary. Redirect it to a file, with no budget.")
+    else:
+        sys.stdout.buffer.write(base64.b64decode(note["content"]))
+
+
+@file.command(context_settings={"ignore_unknown_options": True})  # a note may start with ---
+@click.argument("path")
+@click.argument("text")
+@source_option
+@json_option
+@with_workspace
+def write(ws: Workspace, path: str, text: str, source: str | None, as_json: bool) -> None:
+    """Save TEXT as a note's new version. With - as TEXT, read it from stdin."""
+    if text.startswith("--") and text[2:].replace("-", "").isalpha():
+        raise click.NoSuchOption(text)
+    data = sys.stdin.buffer.read(MAX_BYTES + 1) if text == "-" else os.fsencode(text)
+    result = writing.write(ws, path, data, source=source)
+    common.warn(result.get("warnings", ()))
+    common.report(result, as_json, f"Written {result['path']} v{result['version_number']}")
+
+
+@file.command("list")
+@click.argument("path", default="/")
+@click.option("-r", "--recursive", is_flag=True, help="Include subfolders' files.")
+@json_option
+@with_workspace
+def list_folder(ws: Workspace, path: str, recursive: bool, as_json: bool) -> None:
+    """List a folder."""
+    found = listing.list_folder(ws, path, recursive=recursive)
+    prefix = found["path"].lstrip("/")
+    rows = [(f"{prefix}{name}/", "", "") for name in found["subfolders"] if not recursive]
+    rows += [(f["path"], f"v{f['version_count']}", f["updated_at"][:10]) for f in found["files"]]
+    if as_json:
+        common.show_json(found)
+    elif not rows:
+        click.echo(f"No files in {found['path']}", err=True)
+    elif sys.stdout.isatty():
+        common.show_table(("Path", "Version", "Updated"), rows)
+    else:
+        common.show_line("\n".join("\t".join(row).rstrip() for row in rows))
+
+
+@file.command()
+@click.option("-q", "--query", help="Words to look for.")
+@click.option("-f", "--filter", "pairs", multiple=True, metavar="KEY=VALUE", help="Frontmatter.")
+@click.option("--path-pattern", help="A glob, such as 'projects/**'.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@json_option
+@with_workspace
+def search(
+    ws: Workspace,
+    query: str | None,
+    pairs: tuple[str, ...],
+    path_pattern: str | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """Find notes by their words and frontmatter."""
+    filters: dict[str, list[str]] = {}
+    for key, sign, value in (pair.partition("=") for pair in pairs):
+        if not sign:
+            raise click.BadParameter(f"write {key!r} as KEY=VALUE.", param_hint="--filter")
+        filters.setdefault(key, []).append(value)
+    near = common.project_here(ws.settings.home)
+    found = finding.search(
+        ws, query=query, filters=filters, path_pattern=path_pattern, limit=limit, near=near
+    )
+    if common.wants_json(as_json):
+        common.show_json(found)
+        return
+    for hit in found["results"]:
+        mark = f", superseded by {hit['superseded_by']}" if "superseded_by" in hit else ""
+        common.show_line(f"{hit['path']}:{hit['line_start']} ({hit['date']}{mark})")
+        common.show_line(f"  {hit['snippet']}\n")
+    click.echo(f"{len(found['results'])} of {counted(found['total'], 'note')}")
+
+
+@file.command()
+@click.argument("path")
+@source_option
+@json_option
+@with_workspace
+def delete(ws: Workspace, path: str, source: str | None, as_json: bool) -> None:
+    """Delete a note. Its versions are kept."""
+    result = writing.delete(ws, path, source=source)
+    common.report(result, as_json, f"Deleted {result['path']}")
+
+
+@file.command()
+@click.argument("old")
+@click.argument("new")
+@source_option
+@json_option
+@with_workspace
+def move(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -> None:
+    """Move a note, with its history."""
+    result = writing.move(ws, old, new, source=source)
+    common.report(result, as_json, f"Moved {result['source']} to {result['destination']}")
+
+
+@file.command()
+@click.argument("path")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@json_option
+@with_workspace
+def history(ws: Workspace, path: str, limit: int, as_json: bool) -> None:
+    """List a note's versions, newest first."""
+    found = versions.history(ws, path, limit=limit)
+    if common.wants_json(as_json):
+        common.show_json(found)
+        return
+    rows = [
+        (v["version_number"], v["created_at"][:19], v["size_bytes"], v["created_by"], v["source"] or "")
+        for v in found["versions"]
+    ]
+    common.show_table(("Version", "Time (UTC)", "Bytes", "By", "Source"), rows)
+
+
+@file.command()
+@click.argument("path")
+@click.argument("version_a", type=click.IntRange(1))
+@click.argument("version_b", type=click.IntRange(1))
+@json_option
+@with_workspace
+def diff(ws: Workspace, path: str, version_a: int, version_b: int, as_json: bool) -> None:
+    """Show what changed between two versions."""
+    result = versions.diff(ws, path, version_a, version_b)
+    if as_json:
+        common.show_json(result)
+    else:
+        common.show_text(result["diff"])
+
+
+@file.command()
+@click.argument("path", required=False)
+@click.option("--text", help="Erase this text wherever it occurs. With -, read it from stdin.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be erased.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@json_option
+@with_workspace
+def purge(
+    ws: Workspace, path: str | None, text: str | None, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    """Erase a note, or a leaked text, from every version. This cannot be undone."""
+    if (path is None) == (text is None):
+        raise click.UsageError("Give either a PATH or --text.")
+    if text == "-":
+        text = sys.stdin.readline().rstrip("\r\n")
+    result = purging.purge(ws, path=path, text=text, dry_run=True)
+    extent = f"{counted(result['versions'], 'version')} of {counted(len(result['paths']), 'note')}"
+    if not dry_run:
+        if not yes:
+            click.echo("\n".join(result["paths"][:20]), err=True)
+            click.confirm(f"Purge {extent} for good? (--yes skips this)", abort=True, err=True)
+        result = purging.purge(ws, path=path, text=text)
+        if text:
+            upkeep.purge_text(ws.settings.home, text)
+        else:
+            upkeep.purge_notes(ws.settings.home, result["paths"])
+    common.report(result, as_json, f"{'Would purge' if dry_run else 'Purged'} {extent}.")

@@ -1,0 +1,110 @@
+"""`sayou project …`, `sayou pause` and `sayou resume`"""
+
+from __future__ import annotations
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.system import home, projects
+from sayou_core.workspace import scopes
+from sayou_core.workspace.core import Workspace
+
+_everywhere = click.option("--all", "--everywhere", "everywhere", is_flag=True, help="All projects.")
+
+
+@click.group()
+def project() -> None:
+    """See and correct which project a repository belongs to."""
+
+
+@project.command("list")
+@json_option
+@with_workspace
+def list_projects(ws: Workspace, as_json: bool) -> None:
+    """List the projects that have notes."""
+    registry, here = projects.Registry(ws.settings.home), common.project_here(ws.settings.home)
+    counts = {here: (0, 0)} | {name: n for name, n in scopes.counts(ws).items() if name}
+    found = [
+        {
+            "project": name,
+            "notes": notes,
+            "sessions": sessions,
+            "current": name == here,
+            "paused": registry.is_paused(name),
+        }
+        for name, (notes, sessions) in sorted(counts.items())
+    ]
+    if common.wants_json(as_json):
+        common.show_json({"projects": found})
+        return
+    rows = [
+        (p["project"], p["notes"], p["sessions"], ", ".join(k for k in ("current", "paused") if p[k]))
+        for p in found
+    ]
+    common.show_table(("Project", "Notes", "Sessions", ""), rows)
+
+
+@project.command()
+@click.argument("name")
+@json_option
+def use(name: str, as_json: bool) -> None:
+    """Put this repository in the project NAME from now on. No notes are moved."""
+    registry = projects.Registry(home.locate())
+    before = common.project_here(home.locate())
+    registry.assign(projects.launch_folder(), name)
+    if registry.is_paused(before) and not registry.is_paused(name):
+        registry.set_paused(name, True)  # a new name must not switch capture back on
+    hint = f" `sayou project merge {before}` brings its earlier notes along." * (before != name)
+    common.report({"project": name, "previous": before}, as_json, f"This is now {name}.{hint}")
+
+
+@project.command()
+@click.argument("other")
+@json_option
+@with_workspace
+def merge(ws: Workspace, other: str, as_json: bool) -> None:
+    """Move the notes of the project OTHER, with their history, into this one."""
+    here = common.project_here(ws.settings.home, remember=True)
+    moved = scopes.merge(ws, projects.checked_name(other), here)
+    projects.Registry(ws.settings.home).redirect(other, here)
+    result = {"project": here, "merged": other, "moved": moved}
+    common.report(result, as_json, f"Moved {counted(moved, 'note')} from {other} to {here}.")
+
+
+@click.command()
+@_everywhere
+@json_option
+def pause(everywhere: bool, as_json: bool) -> None:
+    """Stop every hook in this project, until `sayou resume`."""
+    _switch(everywhere, as_json, paused=True)
+
+
+@click.command()
+@_everywhere
+@json_option
+def resume(everywhere: bool, as_json: bool) -> None:
+    """Undo `sayou pause`. With --all, projects that were paused one by one stay paused."""
+    _switch(everywhere, as_json, paused=False)
+
+
+def _switch(everywhere: bool, as_json: bool, *, paused: bool) -> None:
+    here = common.project_here(home.locate(), remember=True)
+    registry = projects.Registry(home.locate())
+    registry.set_paused(projects.EVERYWHERE if everywhere else here, paused)
+    is_paused = registry.is_paused(here)
+    sentence = f"{'Paused' if paused else 'Resumed'} {'everywhere' if everywhere else f'in {here}'}."
+    if is_paused and not paused:
+        sentence += (
+            f" {here} is still paused by itself: `sayou resume`."
+            if everywhere
+            else " All projects are still paused: `sayou resume --all`."
+        )
+    if as_json:
+        everyone = registry.is_paused(projects.EVERYWHERE)
+        common.show_json({"project": here, "paused": is_paused, "paused_everywhere": everyone})
+    else:
+        click.echo(sentence)
+
+
+COMMANDS = (project, pause, resume)

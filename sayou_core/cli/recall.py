@@ -1,0 +1,45 @@
+"""`sayou recall`"""
+
+from __future__ import annotations
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.text.frontmatter import as_list
+from sayou_core.workspace import finding
+from sayou_core.workspace.core import Workspace
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--budget", type=click.IntRange(1), default=1000, show_default=True, help="Tokens.")
+@click.option("--project", help="Only this project and shared notes.")
+@click.option("--tags", multiple=True, help="Only notes with one of these: a,b.")
+@click.option("--as-of", metavar="DATE", help="As the notes stood then.")
+@common.json_option
+@common.with_workspace
+def recall(
+    ws: Workspace,
+    query: tuple[str, ...],
+    budget: int,
+    project: str | None,
+    tags: tuple[str, ...],
+    as_of: str | None,
+    as_json: bool,
+) -> None:
+    """Quote the passages that best answer QUERY."""
+    found = finding.recall(
+        ws,
+        " ".join(query),
+        token_budget=budget,
+        project=project,
+        tags=as_list(",".join(tags)),
+        as_of=as_of,
+        near=common.project_here(ws.settings.home),
+    )
+    if as_json:
+        common.show_json(found)
+    elif found["results"]:
+        common.show_line(found["context"])
+    else:
+        click.echo("Nothing in memory matches.", err=True)

@@ -1,0 +1,187 @@
+"""The one entry for every hook: the host's JSON on stdin, at most one JSON object on stdout.
+
+It always exits 0, since 2 would block a prompt or loop a Stop. Up to `_respond` it uses the
+standard library of Python 3.9 only, so that capture works before the plugin has installed itself.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.sessions import capture, health
+from sayou_core.sessions.journal import Journal
+from sayou_core.system import disk, home, projects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+# Seconds after which a hook gives up. Each is under the timeout in hooks/hooks.json.
+TIME_LIMITS = {
+    "SessionStart": 8,
+    "UserPromptSubmit": 2,
+    "PostToolUse": 2,
+    "PostToolUseFailure": 2,
+    "Stop": 4,
+    "PostCompact": 4,
+    "SessionEnd": 1.2,
+    "Setup": 30,
+}
+_INPUT, _INSTALL = "input", "install"
+_WORKSPACE_VARIABLES = {"org_id": "SAYOU_ORG_ID", "workspace": "SAYOU_WORKSPACE_SLUG"}
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that nothing on the way up takes it for one it can handle."""
+
+
+class _NotInstalled(Exception):
+    """The journal keeps the events, and the first prompt after the install brings the briefing."""
+
+
+def main() -> None:
+    try:
+        if not projects.is_disabled():
+            _run()
+    except BaseException:
+        return  # even recording the failure failed, and the host must not be held up by that
+
+
+def _run() -> None:
+    sayou_home, name, warning = home.locate(), _INPUT, None
+    told: list[str] = []
+    try:
+        _set_alarm(2)
+        payload = _read_payload()
+        name = payload["hook_event_name"]
+        if name not in TIME_LIMITS:
+            return
+        _set_alarm(TIME_LIMITS[name])
+        for text in _handle(sayou_home, name, payload):
+            told += filter(None, [text])
+        _set_alarm(0)
+        is_proof_of_install = name in ("SessionStart", "Stop", "Setup")
+        health.succeeded(sayou_home, name, _INPUT, *[_INSTALL] * is_proof_of_install)
+    except _NotInstalled:
+        _set_alarm(0)
+        failure = os.path.join(os.environ["CLAUDE_PLUGIN_DATA"], "install-failure.txt")
+        if cause := disk.read(failure):
+            warning = health.failed(sayou_home, _INSTALL, cause.decode(), warn_after=1)
+    except (Exception, _OutOfTime) as error:
+        _set_alarm(0)
+        warning = health.failed(sayou_home, name, _describe(error))
+    answer: dict[str, Any] = {"systemMessage": warning} if warning else {}
+    if told:
+        context = "\n\n".join(told)
+        answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    if answer:
+        # Unbuffered: a flush that failed at exit would change the exit code.
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(json.dumps(answer).encode() + b"\n")
+
+
+def _read_payload() -> dict[str, Any]:
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not capture.field(payload, "hook_event_name"):
+        raise InvalidInputError("A hook's input was not the JSON object that Claude Code sends.")
+    return dict(payload)
+
+
+def _handle(sayou_home: str, name: str, payload: dict[str, Any]) -> Iterator[str]:
+    if not (session_id := capture.field(payload, "session_id")):
+        raise InvalidInputError(f"The input of the {name} hook has no session_id.")
+    journal = Journal(sayou_home, session_id)
+    registry = projects.Registry(sayou_home)
+    known = journal.about()
+    about = _whereabouts(registry, known, payload)
+    if registry.is_paused(about["project"]):
+        return
+    if about != known and name != "Setup":
+        journal.describe(about)
+    events = capture.events(payload, about["folder"])
+    if events:
+        journal.append(events)
+        health.captured(sayou_home)
+    if name.startswith("PostToolUse") or capture.is_from_host(payload):
+        return
+    is_plugin = bool(os.environ.get("CLAUDE_PLUGIN_DATA"))
+    try:
+        if is_plugin and sys.version_info < (3, 11):
+            raise ImportError
+        yield from _respond(name, payload, journal, about["project"], events)
+    except ImportError:
+        if not is_plugin:
+            raise
+        if name == "SessionStart" and capture.field(payload, "source") != "resume":
+            disk.remove(journal.file("context.json"))
+        raise _NotInstalled from None
+
+
+def _whereabouts(
+    registry: projects.Registry, known: dict[str, Any], payload: dict[str, Any]
+) -> dict[str, Any]:
+    """The payload's `cwd` follows the agent's `cd`, so it counts only the first time."""
+    folder = (
+        os.environ.get("CLAUDE_PROJECT_DIR")
+        or known.get("folder")
+        or capture.field(payload, "cwd")
+        or os.getcwd()
+    )
+    is_removed = known.get("folder") == folder and not os.path.isdir(folder)
+    return {
+        "folder": folder,
+        "project": known["project"] if is_removed else registry.project_of(folder),
+        # Empty means "as config.yaml says", whatever the environment of whoever summarises it.
+        "workspace": {key: os.environ.get(name, "") for key, name in _WORKSPACE_VARIABLES.items()},
+    }
+
+
+def _respond(
+    name: str, payload: dict[str, Any], journal: Journal, project: str, events: list[dict[str, Any]]
+) -> Iterator[str]:
+    if name == "SessionEnd" and not journal.has_events():
+        return
+
+    from sayou_core.sessions import lifecycle
+
+    if name == "SessionStart":
+        yield from lifecycle.start(journal, project, capture.field(payload, "source"))
+    elif name == "UserPromptSubmit":
+        yield from lifecycle.prompt(journal, project, events[0].get("text", "") if events else "")
+    elif name == "Setup":
+        lifecycle.maintain()
+    else:
+        lifecycle.turn_ended(journal)
+
+
+def _set_alarm(seconds: float) -> None:
+    import signal
+
+    def ring(*_: object) -> None:
+        raise _OutOfTime
+
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, ring)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, _OutOfTime):
+        return "A hook ran out of time. Check that the disk of SAYOU_HOME is responding."
+    if isinstance(error, SayouError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error}. Check that the disk has free space and that you may write there."
+    # Not the message, which could quote the payload.
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    place = trace and f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
+    return f"A bug in sayou: {type(error).__name__} at {place}. Please report it."

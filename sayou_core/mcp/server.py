@@ -1,0 +1,81 @@
+"""Serving the manifest's tools with the MCP SDK."""
+
+from __future__ import annotations
+
+import io
+import json
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from sayou_core import __version__
+from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.mcp import arguments, manifest, tools
+from sayou_core.text.decode import well_formed
+from sayou_core.workspace.core import Workspace
+
+_SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in manifest.TOOLS}
+
+
+def create(workspace: Callable[[], Workspace]) -> Server[Any]:
+    """`workspace` is called for each tool call, so that a bad setting is that call's error."""
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult.model_validate({"tools": manifest.TOOLS})
+
+    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(_answer, workspace, call.name, call.arguments or {})
+
+    return Server(
+        manifest.NAME,
+        version=__version__,
+        instructions=manifest.instructions(),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(workspace: Callable[[], Workspace]) -> None:
+    async def serve() -> None:
+        server = create(workspace)
+        stdin = _Mended(sys.stdin.buffer, encoding="utf-8", errors="replace", newline="\n")
+        async with stdio_server(anyio.wrap_file(stdin)) as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def _answer(
+    workspace: Callable[[], Workspace], name: str, given: dict[str, Any]
+) -> types.CallToolResult:
+    is_error = True
+    try:
+        if name not in _SCHEMAS:
+            raise InvalidInputError(f"There is no tool {name}. The tools: {', '.join(_SCHEMAS)}.")
+        text = tools.HANDLERS[name](workspace(), **arguments.coerce(_SCHEMAS[name], given))
+        is_error = False
+    except SayouError as error:
+        text = str(error)
+    except Exception as error:
+        logging.getLogger(__name__).exception("%s failed", name)
+        text = f"A bug in sayou: {type(error).__name__}: {error}. Please report it."
+    content = types.TextContent(type="text", text=well_formed(text))
+    return types.CallToolResult(content=[content], is_error=is_error)
+
+
+class _Mended(io.TextIOWrapper):
+    """The SDK refuses a whole request over half an emoji, which a cut-off text can end in."""
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(size)
+        if "\\ud" in line or "\\uD" in line:
+            with suppress(ValueError, RecursionError):
+                return well_formed(json.dumps(json.loads(line), ensure_ascii=False)) + "\n"
+        return line

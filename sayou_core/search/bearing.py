@@ -1,0 +1,111 @@
+"""Whether a passage bears on a prompt enough to be offered unasked.
+
+A rank only says which passage is best, and some passage always is. This asks instead how much of
+what the prompt is about the passage covers, which means the same in 3 notes as in 30,000.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from sayou_core.search.index import SLOT_BITS
+from sayou_core.search.rank import Hit, NoteHit, Ranking, idf
+from sayou_core.text import vocabulary
+from sayou_core.text.decode import split_lines
+from sayou_core.text.terms import words
+
+_EDGE_LINES = 4  # in a long paste, the person's own words are at its ends
+_MAX_CHARS = 1200
+_COMMON = 0.25
+_NEARBY = 0.7  # credit for a word that is in the title or the next passage
+_ELSEWHERE = 0.35  # and for one that is somewhere else in the note
+_ENOUGH, _ENOUGH_ALONE = 0.5, 0.62
+_PLENTY = 3.5  # this many telling words in one passage is no accident, however long the prompt
+_NOTES = 12
+_NEAR_BEST = 0.6
+
+
+class Word(NamedTuple):
+    root: str
+    parts: tuple[str, ...]  # an identifier also matches by its parts
+    is_telling: bool
+
+
+def focus(prompt: str) -> str:
+    """The part of a prompt to search for."""
+    lines = [line for line in split_lines(prompt) if line.strip()]
+    if len(lines) > 2 * _EDGE_LINES:
+        lines = lines[:_EDGE_LINES] + lines[-_EDGE_LINES:]
+    text = "\n".join(lines)
+    half = _MAX_CHARS // 2
+    return text if len(text) <= _MAX_CHARS else f"{text[:half]}\n{text[-half:]}"
+
+
+def topics(text: str) -> list[list[Word]]:
+    """The words of the whole text, and of each sentence that can stand as a topic alone."""
+    whole = _words(text)
+    sentences = map(_words, re.split(r"(?<=[.?!])\s+|[\n。？！]", text))
+    found = [part for part in sentences if part != whole and _telling(part) >= 2]
+    return [whole, *found] if _telling(whole) else []
+
+
+def select(ranking: Ranking, about: list[list[Word]]) -> list[Hit]:
+    """The passages that bear on one of the topics, best first."""
+    hits = []
+    for note in ranking.best(_NOTES):
+        judge = _Judge(ranking, note)
+        hits += [hit for hit in note.passages[:20] if any(judge.covers(hit, t) for t in about)]
+    hits.sort(key=lambda hit: -hit.score)
+    return [hit for hit in hits if hit.score >= _NEAR_BEST * hits[0].score]
+
+
+class _Judge:
+    def __init__(self, ranking: Ranking, note: NoteHit) -> None:
+        self._ranking = ranking
+        self._title = ranking.roots_in(note.record.id << SLOT_BITS)
+        self._by_position = {hit.position: hit.roots for hit in note.passages}
+        self._anywhere = frozenset().union(*self._by_position.values())
+
+    def covers(self, hit: Hit, topic: list[Word]) -> bool:
+        here = hit.roots | self._title if hit.position < 2 else hit.roots
+        near = self._title.union(*(self._by_position.get(hit.position + n, ()) for n in (-1, 1)))
+
+        def credit(root: str) -> float:
+            if root in here:
+                return 1.0
+            return _NEARBY if root in near else _ELSEWHERE * (root in self._anywhere)
+
+        covered = total = found = 0.0
+        is_anchored = False
+        for word in topic:
+            by_parts = sum(map(credit, word.parts)) / len(word.parts) if word.parts else 0.0
+            share, weight = max(credit(word.root), by_parts), self._weight(word)
+            covered += weight * share
+            total += weight
+            found += word.is_telling and share >= _NEARBY
+            is_anchored |= word.is_telling and share == 1
+        needed = _ENOUGH if found > 1 else _ENOUGH_ALONE
+        return is_anchored and (covered >= needed * total or covered >= _PLENTY)
+
+    def _weight(self, word: Word) -> float:
+        """A word that much of the store has is no more telling than an everyday one."""
+        if not word.is_telling:
+            return _COMMON
+        rows = max(self._ranking.row_count, 200)  # a small store proves no word common
+        frequency = max(self._ranking.frequency.get(word.root, 0), 1)
+        return max(_COMMON, min(1.0, idf(frequency, rows) / 4))
+
+
+def _words(text: str) -> list[Word]:
+    found = {}
+    for whole, *parts in words(text):
+        if not vocabulary.is_stop(whole):
+            roots = tuple(vocabulary.root(part) for part in parts if not vocabulary.is_stop(part))
+            word = Word(vocabulary.root(whole), roots, not vocabulary.is_common(whole))
+            found[word.root] = word
+    return list(found.values())
+
+
+def _telling(topic: list[Word]) -> int:
+    return sum(word.is_telling for word in topic)

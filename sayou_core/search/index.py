@@ -1,0 +1,244 @@
+"""index.db: what the current notes say, in a form that can be searched. Derived from history."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+from collections import defaultdict
+from itertools import count
+
+from sayou_core.errors import StoreError
+from sayou_core.store import database
+from sayou_core.store.change import FILE, Change
+from sayou_core.store.history import History
+from sayou_core.system import disk
+from sayou_core.text import frontmatter, note, paths
+from sayou_core.text.decode import interpret
+from sayou_core.text.markdown import Passage
+from sayou_core.text.terms import terms
+
+# Raise this when the schema, or the way text becomes passages and terms, changes.
+VERSION = 1
+MAX_INDEXED_CHARS = 8 * 1024 * 1024
+
+# A passage's id is its note's id shifted left, plus a slot. So a match names its note with no
+# join. Slot 0 holds the note's own words: title, path and frontmatter.
+SLOT_BITS = 20
+_SLOTS = 1 << SLOT_BITS
+_BATCH = 200
+
+_SCHEMA = """
+CREATE TABLE state (seq, change_id, purges, notes, rows);
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, project TEXT, is_session INT, rows INT,
+    time INT, importance REAL
+);
+CREATE INDEX notes_by_project ON notes (project, is_session, time);
+CREATE TABLE details (
+    id INTEGER PRIMARY KEY, date, title, gist, version, size, content_type, warning, frontmatter
+);
+CREATE TABLE fields (key, value, note, PRIMARY KEY (key, value, note)) WITHOUT ROWID;
+CREATE INDEX fields_by_note ON fields (note);
+CREATE TABLE supersedes (target, note, PRIMARY KEY (target, note)) WITHOUT ROWID;
+CREATE INDEX supersedes_by_note ON supersedes (note);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, position, line_start, line_end, heading, text);
+CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "porter ascii tokenchars '+#'")
+"""
+
+
+def slots_of(note_id: int) -> tuple[int, int]:
+    return note_id << SLOT_BITS, ((note_id + 1) << SLOT_BITS) - 1
+
+
+class Index:
+    def __init__(self, db: sqlite3.Connection, history: History) -> None:
+        self.db = db
+        self._history = history
+
+    def is_of_this_history(self) -> bool:
+        """False after a purge too: FTS5 would keep the purged terms in its old segments."""
+        if self.db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+            return False
+        seq, change_id, purges = self.db.execute("SELECT * FROM state").fetchone()[:3]
+        return bool(self._history.id_at(seq) == change_id and self._history.purge_count() == purges)
+
+    def create(self) -> None:
+        with database.transaction(self.db):
+            database.run_script(self.db, _SCHEMA)
+            purges = self._history.purge_count()
+            self.db.execute("INSERT INTO state VALUES (0, NULL, ?, 0, 0)", (purges,))
+            self.db.execute(f"PRAGMA user_version = {VERSION}")
+
+    def catch_up(self, deadline: float = float("inf")) -> None:
+        """Apply the changes that history has and we lack. Each batch is kept as it is done."""
+        while self._backlog(1) and time.monotonic() < deadline:
+            with database.transaction(self.db), self._history.snapshot():
+                for change in (batch := self._backlog(_BATCH)):
+                    if change.kind == FILE:
+                        self.show(change.key, change)
+                if batch:
+                    self.db.execute("UPDATE state SET seq = ?, change_id = ?", batch[-1][:2])
+
+    def as_of(self, moment: int) -> Index:
+        """A throwaway copy in memory, showing the notes as they stood then."""
+        past = Index(sqlite3.connect(":memory:", isolation_level=None), self._history)
+        self.db.backup(past.db)
+        with database.transaction(past.db):
+            for path, change in self._history.changed_since(moment).items():
+                past.show(path, change)
+        return past
+
+    def show(self, path: str, change: Change | None) -> None:
+        """Make the index show this version of `path`, or nothing for it."""
+        note_id, rows = self.db.execute(
+            "SELECT id, rows FROM notes WHERE path = ?", (path,)
+        ).fetchone() or (None, 0)
+        if note_id:
+            for table, column in (("fields", "note"), ("supersedes", "note"), ("details", "id")):
+                self.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (note_id,))
+            self.db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
+            self.db.execute("DELETE FROM terms WHERE rowid = ?", (note_id << SLOT_BITS,))
+            self.db.execute("UPDATE state SET notes = notes - 1, rows = rows - ?", (rows,))
+        if change and change.content:
+            self._add(note_id, change)
+        elif note_id:
+            self._set_passages(note_id, [])
+
+    def _backlog(self, limit: int) -> list[Change]:
+        (seq,) = self.db.execute("SELECT seq FROM state").fetchone()
+        return self._history.heads_after(seq, limit)
+
+    def _add(self, note_id: int | None, change: Change) -> None:
+        path, problem = change.key, None
+        try:
+            data = self._history.read(change)
+        except StoreError as error:
+            data, problem = b"", str(error)  # one damaged note must not hide the others
+        content_type, text = interpret(path, data, change.meta.get("type"))
+        if len(text or "") > MAX_INDEXED_CHARS:
+            problem = f"only its first {MAX_INDEXED_CHARS // 2**20} MiB can be searched"
+        about = note.describe(path, (text or "")[:MAX_INDEXED_CHARS])
+        passages = about.passages[: _SLOTS - 1]
+        rows = len(passages) + 1
+        note_id = self.db.execute(
+            "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (note_id, path, paths.project_of(path), paths.is_session(path), rows, change.time,
+             about.importance),
+        ).lastrowid or 0  # fmt: skip
+        self.db.execute(
+            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (note_id, about.date, about.title, about.gist, change.version, len(data), content_type,
+             problem or about.warning, json.dumps(about.fields)),
+        )  # fmt: skip
+        fields = [(*pair, note_id) for pair in note.field_values(about.fields)]
+        self.db.executemany("INSERT INTO fields VALUES (?, ?, ?)", fields)
+        targets = [(target, note_id) for target in about.supersedes]
+        self.db.executemany("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", targets)
+        self._add_terms(note_id << SLOT_BITS, _own_words(path, about))
+        self._set_passages(note_id, passages)
+        self.db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
+
+    def _set_passages(self, note_id: int, passages: list[Passage]) -> None:
+        """Only new text is tokenised, so a long note costs what was added to it."""
+        old: dict[str, list[tuple[int, tuple[object, ...]]]] = defaultdict(list)
+        taken = set()
+        for row in self.db.execute(
+            "SELECT * FROM passages WHERE id BETWEEN ? AND ? ORDER BY position DESC",
+            slots_of(note_id),
+        ):
+            old[row[5]].append((row[0], row[1:5]))
+            taken.add(row[0])
+        moved, added = [], []
+        for position, passage in enumerate(passages):
+            place = (position, *passage[:3])
+            if same := old.get(passage.text):
+                passage_id, old_place = same.pop()
+                if place != old_place:
+                    moved.append((*place, passage_id))
+            else:
+                added.append((*place, passage.text))
+        stale = [(passage_id,) for same in old.values() for passage_id, _ in same]
+        self.db.executemany("DELETE FROM passages WHERE id = ?", stale)
+        self.db.executemany("DELETE FROM terms WHERE rowid = ?", stale)
+        self.db.executemany(
+            "UPDATE passages SET position = ?, line_start = ?, line_end = ?, heading = ?"
+            " WHERE id = ?",
+            moved,
+        )
+        taken.difference_update(passage_id for (passage_id,) in stale)
+        free = (n for n in count((note_id << SLOT_BITS) + 1) if n not in taken)
+        for passage_id, row in zip(free, added, strict=False):
+            self.db.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", (passage_id, *row))
+            self._add_terms(passage_id, row[4])
+
+    def _add_terms(self, row_id: int, text: str) -> None:
+        self.db.execute(
+            "INSERT INTO terms (rowid, words) VALUES (?, ?)", (row_id, " ".join(terms(text)))
+        )
+
+
+def _own_words(path: str, about: note.Note) -> str:
+    if paths.is_session(path):
+        return about.title  # the rest is dates and ids, or is in the body
+    within_project = path.split("/", 2)[2] if paths.project_of(path) else path
+    values = frontmatter.as_list([v for k, v in about.fields.items() if k.lower() != "title"])
+    return " ".join([about.title, within_project.removesuffix(".md"), *values])
+
+
+class IndexFile:
+    """The index on disk, opened on demand, and started afresh whenever it cannot be trusted."""
+
+    def __init__(self, path: str, history: History, patience: float) -> None:
+        self._path = path
+        self._history = history
+        self._patience = patience
+        self._index: Index | None = None
+        self._inode = 0
+
+    def open(self) -> Index:
+        if self._index and self._is_usable(self._index):
+            return self._index
+        # Without the lock, two processes would delete each other's new file.
+        with disk.locked(self._path + ".lock", self._patience):
+            if os.path.exists(self._path) and self._is_usable(index := self._connect()):
+                return index
+            self._remove()
+            index = self._connect()
+            database.use_wal(index.db, self._patience)
+            index.create()
+            return index
+
+    def discard(self) -> None:
+        with disk.locked(self._path + ".lock", self._patience):
+            self._remove()
+
+    def close(self) -> None:
+        if self._index:
+            self._index.db.close()
+        self._index = None
+
+    def _connect(self) -> Index:
+        self.close()
+        self._index = Index(database.connect(self._path, self._patience), self._history)
+        self._inode = os.stat(self._path).st_ino
+        return self._index
+
+    def _is_usable(self, index: Index) -> bool:
+        try:
+            if os.stat(self._path).st_ino != self._inode:
+                return False
+            index.db.execute("PRAGMA synchronous = NORMAL")
+            return index.is_of_this_history()
+        except FileNotFoundError:
+            return False
+        except sqlite3.DatabaseError as error:
+            if database.is_busy(error):
+                raise
+            return False
+
+    def _remove(self) -> None:
+        self.close()
+        for ending in ("", "-wal", "-shm"):
+            disk.remove(self._path + ending)

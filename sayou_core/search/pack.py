@@ -1,0 +1,63 @@
+"""Fitting the best passages into a token budget."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from sayou_core.search.rank import Hit
+from sayou_core.text import tokens
+from sayou_core.text.seen import Seen
+
+_GAP = "\n…\n"
+_MISSES = 12  # passages in a row that do not fit, after which the budget counts as full
+
+
+def choose(hits: Iterable[Hit], budget: int) -> list[Hit]:
+    """The hits, in order, whose `render` is within `budget`, leaving out repeats."""
+    room = budget * tokens.CHARS_PER_TOKEN
+    chosen: list[Hit] = []
+    notes: set[int] = set()
+    seen = Seen()
+    misses = 0
+    for hit in hits:
+        overhead = tokens.weight(_GAP if hit.record.id in notes else f"\n\n{_label(hit)}\n")
+        if overhead + tokens.weight(hit.text) > room:
+            if chosen:
+                if (misses := misses + 1) > _MISSES:
+                    break
+                continue
+            # A small budget gets the start of the best passage rather than a worse one whole.
+            text = tokens.fit(hit.text, (room - overhead) // tokens.CHARS_PER_TOKEN)
+            cut = hit._replace(text=text, line_end=hit.line_start + text.count("\n"))
+            return [cut] if text else []
+        if hit.record.is_session and seen.share(hit.text) > 0.9:
+            continue
+        chosen.append(hit)
+        notes.add(hit.record.id)
+        seen.add(hit.text)
+        room -= overhead + tokens.weight(hit.text)
+        misses = 0
+    return chosen
+
+
+def render(hits: list[Hit]) -> str:
+    """The passages verbatim, in reading order under each note's path and date."""
+    by_note: dict[int, list[Hit]] = {}
+    for hit in hits:
+        by_note.setdefault(hit.record.id, []).append(hit)
+    blocks = []
+    for group in by_note.values():
+        group.sort(key=lambda hit: hit.position)
+        text = f"{_label(group[0])}\n{group[0].text}"
+        for before, hit in zip(group, group[1:], strict=False):
+            if hit.position != before.position + 1:
+                text += _GAP
+            else:
+                text += (" ", "\n", "\n\n")[min(hit.line_start - before.line_end, 2)]
+            text += hit.text
+        blocks.append(text)
+    return "\n\n".join(blocks)
+
+
+def _label(hit: Hit) -> str:
+    return f"[{hit.record.path} · {hit.record.date}]"

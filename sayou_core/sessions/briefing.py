@@ -1,0 +1,117 @@
+"""What a session is told at its start."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from sayou_core.search import catalog
+from sayou_core.search.catalog import Record, Scope
+from sayou_core.sessions.summary import STATE_HEADING
+from sayou_core.text import fence, frontmatter, markdown, paths, tokens
+from sayou_core.text.decode import interpret, split_lines
+from sayou_core.workspace.core import Workspace, operation
+
+_SESSIONS = 3
+_CANDIDATES = 60
+# How full the briefing may be after each part, so that no part crowds out the next.
+_AFTER_PREFERENCES, _AFTER_SESSIONS = 0.5, 0.8
+_KEY_NOTES = "n.importance + 2 * (n.path LIKE '%/decisions/%') DESC, n.time DESC, n.path"
+
+
+class Item(NamedTuple):
+    record: Record
+    text: str
+    is_this_session: bool = False
+
+
+@operation
+def compose(ws: Workspace, project: str, budget: int, own_note: str | None = None) -> str:
+    """The fenced briefing, within `budget` tokens. Empty if there is nothing to tell."""
+    standing = Scope().standing()
+    ours = standing.where("n.project = ?", project)
+    with ws.searching() as index:
+        liked = standing.under(paths.PREFERENCES)
+        preferences = catalog.records(index, liked, "n.importance DESC, n.time DESC", _CANDIDATES)
+        sessions = catalog.records(index, ours.where("n.is_session"), "n.time DESC", _SESSIONS)
+        notes = catalog.records(index, ours.where("NOT n.is_session"), _KEY_NOTES, _CANDIDATES)
+        total = catalog.count(index, standing.visible_to(project))
+    if not total:
+        return ""
+
+    page = _Page(project, total)
+    wishes = [Item(record, text) for record in preferences if (text := _body(ws, record))]
+    left = page.fill("preferences", wishes, budget * _AFTER_PREFERENCES, tokens.clip)
+    recaps = [Item(r, _recap(ws, r), r.path == own_note) for r in sessions]
+    page.fill("sessions", recaps, budget * _AFTER_SESSIONS, _shorter_recap)
+    page.fill("notes", [Item(record, record.gist) for record in notes[:12]], budget, tokens.clip)
+    page.fill("preferences", left, budget, tokens.clip)
+    page.fill("notes", [Item(record, "") for record in notes[12:30]], budget, tokens.clip)
+    text = page.render()
+    return text if tokens.count(text) <= budget else ""
+
+
+class _Page:
+    def __init__(self, project: str, total: int) -> None:
+        self._template = Environment(
+            loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+        ).get_template("briefing.md.j2")
+        self._project = project
+        self._total = total
+        self._parts: dict[str, list[Item]] = {"preferences": [], "sessions": [], "notes": []}
+
+    def render(self) -> str:
+        left_out = self._total - sum(map(len, self._parts.values()))
+        folder = paths.project_folder(self._project)
+        return fence.wrap(self._template.render(folder=folder, left_out=left_out, **self._parts))
+
+    def fill(
+        self, part: str, items: list[Item], limit: float, shorten: Callable[[str, int], str]
+    ) -> list[Item]:
+        """Add each item that fits, shortened if need be. Gives back those that do not."""
+        left = []
+        for position, item in enumerate(items):
+            # Whole if the rest would fit too; otherwise one long item leaves half for the others.
+            room = (limit - tokens.count(self.render())) * tokens.CHARS_PER_TOKEN - 120
+            wanted_later = sum(len(other.text) + 120 for other in items[position + 1 :])
+            size = int(max(room - wanted_later, room / 2, 160))
+            for text in (shorten(item.text, size), shorten(item.text, max(size // 4, 160))):
+                self._parts[part].append(item._replace(text=text))
+                if tokens.count(self.render()) <= limit:
+                    break
+                self._parts[part].pop()
+            else:
+                left.append(item)
+        return left
+
+
+def _lines(ws: Workspace, record: Record) -> list[str]:
+    head = ws.history.current(record.path)
+    text = head and interpret(head.key, ws.history.read(head), head.meta.get("type"))[1]
+    lines = split_lines(text or "")
+    return lines[frontmatter.parse(lines).body_start :]
+
+
+def _body(ws: Workspace, record: Record) -> str:
+    return "\n".join(_lines(ws, record)).strip() or (record.frontmatter and record.gist) or ""
+
+
+def _recap(ws: Workspace, record: Record) -> str:
+    lines = _lines(ws, record)
+    for section in markdown.sections(lines[:200]):
+        if section.heading == STATE_HEADING:
+            return "\n".join(lines[section.line_start : section.line_end]).strip()
+    return record.gist
+
+
+def _shorter_recap(text: str, size: int) -> str:
+    """Every line of a recap matters, so the long ones give way first."""
+    lines, width = text.split("\n"), size
+    while width > 80 and sum(min(len(line), width) + 1 for line in lines) > size:
+        width = width * 9 // 10
+    return "\n".join(tokens.clip(line, width) for line in lines)

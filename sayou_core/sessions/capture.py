@@ -1,0 +1,166 @@
+"""From a hook's payload to the events worth keeping. All text is scrubbed here, then cut."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+
+from sayou_core.sessions import commands
+from sayou_core.system import git
+from sayou_core.text.redact import scrub
+from sayou_core.text.tokens import clip_middle, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from sayou_core.sessions.journal import Event
+
+    Payload = dict[str, Any]
+
+PROMPT_CHARS = 2000
+REPLY_CHARS = 4000
+COMPACTION_CHARS = 12_000
+COMMAND_CHARS = 300
+
+_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_SHELL_TOOLS = ("Bash", "PowerShell")
+_HOST_PROMPTS = ("<task-notification", "<system-reminder", "<local-command-", "<command-name")
+_OUR_SKILLS = [f"/{prefix}{name}" for prefix in ("", "sayou:") for name in ("ws", "save", "recall")]
+
+
+def field(payload: Any, name: str) -> str:
+    """A text field, or the empty string: a host may send anything."""
+    value = payload.get(name) if isinstance(payload, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def is_from_host(payload: Payload) -> bool:
+    return field(payload, "prompt").lstrip().startswith(_HOST_PROMPTS)
+
+
+def events(payload: Payload, folder: str) -> list[Event]:
+    """`folder` is where the session was started."""
+    name, tool = field(payload, "hook_event_name"), field(payload, "tool_name")
+    if name == "UserPromptSubmit" and not is_from_host(payload):
+        return _prompt(payload, folder)
+    if name == "PostToolUse" and tool in _EDIT_TOOLS:
+        return _edit(payload, folder)
+    if name in ("PostToolUse", "PostToolUseFailure") and tool in _SHELL_TOOLS:
+        return _command(payload, folder)
+    if name == "Stop":
+        return [_text("reply", scrub(field(payload, "last_assistant_message")), REPLY_CHARS)]
+    if name == "PostCompact":
+        # The analysis is the model's scratch work.
+        summary = scrub(field(payload, "compact_summary"))
+        summary = re.sub(r"(?s)<analysis>.*?(?:</analysis>|(?=<summary>))|</?summary>", "", summary)
+        return [_text("compaction", summary, COMPACTION_CHARS)] if summary.strip() else []
+    return []
+
+
+def _text(kind: str, text: str, limit: int) -> Event:
+    return {"kind": kind, "text": clip_middle(text.strip(), limit)}
+
+
+def _prompt(payload: Payload, folder: str) -> list[Event]:
+    prompt = scrub(field(payload, "prompt")).strip()
+    if not prompt:
+        return []
+    if prompt.split(None, 1)[0] in _OUR_SKILLS:
+        return [{"kind": "aside"}]  # the reply will quote the memory back
+    checkout = git.find(field(payload, "cwd") or folder)
+    branch = checkout and checkout.branch()
+    return [{**_text("prompt", prompt, PROMPT_CHARS), "branch": branch and one_line(branch, 100)}]
+
+
+def _edit(payload: Payload, folder: str) -> list[Event]:
+    given = payload.get("tool_input")
+    path = field(given, "file_path") or field(given, "notebook_path")
+    if not path or "\0" in path:
+        return []
+    label = _file_label(os.path.join(field(payload, "cwd") or folder, path), folder)
+    return [{"kind": "file", "path": one_line(scrub(label), 300)}] if label else []
+
+
+def _file_label(path: str, folder: str) -> str | None:
+    """Relative to its checkout, so that a later agent stays in its own."""
+    parent, name = os.path.split(path)
+    path = os.path.join(os.path.realpath(parent), name)
+    ours, its = git.find(folder), git.find(parent)
+    if ours and its and its.common_dir == ours.common_dir:
+        ours = its  # the agent may have entered a worktree
+    user = os.path.realpath(os.path.expanduser("~"))
+    hosts = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user, ".claude")
+    root = ours.root if ours else os.path.realpath(folder)
+    if _within(path, root):
+        return os.path.relpath(path, root).replace(os.sep, "/")
+    # Scratch files and the host's own plans and memories are not the user's work.
+    if _within(path, user) and not _within(path, os.path.realpath(hosts)):
+        return f"~/{os.path.relpath(path, user)}"
+    return None
+
+
+def _within(path: str, folder: str) -> bool:
+    return path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _command(payload: Payload, folder: str) -> list[Event]:
+    raw = field(payload.get("tool_input"), "command")
+    if not raw.strip() or commands.only_looks(raw[:20_000]):
+        return []
+    command = _relative(commands.without_files(scrub(raw)), folder)
+    event = {"kind": "command", "text": one_line(command, COMMAND_CHARS)}
+    outcome = _outcome(payload, command)
+    if outcome["outcome"] == "failed":
+        outcome["error"] = commands.excerpt(_relative(outcome["error"], folder))
+    return [{**event, **outcome}, *_commits(payload, command, folder)]
+
+
+def _outcome(payload: Payload, command: str) -> Event:
+    response = payload.get("tool_response")
+    details = response if isinstance(response, dict) else {}
+    if payload.get("is_interrupt") or details.get("interrupted"):
+        return {"outcome": "interrupted"}
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        error = scrub(field(payload, "error"))
+        first, _, rest = error.partition("\n")
+        code = first.removeprefix("Exit code ")
+        if code.isdecimal() and len(code) < 12:
+            return {"outcome": "failed", "code": int(code), "error": rest}
+        return {"outcome": "failed", "error": error}
+    if details.get("backgroundTaskId"):
+        return {"outcome": "started"}
+    output = f"{field(response, 'stdout')}\n{field(response, 'stderr')}"
+    if commands.hides_status(command) and commands.reports_failure(output):
+        return {"outcome": "failed", "error": scrub(output)}
+    return {"outcome": "ok"}
+
+
+def _commits(payload: Payload, command: str, folder: str) -> list[Event]:
+    if "git" not in command or "commit" not in command:
+        return []
+    output = scrub(field(payload.get("tool_response"), "stdout") or field(payload, "error"))
+    found = re.findall(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] (.+)", output)
+    checkout = git.find(field(payload, "cwd") or folder)
+    if checkout and not found:  # `git commit -q` prints nothing
+        took = payload.get("duration_ms")
+        since = time.time() - (took / 1000 if isinstance(took, (int, float)) else 0) - 3
+        found = [(sha, scrub(subject)) for sha, subject in checkout.commits_since(since)]
+    return [
+        {"kind": "commit", "sha": sha[:7], "subject": one_line(subject, 150)}
+        for sha, subject in found[-10:]
+    ]
+
+
+def _relative(text: str, folder: str) -> str:
+    checkout = git.find(folder)
+    root = checkout.root if checkout else folder
+    if len(root) < 5 or root not in text:
+        return text
+    text = re.sub(rf"""^cd ["']?{re.escape(root)}/?["']? *&& *""", "", text)
+    return re.sub(rf"(?<![\w/.-]){re.escape(root)}(?:/(?=[\w.])|(?![\w.-]))", _inside, text)
+
+
+def _inside(found: re.Match[str]) -> str:
+    return "" if found[0].endswith("/") else "."

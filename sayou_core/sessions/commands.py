@@ -1,0 +1,120 @@
+"""What a shell command was for, and how it ended."""
+
+from __future__ import annotations
+
+import re
+
+from sayou_core.text.tokens import one_line
+
+_LOOKS = frozenset(
+    """
+    ls ll la dir pwd cd cat head tail less more wc nl grep egrep rg ag find fd tree stat file du df
+    which whereis type echo printf env printenv date whoami uname ps sort uniq cut tr diff cmp awk
+    sed jq basename dirname realpath sleep true clear test [ xxd od column sayou
+    """.split()
+)
+_GIT_LOOKS = frozenset(
+    "status log diff show blame grep ls-files rev-parse describe shortlog reflog --version".split()
+)
+_WRAPPERS = frozenset("sudo time timeout env uv poetry run npx python python3 -m".split())
+_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
+_HARMLESS_REDIRECT = r"\d?>&\d|[\d&]?>\s*/dev/null"
+
+# The closing lines of test runners and compilers when something failed.
+_FAILURE = (
+    r"(?m)\b[1-9]\d* (?:failed|failing|errors?|failures?)\b|^FAIL|^error(?:\[\w+\])?:"
+    r"|^\w*Error: |^make.*\*\*\*|^npm (?:ERR!|error)"
+)
+_ERROR_LINE = r"(?i)error|exception|fail|fatal|panic|denied|not found|no such|assert|^E  "
+
+
+def without_files(command: str) -> str:
+    """`command` without its here-documents, which hold the contents of files."""
+    if "<<" not in command:
+        return command
+    return re.sub(
+        r"""(?ms)((?<!<)<<-? *\\?['"]?([A-Za-z_]\w*)['"]?[^\n]*)\n.*?(?:^\t*\2$|\Z)""",
+        r"\1 …",
+        command,
+    )
+
+
+def only_looks(command: str) -> bool:
+    """True if it reads and changes nothing, like `ls` or `git status | head`."""
+    bare = re.sub(_HARMLESS_REDIRECT, "", re.sub(_QUOTED, _placeholder, command))
+    return ">" not in bare and all(_looks(step.split()) for step in re.split(r"[;&|\n]+", bare))
+
+
+def hides_status(command: str) -> bool:
+    """True if the exit code may be another program's, as in `pytest | tail`."""
+    return "|" in command or ";" in command
+
+
+def reports_failure(output: str) -> bool:
+    return re.search(_FAILURE, output[-1500:]) is not None
+
+
+def excerpt(output: str) -> str:
+    """The few lines of a failure's output that say what went wrong."""
+    lines = [line.strip() for line in output.split("\n") if line.strip(" \t=-_^~")]
+    pattern = re.compile(_ERROR_LINE)
+    telling = [line for line in lines if pattern.search(line[:300]) and line[0] not in "=_>"]
+    telling = list(dict.fromkeys(telling))
+    # Compilers put the cause first; test runners and tracebacks put it last.
+    chosen = telling[:1] + telling[1:][-2:] or lines[-2:]
+    return one_line(" | ".join(one_line(line, 160) for line in chosen), 320)
+
+
+def targets(command: str) -> list[list[str]]:
+    """Each program that it runs with what it runs it on: `cd a && pytest -x b | tail` is pytest b."""
+    found = []
+    for step in re.split(r"&&|\|\||[;\n]", re.sub(_HARMLESS_REDIRECT, "", command)):
+        words = step.partition("|")[0].split()
+        while len(words) > 1 and (
+            _program(words[0]) in _WRAPPERS or "=" in words[0] or words[0].isdigit()
+        ):
+            del words[0]
+        if not _looks(words):
+            arguments = [word.strip("'\"") for word in words[1:] if not word.startswith("-")]
+            found.append([_program(words[0]), *arguments])
+    return found
+
+
+def settles(passed: str, failed: str) -> bool:
+    """Whether a pass ends an earlier failure. `pytest` settles `pytest a.py`, but not the reverse."""
+    runs, needed = targets(passed), targets(failed)
+    if passed == failed or not needed:
+        return passed == failed
+    return any(_includes(run, needed[-1]) for run in runs)
+
+
+def _includes(run: list[str], other: list[str]) -> bool:
+    if len(run) > len(other) or run[0] != other[0]:
+        return False
+    is_test_run = "test" in " ".join(run[:3]) or run[0] in ("jest", "rspec", "mypy", "tsc")
+    if not is_test_run:
+        return run == other  # `make` passing says nothing of `make deploy`
+    return all(b == a or b.startswith((f"{a.rstrip('/')}/", f"{a}::")) for a, b in zip(run, other))
+
+
+def _placeholder(quoted: re.Match[str]) -> str:
+    return "sayou" if quoted[0][:-1].endswith("/sayou") else "_"
+
+
+def _program(word: str) -> str:
+    return word.strip("(){}").rpartition("/")[2]
+
+
+def _looks(words: list[str]) -> bool:
+    if not words or words[0].startswith("#"):
+        return True
+    program = _program(words[0])
+    if program == "git":
+        rest = words[3:] if words[1:2] == ["-C"] else [w for w in words[1:] if w != "--no-pager"]
+        if rest[:1] in (["branch"], ["remote"], ["tag"]):
+            return all(word in ("-a", "-v", "-vv", "-l", "--show-current") for word in rest[1:])
+        return not rest or rest[0] in _GIT_LOOKS
+    if program == "env":
+        return len(words) == 1
+    edits = program == "sed" and any(word.startswith(("-i", "--in-place")) for word in words)
+    return program in _LOOKS and not edits and not {"-delete", "-exec"} & set(words)

@@ -1,0 +1,103 @@
+"""What one context window has been told, and what to add to it."""
+
+from __future__ import annotations
+
+from sayou_core.search import bearing, pack
+from sayou_core.search.catalog import Scope
+from sayou_core.search.rank import Hit, Ranking
+from sayou_core.sessions.journal import Journal
+from sayou_core.system import disk
+from sayou_core.text import fence, tokens, vocabulary
+from sayou_core.text.seen import Seen
+from sayou_core.text.terms import terms
+from sayou_core.workspace.core import Workspace, operation
+
+# Claude Code replaces more than 10,000 UTF-16 units with a file's path.
+HOST_LIMIT_TOKENS = 2450
+_MAX_ROWS = 6000  # matches read for one prompt, which bounds its time in a store of any size
+_MAX_MARKS = 20_000
+
+
+class Context:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        saved = disk.read_state(journal.file("context.json"))
+        self.is_briefed: bool = saved.get("is_briefed", False)
+        # The session's own turns up to this one were compacted away, and may be recalled.
+        self.forgotten_turns: int = saved.get("forgotten_turns", 0)
+        self.seen = Seen(saved.get("seen", ()))
+
+    def restart(self, forgotten_turns: int) -> None:
+        self.is_briefed, self.forgotten_turns, self.seen = False, forgotten_turns, Seen()
+        self.save()
+
+    def save(self) -> None:
+        saved = {
+            "is_briefed": self.is_briefed,
+            "forgotten_turns": self.forgotten_turns,
+            "seen": list(self.seen.marks)[:_MAX_MARKS],
+        }
+        disk.write_state(self._journal.file("context.json"), saved)
+
+    def own_note(self) -> tuple[str | None, int]:
+        """The path of this session's note, and how many turns it has."""
+        progress = disk.read_state(self._journal.file("summary.json")).get("after")
+        return (progress["path"], progress["digest"]["turns"]) if progress else (None, 0)
+
+
+def brief(ws: Workspace, context: Context, project: str) -> str:
+    from sayou_core.sessions import briefing  # jinja2 is too slow to import for every prompt
+
+    budget = min(ws.settings.briefing_tokens, HOST_LIMIT_TOKENS)
+    text = briefing.compose(ws, project, budget, context.own_note()[0]) if budget else ""
+    context.is_briefed = True
+    # A key note's line starts with its label, which is no part of the sentence.
+    context.seen.add(text.replace("] ", "]\n"))
+    context.save()
+    return text
+
+
+@operation
+def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: int) -> str:
+    """The fenced passages that bear on `prompt` and are new to this context, or nothing."""
+    query = bearing.focus(prompt)
+    topics = bearing.topics(query)
+    room = budget - tokens.count(fence.wrap(""))
+    if not topics or room <= 0:
+        return ""
+    own, _ = context.own_note()
+    scope = Scope().standing().visible_to(project)
+    if own and not context.forgotten_turns:
+        scope = scope.where("n.path != ?", own)
+    with ws.searching() as index:
+        hits = bearing.select(Ranking(index, query, scope, max_rows=_MAX_ROWS), topics)
+    hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
+    # Choose first and drop what is known after, or each repeat of a topic would dig up worse.
+    chosen = pack.choose([hit._replace(text=fence.defuse(hit.text)) for hit in hits], room)
+    fresh = [news for hit in chosen if (news := _news(hit, context.seen))]
+    while fresh and tokens.count(text := fence.wrap(pack.render(fresh))) > budget:
+        fresh.pop()
+    if not fresh:
+        return ""
+    context.save()
+    return text
+
+
+def _is_forgotten(hit: Hit, context: Context) -> bool:
+    from sayou_core.sessions.digest import turn_number
+
+    return 0 < turn_number(hit.heading) <= context.forgotten_turns
+
+
+def _news(hit: Hit, seen: Seen) -> Hit | None:
+    """The part of `hit` that is new, if that still has to do with the prompt."""
+    if seen.has_whole(hit.text):
+        return None
+    text = seen.remove_from(hit.text)
+    if text != hit.text:
+        prose = "\n".join(line for line in text.split("\n") if not line.startswith("#"))
+        roots = {vocabulary.root(term) for term in terms(prose) if vocabulary.is_telling(term)}
+        if not roots & hit.roots:
+            return None
+    seen.add(hit.text)
+    return hit._replace(text=text)

@@ -1,0 +1,71 @@
+"""What happens at a session's start, at each prompt and at each turn's end, beyond capture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sayou_core.errors import StoreError
+from sayou_core.sessions import context as contexts
+from sayou_core.sessions.context import Context
+from sayou_core.sessions.journal import Journal
+from sayou_core.system import settings
+from sayou_core.text import tokens
+from sayou_core.workspace.core import Workspace
+
+_PATIENCE = 1.0
+
+
+def start(journal: Journal, project: str, source: str) -> Iterator[str]:
+    context = Context(journal)
+    if source in ("resume", "fork"):
+        # The conversation carries on, with what it was told still in it.
+        context.is_briefed |= source == "fork"
+        context.save()
+        _finish_pending(2)
+        return
+    # Saved first: if the briefing cannot be made now, the next prompt brings it.
+    context.restart(context.own_note()[1])
+    with Workspace(settings.load(), patience=_PATIENCE, catch_up_time=2) as ws:
+        yield from _catch_up_and_brief(ws, context, project, 2)
+
+
+def prompt(journal: Journal, project: str, text: str) -> Iterator[str]:
+    context = Context(journal)
+    room = contexts.HOST_LIMIT_TOKENS
+    with Workspace(settings.load(), patience=0.2, catch_up_time=0.1, scans=False) as ws:
+        if not context.is_briefed:
+            for briefing in _catch_up_and_brief(ws, context, project, 0.5, journal):
+                room -= tokens.count(briefing) + 1
+                yield briefing
+        if text:
+            yield contexts.offer(ws, context, project, text, min(ws.settings.prompt_tokens, room))
+
+
+def turn_ended(journal: Journal) -> None:
+    from sayou_core.sessions import summary
+
+    with Workspace(settings.load(), patience=_PATIENCE, catch_up_time=1, scans=False) as ws:
+        summary.fold(ws, journal)
+
+
+def maintain() -> None:
+    """Nobody waits for this one: the plugin's installer runs it when it has finished."""
+    _finish_pending(20)
+
+
+def _catch_up_and_brief(
+    ws: Workspace, context: Context, project: str, seconds: float, skip: Journal | None = None
+) -> Iterator[str]:
+    try:
+        _finish_pending(seconds, skip)
+    except StoreError:
+        # One session that cannot be summarised is no reason to withhold the others.
+        yield contexts.brief(ws, context, project)
+        raise
+    yield contexts.brief(ws, context, project)
+
+
+def _finish_pending(seconds: float, skip: Journal | None = None) -> None:
+    from sayou_core.sessions import upkeep
+
+    upkeep.finish_pending(settings.load().home, seconds, skip)

@@ -1,0 +1,57 @@
+"""Finishing the sessions that a kill or an unfinished install left, and clearing out old ones."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+
+from sayou_core.errors import StoreError
+from sayou_core.sessions import journal as journals
+from sayou_core.sessions import summary
+from sayou_core.store.purge import scrub
+from sayou_core.system import disk, home, settings
+from sayou_core.workspace.core import Workspace
+
+# Claude Code keeps a session resumable for 30 days.
+KEEP_DAYS = 45
+KEEP_SESSIONS = 500
+
+
+def finish_pending(sayou_home: str, seconds: float = float("inf"), skip: journals.Journal | None = None) -> None:
+    """Fold every journal that has events, newest first, each into its own workspace.
+
+    There is no telling a dead session from a busy one, and no need: folding early is harmless.
+    """
+    deadline = time.monotonic() + seconds
+    failures: list[Exception] = []
+    for position, journal in enumerate(journals.everyone(sayou_home)):
+        if not journal.has_events():
+            if position >= KEEP_SESSIONS or journals.idle_days(journal) > KEEP_DAYS:
+                shutil.rmtree(journal.folder, ignore_errors=True)
+        elif time.monotonic() < deadline and journal.id != (skip and skip.id):
+            chosen = settings.load(**journal.about().get("workspace", {}))
+            try:
+                with Workspace(chosen, patience=0.5, catch_up_time=1, scans=False) as ws:
+                    summary.fold(ws, journal, patience=0.2)
+            except StoreError as error:
+                # A lock on the journal means that its own session is folding it.
+                if not isinstance(error.__cause__, TimeoutError):
+                    failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def purge_text(sayou_home: str, text: str) -> None:
+    """Scrub state/, where a session's last prompt and reply wait for its next turn."""
+    for folder, _, names in os.walk(home.state(sayou_home)):
+        for path in (os.path.join(folder, name) for name in names):
+            if (data := disk.read(path)) and (clean := scrub(data, text)) != data:
+                disk.write(path, clean)
+
+
+def purge_notes(sayou_home: str, paths: list[str]) -> None:
+    """Drop what is kept beside the session notes at `paths`."""
+    for journal in journals.everyone(sayou_home):
+        if disk.read_state(journal.file("summary.json")).get("after", {}).get("path") in paths:
+            disk.remove(journal.file("summary.json"))

@@ -1,0 +1,55 @@
+"""The one record that everything stored is made of."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+from sayou_core.store.content import digest
+
+FILE = "file"
+PURGE = "purge"
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+
+
+class Stamp(NamedTuple):
+    """When a change was made, by whom and with what."""
+
+    time: int
+    author: str
+    source: str | None
+
+
+class Change(NamedTuple):
+    seq: int
+    id: str
+    kind: str
+    key: str
+    content: str | None
+    parents: tuple[str, ...]
+    time: int
+    author: str
+    source: str | None
+    meta: dict[str, str]
+    version: int
+
+    @classmethod
+    def from_row(cls, row: tuple[Any, ...]) -> Change:
+        raw = cls._make(row)
+        return raw._replace(parents=tuple(json.loads(row[5])), meta=json.loads(row[9]))
+
+    def computed_id(self) -> str:
+        """The hash of every field that is the same in all copies."""
+        return digest(canonical(self[2:10]).encode())
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(self.time, self.author, self.source)
+
+    @property
+    def is_version(self) -> bool:
+        is_plain_move = "moved_from" in self.meta and len(self.parents) == 1
+        return self.content is not None and not is_plain_move

@@ -1,0 +1,76 @@
+"""Bytes, addressed by their SHA-256."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from sayou_core.errors import StoreError
+from sayou_core.store import delta
+
+MAX_BYTES = 64 * 1024 * 1024
+_DELTA_SIZES = range(256, 8 * 1024 * 1024)  # smaller saves nothing, larger takes too long
+
+
+def digest(data: bytes) -> str:
+    import hashlib  # loads OpenSSL, which a hook that only searches can do without
+
+    return hashlib.sha256(data).hexdigest()
+
+
+class Content:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def put(self, data: bytes) -> str:
+        """Store `data` whole, even if it was a delta: only a whole row may become a base."""
+        key = digest(data)
+        self._db.execute(
+            "INSERT INTO content VALUES (?, ?, NULL, ?) ON CONFLICT (hash)"
+            " DO UPDATE SET base = NULL, data = excluded.data WHERE data != excluded.data",
+            (key, len(data), data),
+        )
+        return key
+
+    def get(self, key: str) -> bytes:
+        chain: dict[str, bytes] = {}
+        link: str | None = key
+        while link and link not in chain:
+            row = self._db.execute("SELECT base, data FROM content WHERE hash = ?", (link,))
+            base, chain[link] = row.fetchone() or (None, b"")
+            link = base
+        _, data = chain.popitem()
+        for step in reversed(chain.values()):
+            data = delta.apply(data, step)
+        if digest(data) != key:
+            raise StoreError(
+                f"The stored content {key[:12]} is missing or damaged. "
+                "Restore history.db from a backup, or write the file again."
+            )
+        return data
+
+    def size(self, key: str) -> int:
+        row = self._db.execute("SELECT size FROM content WHERE hash = ?", (key,)).fetchone()
+        return int(row[0]) if row else 0
+
+    def keys(self) -> list[str]:
+        return [key for (key,) in self._db.execute("SELECT hash FROM content")]
+
+    def shrink(self, old: str, new: str, new_data: bytes) -> None:
+        """Keep the version `old` as a delta from its successor, where that is smaller."""
+        row = self._db.execute("SELECT data FROM content WHERE hash = ? AND base IS NULL", (old,))
+        data = (row.fetchone() or (b"",))[0]
+        if old == new or len(data) not in _DELTA_SIZES or len(new_data) not in _DELTA_SIZES:
+            return
+        step = delta.encode(new_data, data)
+        if len(step) < 0.8 * len(data) and delta.apply(new_data, step) == data:
+            self._db.execute(
+                "UPDATE content SET base = ?, data = ? WHERE hash = ?", (new, step, old)
+            )
+
+    def erase(self, keys: set[str]) -> None:
+        """Remove these, after making whole whatever was a delta from them."""
+        deltas = self._db.execute("SELECT hash, base FROM content WHERE base NOT NULL").fetchall()
+        for key, base in deltas:
+            if base in keys and key not in keys:
+                self.put(self.get(key))
+        self._db.executemany("DELETE FROM content WHERE hash = ?", [(key,) for key in keys])

@@ -1,0 +1,85 @@
+"""SQLite, opened the way both databases need it."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sayou_core.system import disk
+
+
+def connect(path: str, patience: float) -> sqlite3.Connection:
+    if not os.path.exists(path):
+        # Only when absent: closing any descriptor of a file drops this process's locks on it.
+        with disk.staged(path, b"") as empty:
+            try:
+                os.link(empty, path)
+            except OSError:
+                pass  # another process made it first, or SQLite must, on a disk without links
+    return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
+
+
+def use_wal(db: sqlite3.Connection, patience: float) -> None:
+    """Switch to WAL. SQLite does not wait for the lock that this needs, so we do."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
+    """Commit on success and roll back on failure. Inside another one, join it."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute(f"BEGIN {mode}")
+    try:
+        yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
+def run_script(db: sqlite3.Connection, script: str) -> None:
+    """Like `executescript`, which would commit the open transaction."""
+    for statement in script.split(";"):
+        db.execute(statement)
+
+
+def _error_name(error: sqlite3.Error) -> str:
+    return getattr(error, "sqlite_errorname", "")
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return _error_name(error).startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return _error_name(error).startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def explain(error: sqlite3.Error | OSError, folder: str) -> str:
+    """The cause and the remedy of a failure in the workspace at `folder`."""
+    if isinstance(error, TimeoutError) or (isinstance(error, sqlite3.Error) and is_busy(error)):
+        return f"The workspace at {folder} is locked by another process. Try again in a moment."
+    if isinstance(error, sqlite3.Error) and is_damage(error):
+        return (
+            f"{os.path.join(folder, 'history.db')} is damaged ({error}) and was left untouched. "
+            "Restore it from a backup, or move it away to start a new history from files/."
+        )
+    if "fts5" in str(error) and "no such module" in str(error):
+        return "This Python's SQLite has no FTS5. Use a Python from python.org, Debian or uv."
+    return (
+        f"Cannot use the workspace at {folder}: {error}. "
+        "Check that its disk has free space and that you may write there."
+    )

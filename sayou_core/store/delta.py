@@ -1,0 +1,48 @@
+"""Building one version's bytes from another's. docs/format.md has the encoding."""
+
+from __future__ import annotations
+
+import struct
+from itertools import accumulate
+
+_OPERATION = struct.Struct(">cII")
+
+
+def encode(base: bytes, target: bytes) -> bytes:
+    """One pass over the lines: copy those that `base` has, insert the rest."""
+    lines = base.splitlines(keepends=True)
+    offsets = dict(zip(lines, accumulate(map(len, lines), initial=0), strict=False))
+    out, literal = bytearray(), bytearray()
+    start = end = 0  # of the open copy
+
+    def flush() -> None:
+        if end > start:
+            out.extend(_OPERATION.pack(b"C", start, end - start))
+        if literal:
+            out.extend(_OPERATION.pack(b"I", 0, len(literal)) + literal)
+            literal.clear()
+
+    for line in target.splitlines(keepends=True):
+        if not literal and base.startswith(line, end):
+            end += len(line)
+        elif len(line) > 2 * _OPERATION.size and line in offsets:
+            flush()
+            start, end = offsets[line], offsets[line] + len(line)
+        else:
+            literal += line
+    flush()
+    return bytes(out)
+
+
+def apply(base: bytes, delta: bytes) -> bytes:
+    """Damage gives wrong bytes, not an error: the caller checks the hash."""
+    parts, position = [], 0
+    while position + _OPERATION.size <= len(delta):
+        kind, offset, length = _OPERATION.unpack_from(delta, position)
+        position += _OPERATION.size
+        if kind == b"C":
+            parts.append(base[offset : offset + length])
+        else:
+            parts.append(delta[position : position + length])
+            position += length
+    return b"".join(parts)

@@ -1,0 +1,119 @@
+"""files/ as plain files: walking, reading and replacing them, never through a symbolic link."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from sayou_core.errors import AccessDeniedError, InvalidInputError
+from sayou_core.store import names
+from sayou_core.store.content import MAX_BYTES
+from sayou_core.system import disk
+
+_TICK_NS = 20_000_000  # longer than the tick of the clock that stamps files
+_SETTLE_NS = 2_000_000_000  # FAT's tick, the coarsest
+
+
+class OnDisk(NamedTuple):
+    data: bytes
+    signature: str
+    modified: int  # microseconds
+
+
+def signature(status: os.stat_result) -> str:
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+class Folder:
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def walk(self, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """Each name that is not ignored, except folders. One that cannot be listed is yielded."""
+        with os.scandir(os.path.join(self.root, prefix)) as entries:
+            for entry in entries:
+                if not entry.name.endswith(".md") or entry.name[0] in ".~":
+                    if names.is_ignored(entry.name):
+                        continue
+                if not entry.is_dir(follow_symlinks=False):
+                    yield prefix + entry.name, entry
+                    continue
+                try:
+                    yield from self.walk(f"{prefix}{entry.name}/")
+                except PermissionError:
+                    yield prefix + entry.name, entry
+                except FileNotFoundError:
+                    continue
+
+    def is_empty(self) -> bool:
+        return not os.path.isdir(self.root) or next(self.walk(), None) is None
+
+    def status(self, name: str) -> os.stat_result | None:
+        """None unless a regular file has this name. Raises AccessDeniedError at a link."""
+        path = self.root
+        for part in name.split("/"):
+            path = os.path.join(path, part)
+            try:
+                status = os.lstat(path)
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+            if stat.S_ISLNK(status.st_mode):
+                raise AccessDeniedError(
+                    f"Access denied: {path} is a symbolic link, which could lead out of the "
+                    "workspace. Replace it with a real file or folder."
+                )
+        return status if stat.S_ISREG(status.st_mode) else None
+
+    def read(self, name: str) -> OnDisk | None:
+        if not (status := self.status(name)):
+            return None
+        path = os.path.join(self.root, name)
+        if status.st_size > MAX_BYTES:
+            raise InvalidInputError(
+                f"{path} is over {MAX_BYTES // 2**20} MiB. Split it or move it out of the folder."
+            )
+        if (data := disk.read(path)) is None:
+            return None
+        # A second save within one tick would keep the signature, so do not trust a fresh one.
+        is_settled = abs(time.time_ns() - status.st_mtime_ns) > _SETTLE_NS
+        mark = signature(status) if is_settled else f"{status.st_ino}:"
+        return OnDisk(data, mark, status.st_mtime_ns // 1000)
+
+    def replace(self, name: str, data: bytes, expected: os.stat_result | None) -> str | None:
+        """Write the file and give its signature, unless it is no longer as `expected`."""
+        path = os.path.join(self.root, name)
+        with disk.staged(path, data, durable=True) as temporary:
+            # Dated a tick back, so that even an instant edit changes the signature.
+            dated = time.time_ns() - _TICK_NS
+            os.utime(temporary, ns=(dated, dated))
+            written = os.stat(temporary)
+            now = self.status(name)
+            if (now and signature(now)) != (expected and signature(expected)):
+                return None
+            if now:
+                os.chmod(temporary, stat.S_IMODE(now.st_mode))
+            with suppress(OSError):
+                os.rmdir(path)
+            disk.replace(temporary, path)
+        disk.sync_folder(os.path.dirname(path))
+        after = os.stat(path)
+        return signature(after) if after.st_mtime_ns == written.st_mtime_ns else ""
+
+    def remove(self, name: str) -> None:
+        """Remove the file, and the folders that this leaves empty."""
+        disk.remove(os.path.join(self.root, name))
+        with suppress(OSError):
+            while name := name.rpartition("/")[0]:
+                os.rmdir(os.path.join(self.root, name))
+        disk.sync_folder(os.path.join(self.root, name))
+
+    def remove_leftovers(self) -> None:
+        """Temporary files of a writer that was killed. The caller holds the write lock."""
+        for folder, _, leaves in os.walk(self.root):
+            for leaf in leaves:
+                if leaf.startswith(disk.TEMPORARY_PREFIX):
+                    disk.remove(os.path.join(folder, leaf))

@@ -1,0 +1,169 @@
+"""history.db: the append-only set of changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from sayou_core.store import database, schema
+from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
+from sayou_core.store.content import Content
+
+_HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
+
+
+class History:
+    def __init__(self, path: str, patience: float) -> None:
+        self.path = path
+        self.db = database.connect(path, patience)
+        try:
+            schema.prepare(self.db, path, patience)
+            self.db.execute("PRAGMA synchronous = FULL")
+            self.db.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone stops at the cache
+            self.db.execute("PRAGMA secure_delete = ON")
+        except BaseException:
+            self.db.close()
+            raise
+        self.content = Content(self.db)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """The workspace's write lock, across processes."""
+        return database.transaction(self.db)
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads inside see one state, whatever other processes write."""
+        return database.transaction(self.db, "DEFERRED")
+
+    def select(self, sql: str, *parameters: Any) -> list[Change]:
+        return [Change.from_row(row) for row in self.db.execute(sql, parameters)]
+
+    def head(self, key: str, kind: str = FILE) -> Change | None:
+        """The newest change of `key`, which may be its deletion."""
+        found = self.select(f"{_HEADS} WHERE h.kind = ? AND h.key = ?", kind, key)
+        return found[0] if found else None
+
+    def current(self, key: str, kind: str = FILE) -> Change | None:
+        """The head of `key`, unless it is deleted."""
+        head = self.head(key, kind)
+        return head if head and head.content else None
+
+    def all_current(self, prefix: str = "", kind: str = FILE, limit: int = -1) -> list[Change]:
+        return self.select(
+            f"{_HEADS} WHERE h.kind = ? AND h.key >= ? AND h.key < ? AND c.content NOT NULL"
+            " ORDER BY h.key LIMIT ?",
+            *(kind, prefix, prefix + "\U0010ffff", limit),
+        )
+
+    def heads_after(self, seq: int, limit: int) -> list[Change]:
+        return self.select(
+            "SELECT c.* FROM changes c CROSS JOIN heads h USING (kind, key, seq)"
+            " WHERE c.seq > ? ORDER BY c.seq LIMIT ?",
+            *(seq, limit),
+        )
+
+    def id_at(self, seq: int) -> str | None:
+        row = self.db.execute("SELECT id FROM changes WHERE seq = ?", (seq,)).fetchone()
+        return row[0] if row else None
+
+    def purge_count(self) -> int:
+        row = self.db.execute("SELECT count(*) FROM heads WHERE kind = ?", (PURGE,)).fetchone()
+        return int(row[0])
+
+    def ancestry(self, head: Change) -> list[Change]:
+        """`head` and everything that led to it, through moves, newest first."""
+        found, waiting = {head.id: head}, list(head.parents)
+        while waiting:
+            if (parent := waiting.pop()) not in found:
+                for change in self.select("SELECT * FROM changes WHERE id = ?", parent):
+                    found[parent] = change
+                    waiting += change.parents
+        return sorted(found.values(), key=lambda change: -change.seq)
+
+    def changed_since(self, moment: int) -> dict[str, Change | None]:
+        """Each path that changed after `moment`, with the change that stood then."""
+        paths = self.db.execute(
+            "SELECT DISTINCT key FROM changes WHERE kind = ? AND time > ?", (FILE, moment)
+        )
+        return {path: self.standing_at(path, moment) for (path,) in paths.fetchall()}
+
+    def standing_at(self, path: str, moment: int) -> Change | None:
+        found = self.select(
+            "SELECT * FROM changes WHERE kind = ? AND key = ? AND time <= ?"
+            " ORDER BY seq DESC LIMIT 1",
+            *(FILE, path, moment),
+        )
+        return found[0] if found else None
+
+    def content_key(self, change: Change) -> str:
+        """The hash of what `change` shows: its content, or what a purge put in its place."""
+        key = change.content or ""
+        while (purge := self.head(key, PURGE)) and purge.content:
+            key = purge.content
+        return key
+
+    def read(self, change: Change) -> bytes:
+        with self.snapshot():
+            return self.content.get(self.content_key(change))
+
+    def put(
+        self,
+        key: str,
+        data: bytes | None,
+        stamp: Stamp,
+        meta: dict[str, str] | None = None,
+        kind: str = FILE,
+    ) -> Change:
+        """Give `key` new content, or delete it with None."""
+        head = self.head(key, kind)
+        content = None
+        if data is not None:
+            content = self.content.put(data)
+            if head and head.content:
+                self.content.shrink(head.content, content, data)
+        return self.append(kind, key, content, [head] if head else [], stamp, meta or {})
+
+    def move(self, head: Change, path: str, stamp: Stamp) -> Change:
+        self.append(FILE, head.key, None, [head], stamp, {"moved_to": path})
+        meta = {**head.meta, "moved_from": head.key}
+        earlier = self.head(path)
+        parents = [head, earlier] if earlier else [head]
+        return self.append(FILE, path, head.content, parents, stamp, meta)
+
+    def append(
+        self,
+        kind: str,
+        key: str,
+        content: str | None,
+        parents: Sequence[Change],
+        stamp: Stamp,
+        meta: dict[str, str],
+    ) -> Change:
+        """Record a change as its key's head. The caller holds the transaction."""
+        ids = tuple(sorted(parent.id for parent in parents))
+        draft = Change(0, "", kind, key, content, ids, *stamp, meta, 0)
+        version = max((parent.version for parent in parents), default=0) + draft.is_version
+        change = draft._replace(id=draft.computed_id(), version=version)
+        row = (change.id, kind, key, content, canonical(ids), *stamp, canonical(meta), version)
+        cursor = self.db.execute("INSERT INTO changes VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", row)
+        self.db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (kind, key, cursor.lastrowid))
+        if kind == FILE:
+            self.db.execute("INSERT OR IGNORE INTO unmirrored VALUES (?)", (key,))
+        return change._replace(seq=cursor.lastrowid or 0)
+
+    def erase(self, changes: Iterable[Change]) -> None:
+        """For a purge only. A key that loses its head falls back to its newest other change."""
+        for change in changes:
+            key = (change.kind, change.key)
+            self.db.execute("DELETE FROM changes WHERE seq = ?", (change.seq,))
+            self.db.execute("DELETE FROM heads WHERE kind = ? AND key = ?", key)
+            self.db.execute(
+                "INSERT INTO heads SELECT kind, key, seq FROM changes"
+                " WHERE kind = ? AND key = ? ORDER BY seq DESC LIMIT 1",
+                key,
+            )
+            if change.kind == FILE:
+                self.db.execute("INSERT OR IGNORE INTO unmirrored VALUES (?)", (change.key,))

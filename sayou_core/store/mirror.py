@@ -1,0 +1,237 @@
+"""Keeping files/ and the history equal: heads go out, hand edits come in."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.store import names
+from sayou_core.store.change import PURGE, Stamp
+from sayou_core.store.content import digest
+from sayou_core.store.folder import Folder, OnDisk, signature
+from sayou_core.store.history import History
+from sayou_core.system import disk
+from sayou_core.text import dates, paths
+
+HAND_EDIT = "hand-edit"
+_BATCH = 200  # files per transaction, so that other writers get their turn
+
+
+class Entry(NamedTuple):
+    """What a path's file held when we last saw it."""
+
+    path: str
+    name: str
+    hash: str
+    signature: str
+
+
+class Mirror:
+    def __init__(self, root: str, history: History, author: str) -> None:
+        self.folder = Folder(root)
+        self.problems: dict[str, str] = {}  # by name: why a file is not in step
+        self._history = history
+        self._db = history.db
+        self._author = author
+
+    def notice(self, path: str) -> None:
+        """Record a hand edit of `path`, if there is one."""
+        entry = self._entry("path", path)
+        name = entry.name if entry else self._free_name(path)
+        found = self.folder.read(name)
+        if (found and digest(found.data)) == (entry and entry.hash):
+            return
+        if not (found and entry):
+            # Added or gone: only the whole folder can tell that from a rename.
+            self.scan()
+        with self._history.transaction():
+            self._absorb(path, name)
+
+    def scan(self, deadline: float = float("inf")) -> None:
+        """Record every hand edit. What `deadline` cuts off waits for the next scan."""
+        self.problems.clear()
+        self.restore_if_emptied()
+        entries = {entry.name: entry for entry in self._entries()}
+        suspects = []
+        for name, found in self.folder.walk():
+            entry = entries.pop(name, None)
+            with self._reporting(name):
+                if found.is_dir(follow_symlinks=False):
+                    raise InvalidInputError(f"{found.path} cannot be listed. Check its permissions.")
+                if not entry or entry.signature != signature(found.stat(follow_symlinks=False)):
+                    suspects.append(name)
+        gone = []
+        for entry in entries.values():
+            # The walk skips hidden names, and cannot enter every folder.
+            with self._reporting(entry.name):
+                if not (status := self.folder.status(entry.name)):
+                    gone.append(entry)
+                elif signature(status) != entry.signature:
+                    suspects.append(entry.name)
+        for start in range(0, len(suspects), _BATCH):
+            if time.monotonic() > deadline:
+                return
+            with self._history.transaction():
+                for name in suspects[start : start + _BATCH]:
+                    with self._reporting(name):
+                        self._absorb_name(name, gone)
+        if gone:
+            with self._history.transaction():
+                for entry in gone:
+                    self._absorb_deletion(entry)
+
+    def restore_if_emptied(self) -> None:
+        """Nobody deletes all their memories by emptying a folder; a lost mount or sync does."""
+        if not self.folder.is_empty():
+            return
+        disk.make_private_folder(self.folder.root)
+        if self._db.execute("SELECT 1 FROM mirror LIMIT 1").fetchone():
+            with self._history.transaction():
+                for entry in self._entries():
+                    if not os.path.lexists(os.path.join(self.folder.root, entry.name)):
+                        self._forget(entry.path)
+                        self._db.execute("REPLACE INTO unmirrored VALUES (?)", (entry.path,))
+
+    def flush(self, deadline: float = float("inf")) -> None:
+        """Write out the heads that files/ lacks. One that fails is reported, and tried again."""
+        # Deletions go first: they can free a name that a write needs.
+        waiting = self._db.execute(
+            "SELECT path FROM unmirrored LEFT JOIN heads h ON h.kind = 'file' AND h.key = path"
+            " LEFT JOIN changes USING (seq) ORDER BY content NOT NULL"
+        ).fetchall()
+        for start in range(0, len(waiting), _BATCH):
+            if time.monotonic() > deadline:
+                return
+            with self._history.transaction():
+                for (path,) in waiting[start : start + _BATCH]:
+                    with self._reporting(path):
+                        self._write_out(path)
+
+    @contextmanager
+    def _reporting(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, SayouError) as error:
+            self.problems[name] = str(error)
+        else:
+            self.problems.pop(name, None)
+
+    def _write_out(self, path: str) -> None:
+        entry = self._entry("path", path)
+        name = entry.name if entry else self._free_name(path)
+        before = self.folder.status(name)
+        self._absorb(path, name)
+        if not self._is_waiting(path):
+            return
+        if head := self._history.current(path):
+            data = self._history.read(head)
+            if (mark := self.folder.replace(name, data, before)) is None:
+                return  # edited this instant; the next flush records that first
+            self._remember(Entry(path, name, digest(data), mark))
+        else:
+            if before:
+                self.folder.remove(name)
+            self._forget(path)
+        self._done(path)
+
+    def _absorb(self, path: str, name: str) -> None:
+        """Make a version of the file, if it differs from what we last saw there."""
+        if not (found := self.folder.read(name)):
+            return
+        key = digest(found.data)
+        entry, head = self._entry("path", path), self._history.current(path)
+        self._remember(Entry(path, name, key, found.signature))
+        if head and head.content == key:
+            self._done(path)
+        elif self._history.head(key, PURGE):
+            self._db.execute("REPLACE INTO unmirrored VALUES (?)", (path,))
+        elif not entry or entry.hash != key:
+            meta = {"type": head.meta["type"]} if head and "type" in head.meta else {}
+            self._history.put(path, found.data, self._stamp(path, found), meta)
+            self._done(path)
+
+    def _absorb_name(self, name: str, gone: list[Entry]) -> None:
+        if not name.isprintable() and name.encode(errors="replace").decode() != name:
+            raise InvalidInputError(f"The name {name!a} is not UTF-8. Rename the file.")
+        if entry := self._entry("name", name) or self._twin(name):
+            self._absorb(entry.path, entry.name)
+            return
+        path = paths.file_path(f"./{name}")
+        if self._entry("path", path) and path not in (entry.path for entry in gone):
+            raise InvalidInputError(f"Another file already has the path {path}. Rename one.")
+        if not (found := self.folder.read(name)):
+            return
+        if origin := self._origin(found, gone):
+            head = self._history.current(origin.path)
+            if head and origin.path != path and not self._history.current(path):
+                gone.remove(origin)
+                self._history.move(head, path, self._stamp(path))
+                self._forget(origin.path)
+                self._done(origin.path)
+        self._absorb(path, name)
+
+    def _origin(self, found: OnDisk, gone: list[Entry]) -> Entry | None:
+        """The vanished file that `found` is, under a new name."""
+        key = digest(found.data) if gone else None
+        same = [entry for entry in gone if entry.hash == key]
+        inode = found.signature.partition(":")[0] + ":"
+        for entry in same or gone:
+            if entry.signature.startswith(inode) and (same or self._resembles(entry, found)):
+                return entry
+        return same[0] if same else None
+
+    def _resembles(self, entry: Entry, found: OnDisk) -> bool:
+        """Inodes are reused, so an edited file must also have kept half of its lines."""
+        head = self._history.current(entry.path)
+        lines = set(self._history.read(head).splitlines()) - {b""} if head else set()
+        return 2 * len(lines & set(found.data.splitlines())) >= max(len(lines), 1)
+
+    def _absorb_deletion(self, entry: Entry) -> None:
+        # Another process may have written or moved it since the walk.
+        if self._entry("path", entry.path) != entry or self.folder.status(entry.name):
+            return
+        self._forget(entry.path)
+        if not self._is_waiting(entry.path) and self._history.current(entry.path):
+            self._history.put(entry.path, None, self._stamp(entry.path))
+            self._done(entry.path)
+
+    def _stamp(self, path: str, found: OnDisk | None = None) -> Stamp:
+        """A hand edit is dated by its file, but never before the version that it follows."""
+        head, now = self._history.head(path), dates.now()
+        moment = min(max(found.modified, head.time if head else 0), now) if found else now
+        return Stamp(moment, self._author, HAND_EDIT)
+
+    def _free_name(self, path: str) -> str:
+        name = names.portable(path)
+        return names.distinct(name, path) if self._entry("folded", names.fold(name)) else name
+
+    def _twin(self, name: str) -> Entry | None:
+        """The entry for the same file, where the file system spells its name another way."""
+        entry = self._entry("folded", names.fold(name))
+        ours, theirs = entry and self.folder.status(entry.name), self.folder.status(name)
+        return entry if ours and theirs and os.path.samestat(ours, theirs) else None
+
+    def _entries(self) -> list[Entry]:
+        return list(map(Entry._make, self._db.execute("SELECT path,name,hash,signature FROM mirror")))
+
+    def _entry(self, column: str, value: str) -> Entry | None:
+        query = f"SELECT path, name, hash, signature FROM mirror WHERE {column} = ?"
+        row = self._db.execute(query, (value,)).fetchone()
+        return Entry._make(row) if row else None
+
+    def _remember(self, entry: Entry) -> None:
+        row = (entry.path, entry.name, names.fold(entry.name), entry.hash, entry.signature)
+        self._db.execute("REPLACE INTO mirror VALUES (?, ?, ?, ?, ?)", row)
+
+    def _forget(self, path: str) -> None:
+        self._db.execute("DELETE FROM mirror WHERE path = ?", (path,))
+
+    def _is_waiting(self, path: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM unmirrored WHERE path = ?", (path,)).fetchone())
+
+    def _done(self, path: str) -> None:
+        self._db.execute("DELETE FROM unmirrored WHERE path = ?", (path,))

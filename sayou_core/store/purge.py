@@ -1,0 +1,122 @@
+"""The one exception to keeping everything: erasing a path, or a text wherever it occurs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sayou_core.errors import InvalidInputError, StoreError
+from sayou_core.store import names
+from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
+from sayou_core.store.content import digest
+from sayou_core.store.history import History
+
+MARK = "[purged]"
+
+
+class Plan(NamedTuple):
+    """What a purge would touch."""
+
+    text: str | None
+    contents: set[str]  # to scrub
+    changes: list[Change]  # to erase
+    affected: list[Change]
+
+
+def plan_path(history: History, head: Change) -> Plan:
+    """Every version of the file, under each name that it has had."""
+    changes = history.ancestry(head)
+    ids = {change.id for change in changes}
+    for path in {change.key for change in changes}:
+        for change in history.select("SELECT * FROM changes WHERE kind=? AND key=?", FILE, path):
+            if change.id not in ids and not change.content and ids.issuperset(change.parents):
+                changes.append(change)  # the deletion that a move left behind
+    return Plan(None, set(), changes, changes)
+
+
+def plan_text(history: History, text: str) -> Plan:
+    if len(text.strip()) < 4 or text in MARK:
+        raise InvalidInputError(f"{text!r} is too short to purge safely. Give more of the text.")
+    contents = {
+        key for key in history.content.keys() if scrub(data := history.content.get(key), text) != data
+    }  # fmt: skip
+    everything = history.select("SELECT * FROM changes WHERE kind != ? ORDER BY seq", PURGE)
+    # A change cannot be edited, so one that names the text is replayed, with all that follows it.
+    replayed: dict[str, Change] = {}
+    for change in everything:
+        labels = (change.key, change.author, change.source or "", *change.meta.values())
+        if any(text in label for label in labels) or not replayed.keys().isdisjoint(change.parents):
+            replayed[change.id] = change
+    affected = [c for c in everything if c.id in replayed or history.content_key(c) in contents]
+    return Plan(text, contents, list(replayed.values()), affected)
+
+
+def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
+    """Apply `plan` to the rows. The caller holds the transaction."""
+    history.erase(plan.changes)
+    if plan.text:
+        _scrub_contents(history, plan.text, plan.contents, stamp)
+        _replay(history, plan.text, plan.changes)
+        for kind, key in {(change.kind, change.key.replace(plan.text, MARK)) for change in plan.affected}:
+            head = history.current(key, kind)
+            if head and head.content in plan.contents:
+                meta = {name: value for name, value in head.meta.items() if name != "moved_from"}
+                history.put(key, history.read(head), stamp, meta, kind)
+    for change in plan.changes:
+        history.append(PURGE, change.id, None, [], stamp, {"of": "change"})
+    remaining = history.select("SELECT * FROM changes WHERE content NOT NULL AND kind != ?", PURGE)
+    used = {history.content_key(change) for change in remaining}
+    history.content.erase(set(history.content.keys()) - used)
+
+
+def compact(history: History) -> None:
+    """Rewrite the database and empty its log, where erased bytes would otherwise linger."""
+    history.db.execute("VACUUM")
+    is_blocked, _, _ = history.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_blocked:
+        raise StoreError(
+            f"Another process is reading {history.path}, so its log may still hold the text. "
+            "Close that process and purge again."
+        )
+
+
+def scrub(data: bytes, text: str) -> bytes:
+    """`data` without `text`, in any encoding that notes are read in."""
+    spellings = {text, canonical(text)[1:-1]}  # key-values hold it as JSON
+    encodings = ("utf-8", "cp1252")
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        encodings += ("utf-16-le" if data[0] == 0xFF else "utf-16-be",)  # type: ignore[assignment]
+    for encoding in encodings:
+        for spelling in spellings:
+            needle = spelling.encode(encoding, "ignore")
+            if needle.decode(encoding) == spelling:
+                data = data.replace(needle, MARK.encode(encoding))
+    return data
+
+
+def _scrub_contents(history: History, text: str, keys: set[str], stamp: Stamp) -> None:
+    for key in sorted(keys):
+        clean = scrub(history.content.get(key), text)
+        history.content.put(clean)
+        history.append(PURGE, key, digest(clean), [], stamp, {"of": "content"})
+
+
+def _replay(history: History, text: str, changes: list[Change]) -> None:
+    def clean(label: str) -> str:
+        return label.replace(text, MARK)
+
+    copies: dict[str, Change] = {}
+    keys: dict[str, str] = {}
+    for change in changes:
+        if change.key not in keys:
+            key = clean(change.key)
+            is_taken = key != change.key and history.head(key, change.kind)
+            keys[change.key] = names.distinct(key, change.id) if is_taken else key
+        parents = [copies[parent] for parent in change.parents if parent in copies]
+        for parent in change.parents:
+            parents += history.select("SELECT * FROM changes WHERE id = ?", parent)
+        stamp = Stamp(change.time, clean(change.author), change.source and clean(change.source))
+        meta = {name: clean(value) for name, value in change.meta.items()}
+        content = change.content and history.content_key(change)
+        copies[change.id] = history.append(
+            change.kind, keys[change.key], content, parents, stamp, meta
+        )

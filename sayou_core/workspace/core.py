@@ -1,0 +1,163 @@
+"""An open workspace: its history, folder and index, kept in step."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from sayou_core.errors import StoreError
+from sayou_core.search.index import Index, IndexFile
+from sayou_core.store import database, names, schema
+from sayou_core.store.change import Stamp
+from sayou_core.store.history import History
+from sayou_core.store.mirror import Mirror
+from sayou_core.system.settings import Settings
+from sayou_core.text import dates
+from sayou_core.text.decode import well_formed
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+SCAN_INTERVAL = 2.0
+FOREVER = float("inf")
+
+
+def folder_of(settings: Settings) -> str:
+    parts = map(names.portable_part, (settings.org_id, settings.workspace))
+    return os.path.join(settings.home, "workspaces", *parts)
+
+
+class Workspace:
+    """Safe to share between threads. Opened by its first operation.
+
+    `patience` is how long to wait for a lock. `catch_up_time` bounds the work of bringing files/
+    and the index up to date in one operation; hooks set it, and `scans=False`, to stay fast.
+    """
+
+    history: History
+    mirror: Mirror
+    index_file: IndexFile
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        source: str | None = None,
+        patience: float = 30,
+        catch_up_time: float = FOREVER,
+        scans: bool = True,
+    ) -> None:
+        self.settings = settings
+        self.folder = folder_of(settings)
+        self.files_dir = os.path.join(self.folder, "files")
+        self._source = source
+        self._patience = patience
+        self._catch_up_time = catch_up_time
+        self._next_scan = 0.0 if scans else FOREVER
+        self._lock = threading.RLock()
+        self._depth = 0
+        self._is_open = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._is_open:
+                self.index_file.close()
+                self.history.close()
+            self._is_open = False
+
+    def stamp(self, source: str | None = None, time: int | None = None) -> Stamp:
+        source = source or self._source
+        return Stamp(time or dates.now(), self.settings.user_id, source and well_formed(source))
+
+    @contextmanager
+    def writing(self, *paths: str) -> Iterator[None]:
+        """One transaction, after any hand edit of `paths`. files/ and the index then follow."""
+        self.mirror.restore_if_emptied()
+        for path in paths:
+            self.mirror.notice(path)
+        with self.history.transaction():
+            yield
+        # The write is durable now. If these fail they catch up later, and it must not read as lost.
+        with suppress(sqlite3.Error, OSError):
+            self.mirror.flush(self._deadline())
+            self.index_file.open().catch_up(self._deadline())
+
+    @contextmanager
+    def searching(self) -> Iterator[Index]:
+        """The index, up to date and held still."""
+        index = self.index_file.open()
+        try:
+            index.catch_up(self._deadline())
+        except sqlite3.OperationalError as error:
+            # A hook would rather search what is there than wait for whoever is adding to it.
+            if self._catch_up_time == FOREVER or not database.is_busy(error):
+                raise
+        with database.transaction(index.db, "DEFERRED"):
+            yield index
+
+    def run(self, work: Callable[[], T]) -> T:
+        with self._lock:
+            if self._depth:
+                return work()
+            self._depth += 1
+            try:
+                self._prepare()
+                try:
+                    return work()
+                except sqlite3.DatabaseError as error:
+                    if not database.is_damage(error):
+                        raise
+                    # If it was the index, this mends it. If it was the history, it fails again.
+                    self.index_file.discard()
+                    return work()
+            except (sqlite3.Error, OSError) as error:
+                raise StoreError(database.explain(error, self.folder)) from error
+            finally:
+                self._depth -= 1
+
+    def _prepare(self) -> None:
+        if self._is_open:
+            # A newer release may have migrated the store under this process.
+            schema.checked_format(self.history.db, self.history.path)
+        else:
+            self.history = History(os.path.join(self.folder, "history.db"), self._patience)
+            self.mirror = Mirror(self.files_dir, self.history, self.settings.user_id)
+            index_path = os.path.join(self.folder, "index.db")
+            self.index_file = IndexFile(index_path, self.history, self._patience)
+            self._is_open = True
+        if time.monotonic() >= self._next_scan:
+            self.mirror.scan(self._deadline())
+            self.mirror.flush(self._deadline())
+            self._next_scan = time.monotonic() + SCAN_INTERVAL
+
+    def _deadline(self) -> float:
+        return time.monotonic() + self._catch_up_time
+
+
+def operation(
+    function: Callable[Concatenate[Workspace, P], T],
+) -> Callable[Concatenate[Workspace, P], T]:
+    """Run with the workspace open, up to date and locked against other threads."""
+
+    @wraps(function)
+    def run(ws: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return ws.run(lambda: function(ws, *args, **kwargs))
+
+    return run
+
+
+@operation
+def ensure_open(ws: Workspace) -> None:
+    """Open now, rather than at the first real operation."""

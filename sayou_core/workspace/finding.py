@@ -1,0 +1,163 @@
+"""Search, which finds notes, and recall, which quotes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import date
+from typing import Any
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.search import catalog, pack
+from sayou_core.search.catalog import Record, Scope
+from sayou_core.search.index import Index
+from sayou_core.search.rank import Hit, NoteHit, Ranking
+from sayou_core.text import dates, frontmatter, paths, tokens
+from sayou_core.workspace import arguments
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.results import PassageHit, RecallResult, SearchHit, SearchResult
+
+_WORTH_QUOTING = 0.2  # of the best passage's score
+
+
+@operation
+def search(
+    ws: Workspace,
+    *,
+    query: str | None = None,
+    filters: Mapping[str, Any] | None = None,
+    path_pattern: str | None = None,
+    limit: int = 20,
+    near: str | None = None,
+) -> SearchResult:
+    """Notes of the project `near`, and shared ones, rank above those of other projects."""
+    limit = arguments.whole_number("limit", limit)
+    if filters is not None and not isinstance(filters, Mapping):
+        raise InvalidInputError('filters must be an object, such as {"type": "decision"}.')
+    scope = Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    query = arguments.text("query", query or "").strip()
+    with ws.searching() as index:
+        if query:
+            ranking = Ranking(index, query, scope, project=near)
+            total, hits = len(ranking), ranking.best(limit)
+        else:
+            newest = catalog.records(index, scope, "n.time DESC, n.path", limit)
+            total, hits = catalog.count(index, scope), [NoteHit(r, 0, []) for r in newest]
+    return SearchResult(total=total, results=[_search_hit(hit) for hit in hits])
+
+
+@operation
+def search_passages(
+    ws: Workspace,
+    query: str,
+    *,
+    filters: Mapping[str, Any] | None = None,
+    path_pattern: str | None = None,
+    limit: int = 20,
+    near: str | None = None,
+) -> list[PassageHit]:
+    limit = arguments.whole_number("limit", limit)
+    scope = Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    with ws.searching() as index:
+        ranking = Ranking(index, arguments.text("query", query), scope, project=near)
+        hits = [hit for hit in _passages(ranking, limit) if hit.roots]
+    return [_passage_hit(hit) for hit in hits[:limit]]
+
+
+@operation
+def recall(
+    ws: Workspace,
+    query: str,
+    *,
+    token_budget: int = 1000,
+    project: str | None = None,
+    tags: Sequence[str] | str | None = None,
+    as_of: str | date | None = None,
+    near: str | None = None,
+) -> RecallResult:
+    """`project` leaves other projects out; `near` only ranks them lower."""
+    budget = arguments.whole_number("token_budget", token_budget)
+    moment = None if as_of is None else dates.parse_moment(as_of)
+    scope = Scope().standing()
+    if wanted := frontmatter.as_list(tags):
+        scope = scope.with_any("tags", wanted)
+    with _index_at(ws, moment) as index:
+        if project:
+            scope = scope.visible_to(_full_name(index, project))
+        about = arguments.text("query", query)
+        ranking = Ranking(index, about, scope, project=None if project else near, now=moment)
+        hits = _passages(ranking, max(budget // 50, 10))
+    chosen = pack.choose((h for h in hits if h.score >= _WORTH_QUOTING * hits[0].score), budget)
+    return RecallResult(context=pack.render(chosen), results=list(map(_passage_hit, chosen)))
+
+
+@operation
+def similar(ws: Workspace, path: str) -> list[Record]:
+    """Saved notes that may be about the same thing as this one. A hint, never grounds to merge."""
+    scope = Scope().standing().where("NOT n.is_session AND n.path != ?", path)
+    if project := paths.project_of(path):
+        scope = scope.visible_to(project)
+    with ws.searching() as index:
+        for record in catalog.records(index, Scope().where("n.path = ?", path)):
+            ranking = Ranking(index, f"{record.title} {record.gist}", scope, max_rows=20_000)
+            return [hit.record for hit in ranking.best(3) if ranking.coverage(hit) >= 0.4]
+    return []
+
+
+@contextmanager
+def _index_at(ws: Workspace, moment: int | None) -> Iterator[Index]:
+    with ws.searching() as index:
+        if moment is None:
+            yield index
+        else:
+            with closing((past := index.as_of(moment)).db):
+                yield past
+
+
+def _full_name(index: Index, project: str) -> str:
+    """`shop` stands for `shop-3f9a1c`, where that is the only project that it can mean."""
+    rows = index.db.execute("SELECT DISTINCT project FROM notes WHERE project NOT NULL")
+    known = [name for (name,) in rows]
+    fitting = [name for name in known if name[:-7] == project and name[-7] == "-"]
+    if project in known or not fitting:
+        return project
+    if len(fitting) > 1:
+        raise InvalidInputError(f"{project} could be {' or '.join(fitting)}. Give the full name.")
+    return str(fitting[0])
+
+
+def _passages(ranking: Ranking, notes: int) -> list[Hit]:
+    hits = [hit for note in ranking.best(notes) for hit in note.passages]
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _search_hit(hit: NoteHit) -> SearchHit:
+    record = hit.record
+    best = next((p for p in hit.passages if p.roots), hit.passages[0] if hit.passages else None)
+    result = SearchHit(
+        path=record.path,
+        filename=paths.filename(record.path),
+        frontmatter=record.frontmatter,
+        title=record.title,
+        date=record.date,
+        score=round(hit.score, 4),
+        snippet=tokens.one_line(best.text, 500) if best else record.gist,
+        line_start=best.line_start if best else 1,
+        line_end=best.line_end if best else 1,
+    )
+    if record.superseded_by:
+        result["superseded_by"] = record.superseded_by
+    return result
+
+
+def _passage_hit(hit: Hit) -> PassageHit:
+    return PassageHit(
+        path=hit.record.path,
+        line_start=hit.line_start,
+        line_end=hit.line_end,
+        score=round(hit.score, 4),
+        date=hit.record.date,
+        project=hit.record.project,
+        heading=hit.heading,
+        text=hit.text,
+    )

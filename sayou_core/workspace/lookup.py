@@ -1,0 +1,61 @@
+"""From a path that a caller gave to the change that it means, or an error that helps."""
+
+from __future__ import annotations
+
+from sayou_core.errors import NotFoundError
+from sayou_core.store.change import Change
+from sayou_core.text import paths
+from sayou_core.workspace import arguments
+from sayou_core.workspace.core import Workspace
+
+
+def head(ws: Workspace, path: str) -> Change:
+    """The newest change of a file that exists or once did."""
+    path = paths.file_path(path)
+    ws.mirror.notice(path)
+    if found := ws.history.head(path):
+        return found
+    raise missing(ws, path)
+
+
+def current(ws: Workspace, path: str) -> Change:
+    found = head(ws, path)
+    if not found.content:
+        raise missing(ws, found.key)
+    return found
+
+
+def versions(ws: Workspace, newest: Change) -> list[Change]:
+    return [change for change in ws.history.ancestry(newest) if change.is_version]
+
+
+def version(ws: Workspace, path: str, number: int) -> Change:
+    newest = head(ws, path)
+    number = arguments.whole_number("version", number)
+    same = [change for change in versions(ws, newest) if change.version == number]
+    if not same:
+        raise NotFoundError(
+            f"{newest.key} has no version {number}. Its versions go up to {newest.version}."
+        )
+    # After a move onto a used path, a number keeps the meaning that it had at that path.
+    return next((change for change in same if change.key == newest.key), same[0])
+
+
+def missing(ws: Workspace, path: str) -> NotFoundError:
+    if last := ws.history.head(path):
+        if "moved_to" in last.meta:
+            return NotFoundError(f"File not found: {path}. It moved to {last.meta['moved_to']}.")
+        return NotFoundError(
+            f"File not found: {path}. It was deleted; version {last.version} can still be read."
+        )
+    if ws.history.all_current(f"{path}/", limit=1):
+        return NotFoundError(f"File not found: {path}. It is a folder; list it instead.")
+
+    from difflib import get_close_matches
+
+    known = [change.key for change in ws.history.all_current(limit=20_000)]
+    name = paths.stem(path).casefold()
+    close = [other for other in known if paths.stem(other).casefold() == name][:3]
+    close = close or get_close_matches(path, known, cutoff=0.75)
+    hint = f"Did you mean {' or '.join(close)}?" if close else "List or search to find its path."
+    return NotFoundError(f"File not found: {path}. {hint}")

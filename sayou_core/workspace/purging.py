@@ -1,0 +1,38 @@
+"""Erasing for good: from files, versions, the index and the databases' raw bytes."""
+
+from __future__ import annotations
+
+from sayou_core.errors import InvalidInputError, StoreError
+from sayou_core.store import purge as store
+from sayou_core.workspace import arguments, lookup
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.results import PurgeResult
+
+
+@operation
+def purge(
+    ws: Workspace, *, path: str | None = None, text: str | None = None, dry_run: bool = False
+) -> PurgeResult:
+    if (path is None) == (text is None):
+        raise InvalidInputError("Give either a path or a text to purge.")
+    ws.mirror.scan()
+    ws.mirror.flush()
+    head = None if path is None else lookup.head(ws, path)
+    with ws.history.transaction():
+        if head:
+            plan = store.plan_path(ws.history, ws.history.head(head.key) or head)
+        else:
+            plan = store.plan_text(ws.history, arguments.text("text", text or ""))
+        if not dry_run:
+            store.carry_out(ws.history, plan, ws.stamp())
+            ws.mirror.folder.remove_leftovers()
+    touched = sorted({change.key for change in plan.affected})
+    if not dry_run:
+        ws.mirror.flush()
+        ws.index_file.discard()
+        store.compact(ws.history)
+        ws.index_file.open().catch_up()
+        if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:
+            raise StoreError(f"Purged from the history, but not yet from files/: {problems[0]}")
+    versions = sum(change.is_version for change in plan.affected)
+    return PurgeResult(paths=touched, versions=versions, purged=not dry_run)

@@ -1,0 +1,59 @@
+"""A file's past."""
+
+from __future__ import annotations
+
+import difflib
+import re
+
+from sayou_core.text import dates
+from sayou_core.text.decode import interpret
+from sayou_core.workspace import arguments, lookup
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.results import DiffResult, HistoryResult, Version
+
+
+@operation
+def history(ws: Workspace, path: str, *, limit: int = 20) -> HistoryResult:
+    head = lookup.head(ws, path)
+    changes = lookup.versions(ws, head)
+    listed = [
+        Version(
+            version_number=change.version,
+            version_id=change.id,
+            size_bytes=ws.history.content.size(ws.history.content_key(change)),
+            content_hash=ws.history.content_key(change),
+            created_by=change.author,
+            created_at=dates.iso(change.time),
+            source=change.source,
+            path=change.key,
+        )
+        for change in changes[: arguments.whole_number("limit", limit)]
+    ]
+    return HistoryResult(
+        path=head.key, total=len(changes), versions=listed, deleted=not head.content
+    )
+
+
+@operation
+def diff(ws: Workspace, path: str, version_a: int, version_b: int) -> DiffResult:
+    path = lookup.head(ws, path).key
+    a, b = (lookup.version(ws, path, number) for number in (version_a, version_b))
+    old, new = ws.history.read(a), ws.history.read(b)
+    old_text, new_text = (
+        interpret(change.key, data, change.meta.get("type"))[1]
+        for change, data in ((a, old), (b, new))
+    )
+    labels = f"{path} (v{version_a})", f"{path} (v{version_b})"
+    if old_text is None or new_text is None:
+        text = "" if old == new else f"Binary files {labels[0]} and {labels[1]} differ\n"
+    else:
+        lines = difflib.unified_diff(_lines(old_text), _lines(new_text), *labels)
+        ending = "\n\\ No newline at end of file\n"
+        text = "".join(line if line.endswith("\n") else line + ending for line in lines)
+    return DiffResult(
+        path=path, version_a=version_a, version_b=version_b, diff=text, has_changes=old != new
+    )
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
