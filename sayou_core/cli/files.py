@@ -150,7 +150,13 @@ def history(ws: Workspace, path: str, limit: int, as_json: bool) -> None:
         common.show_json(found)
         return
     rows = [
-        (v["version_number"], v["created_at"][:19], v["size_bytes"], v["created_by"], v["source"] or "")
+        (
+            v["version_number"],
+            v["created_at"][:19],
+            v["size_bytes"],
+            v["created_by"],
+            v["source"] or "",
+        )
         for v in found["versions"]
     ]
     common.show_table(("Version", "Time (UTC)", "Bytes", "By", "Source"), rows)

@@ -10,7 +10,9 @@ from sayou_core.system import home, projects
 from sayou_core.workspace import scopes
 from sayou_core.workspace.core import Workspace
 
-_everywhere = click.option("--all", "--everywhere", "everywhere", is_flag=True, help="All projects.")
+_everywhere = click.option(
+    "--all", "--everywhere", "everywhere", is_flag=True, help="All projects."
+)
 
 
 @click.group()
@@ -39,7 +41,12 @@ def list_projects(ws: Workspace, as_json: bool) -> None:
         common.show_json({"projects": found})
         return
     rows = [
-        (p["project"], p["notes"], p["sessions"], ", ".join(k for k in ("current", "paused") if p[k]))
+        (
+            p["project"],
+            p["notes"],
+            p["sessions"],
+            ", ".join(k for k in ("current", "paused") if p[k]),
+        )
         for p in found
     ]
     common.show_table(("Project", "Notes", "Sessions", ""), rows)
@@ -93,7 +100,9 @@ def _switch(everywhere: bool, as_json: bool, *, paused: bool) -> None:
     registry = projects.Registry(home.locate())
     registry.set_paused(projects.EVERYWHERE if everywhere else here, paused)
     is_paused = registry.is_paused(here)
-    sentence = f"{'Paused' if paused else 'Resumed'} {'everywhere' if everywhere else f'in {here}'}."
+    sentence = (
+        f"{'Paused' if paused else 'Resumed'} {'everywhere' if everywhere else f'in {here}'}."
+    )
     if is_paused and not paused:
         sentence += (
             f" {here} is still paused by itself: `sayou resume`."

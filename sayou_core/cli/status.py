@@ -79,7 +79,10 @@ def _gather(ws: Workspace) -> dict[str, Any]:
 def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
     lines = [("Project", found["project"])]
     if counts := found["counts"]:
-        here = counted(counts["project_notes"], "note"), counted(counts["project_sessions"], "session")
+        here = (
+            counted(counts["project_notes"], "note"),
+            counted(counts["project_sessions"], "session"),
+        )
         rest = f"{counts['shared_notes']:,} shared; {counts['total']:,} in all"
         lines.append(("Memory", f"{here[0]} and {here[1]} here; {rest}"))
     lines += [

@@ -31,7 +31,11 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
 
 
 def workspace_write(
-    ws: Workspace, path: str, content: str, source: str | None = None, content_type: str | None = None
+    ws: Workspace,
+    path: str,
+    content: str,
+    source: str | None = None,
+    content_type: str | None = None,
 ) -> str:
     data: str | bytes = content
     if content_type and not is_text_type(content_type):

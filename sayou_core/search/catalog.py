@@ -50,7 +50,9 @@ class Scope(NamedTuple):
 
     def under(self, folder: str) -> Scope:
         # "0" is the character after "/".
-        return self.where("n.path > ? AND n.path < ?", f"{folder}/", f"{folder}0") if folder else self
+        return (
+            self.where("n.path > ? AND n.path < ?", f"{folder}/", f"{folder}0") if folder else self
+        )
 
     def matching(self, pattern: str | None) -> Scope:
         return self.where("path_matches(?, n.path)", pattern) if pattern else self

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from sayou_core.search.rank import Hit
 from sayou_core.text import tokens
@@ -49,7 +50,7 @@ def render(hits: list[Hit]) -> str:
     for group in by_note.values():
         group.sort(key=lambda hit: hit.position)
         text = f"{_label(group[0])}\n{group[0].text}"
-        for before, hit in zip(group, group[1:], strict=False):
+        for before, hit in pairwise(group):
             if hit.position != before.position + 1:
                 text += _GAP
             else:

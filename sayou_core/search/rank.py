@@ -151,7 +151,16 @@ class Ranking:
         matches = self.matches[root] = {}
         counts: dict[int, float] = defaultdict(float)
         lengths: dict[int, int] = {}
-        for row, bm25, note, length, time, importance, project, is_session in self._index.db.execute(
+        for (
+            row,
+            bm25,
+            note,
+            length,
+            time,
+            importance,
+            project,
+            is_session,
+        ) in self._index.db.execute(
             "SELECT t.rowid, bm25(terms), n.id, n.rows, n.time, n.importance, n.project,"
             f" n.is_session FROM terms t CROSS JOIN notes n ON n.id = t.rowid >> {SLOT_BITS}"
             f" WHERE terms MATCH ? AND {scope.sql}",

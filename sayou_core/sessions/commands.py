@@ -66,7 +66,7 @@ def excerpt(output: str) -> str:
 
 
 def targets(command: str) -> list[list[str]]:
-    """Each program that it runs with what it runs it on: `cd a && pytest -x b | tail` is pytest b."""
+    """Each program that it runs, with its operands: `cd a && pytest -x b | tail` is pytest b."""
     found = []
     for step in re.split(r"&&|\|\||[;\n]", re.sub(_HARMLESS_REDIRECT, "", command)):
         words = step.partition("|")[0].split()
@@ -81,7 +81,7 @@ def targets(command: str) -> list[list[str]]:
 
 
 def settles(passed: str, failed: str) -> bool:
-    """Whether a pass ends an earlier failure. `pytest` settles `pytest a.py`, but not the reverse."""
+    """Whether a pass ends a failure. `pytest` settles `pytest a.py`, but not the reverse."""
     runs, needed = targets(passed), targets(failed)
     if passed == failed or not needed:
         return passed == failed

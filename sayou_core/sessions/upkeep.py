@@ -18,7 +18,9 @@ KEEP_DAYS = 45
 KEEP_SESSIONS = 500
 
 
-def finish_pending(sayou_home: str, seconds: float = float("inf"), skip: journals.Journal | None = None) -> None:
+def finish_pending(
+    sayou_home: str, seconds: float = float("inf"), skip: journals.Journal | None = None
+) -> None:
     """Fold every journal that has events, newest first, each into its own workspace.
 
     There is no telling a dead session from a busy one, and no need: folding early is harmless.

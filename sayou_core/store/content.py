@@ -52,7 +52,7 @@ class Content:
         row = self._db.execute("SELECT size FROM content WHERE hash = ?", (key,)).fetchone()
         return int(row[0]) if row else 0
 
-    def keys(self) -> list[str]:
+    def hashes(self) -> list[str]:
         return [key for (key,) in self._db.execute("SELECT hash FROM content")]
 
     def shrink(self, old: str, new: str, new_data: bytes) -> None:

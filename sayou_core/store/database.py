@@ -6,19 +6,17 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sayou_core.system import disk
 
 
 def connect(path: str, patience: float) -> sqlite3.Connection:
     if not os.path.exists(path):
-        # Only when absent: closing any descriptor of a file drops this process's locks on it.
-        with disk.staged(path, b"") as empty:
-            try:
-                os.link(empty, path)
-            except OSError:
-                pass  # another process made it first, or SQLite must, on a disk without links
+        # Made private by a link, since closing a descriptor of it would drop this process's locks.
+        # If that fails, another process was first, or SQLite will make the file.
+        with disk.staged(path, b"") as empty, suppress(OSError):
+            os.link(empty, path)
     return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
 
 

@@ -36,9 +36,8 @@ class Folder:
         """Each name that is not ignored, except folders. One that cannot be listed is yielded."""
         with os.scandir(os.path.join(self.root, prefix)) as entries:
             for entry in entries:
-                if not entry.name.endswith(".md") or entry.name[0] in ".~":
-                    if names.is_ignored(entry.name):
-                        continue
+                if names.is_ignored(entry.name):
+                    continue
                 if not entry.is_dir(follow_symlinks=False):
                     yield prefix + entry.name, entry
                     continue

@@ -61,7 +61,9 @@ class Mirror:
             entry = entries.pop(name, None)
             with self._reporting(name):
                 if found.is_dir(follow_symlinks=False):
-                    raise InvalidInputError(f"{found.path} cannot be listed. Check its permissions.")
+                    raise InvalidInputError(
+                        f"{found.path} cannot be listed. Check its permissions."
+                    )
                 if not entry or entry.signature != signature(found.stat(follow_symlinks=False)):
                     suspects.append(name)
         gone = []
@@ -216,7 +218,9 @@ class Mirror:
         return entry if ours and theirs and os.path.samestat(ours, theirs) else None
 
     def _entries(self) -> list[Entry]:
-        return list(map(Entry._make, self._db.execute("SELECT path,name,hash,signature FROM mirror")))
+        return list(
+            map(Entry._make, self._db.execute("SELECT path,name,hash,signature FROM mirror"))
+        )
 
     def _entry(self, column: str, value: str) -> Entry | None:
         query = f"SELECT path, name, hash, signature FROM mirror WHERE {column} = ?"

@@ -41,4 +41,6 @@ def fold(name: str) -> str:
 
 def is_ignored(leaf: str) -> bool:
     """Hidden files and folders, and what editors leave beside a file while they save it."""
+    if leaf.endswith(".md"):  # nearly every name, so it is spared the pattern
+        return leaf.startswith((".", "~$"))
     return re.fullmatch(_IGNORED, leaf) is not None

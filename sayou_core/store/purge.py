@@ -36,9 +36,8 @@ def plan_path(history: History, head: Change) -> Plan:
 def plan_text(history: History, text: str) -> Plan:
     if len(text.strip()) < 4 or text in MARK:
         raise InvalidInputError(f"{text!r} is too short to purge safely. Give more of the text.")
-    contents = {
-        key for key in history.content.keys() if scrub(data := history.content.get(key), text) != data
-    }  # fmt: skip
+    stored = ((key, history.content.get(key)) for key in history.content.hashes())
+    contents = {key for key, data in stored if scrub(data, text) != data}
     everything = history.select("SELECT * FROM changes WHERE kind != ? ORDER BY seq", PURGE)
     # A change cannot be edited, so one that names the text is replayed, with all that follows it.
     replayed: dict[str, Change] = {}
@@ -56,7 +55,9 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
     if plan.text:
         _scrub_contents(history, plan.text, plan.contents, stamp)
         _replay(history, plan.text, plan.changes)
-        for kind, key in {(change.kind, change.key.replace(plan.text, MARK)) for change in plan.affected}:
+        for kind, key in {
+            (change.kind, change.key.replace(plan.text, MARK)) for change in plan.affected
+        }:
             head = history.current(key, kind)
             if head and head.content in plan.contents:
                 meta = {name: value for name, value in head.meta.items() if name != "moved_from"}
@@ -65,7 +66,7 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
         history.append(PURGE, change.id, None, [], stamp, {"of": "change"})
     remaining = history.select("SELECT * FROM changes WHERE content NOT NULL AND kind != ?", PURGE)
     used = {history.content_key(change) for change in remaining}
-    history.content.erase(set(history.content.keys()) - used)
+    history.content.erase(set(history.content.hashes()) - used)
 
 
 def compact(history: History) -> None:
@@ -82,9 +83,9 @@ def compact(history: History) -> None:
 def scrub(data: bytes, text: str) -> bytes:
     """`data` without `text`, in any encoding that notes are read in."""
     spellings = {text, canonical(text)[1:-1]}  # key-values hold it as JSON
-    encodings = ("utf-8", "cp1252")
+    encodings = ["utf-8", "cp1252"]
     if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        encodings += ("utf-16-le" if data[0] == 0xFF else "utf-16-be",)  # type: ignore[assignment]
+        encodings.append("utf-16-le" if data[0] == 0xFF else "utf-16-be")
     for encoding in encodings:
         for spelling in spellings:
             needle = spelling.encode(encoding, "ignore")

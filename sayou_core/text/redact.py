@@ -28,7 +28,10 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("://",), r"://[^\s/:@]{0,200}:(?P<secret>[^\s]{1,300})@(?=[\w\[])"),
     (("://",), r"://(?P<secret>[\w-]{20,300})@"),
     (("hooks.slack", "/webhooks/"), r"(?:slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]+)"),
-    (("sig=", "signature=", "key="), r"(?i)[?&](?:[\w-]{0,20}signature|sig|key)=(?P<secret>[^&\s]+)"),
+    (
+        ("sig=", "signature=", "key="),
+        r"(?i)[?&](?:[\w-]{0,20}signature|sig|key)=(?P<secret>[^&\s]+)",
+    ),
     (
         ("authorization", "cookie:"),
         r"""(?i)(?:authorization["']?\s*[:=]\s*["']?(?:(?:bearer|basic|token|digest) +)"""
@@ -40,7 +43,10 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
         r"\b(?:sk-|[sr]k_(?:live|test)_|whsec_|xox[a-z]-|xapp-|glpat-|npm_|pypi-|hf_|tvly-)"
         r"(?=[a-z_-]{0,80}[A-Z0-9]|[a-z]{20}|[a-z-]{0,12}[a-z]{20})[\w-]{16,}",
     ),
-    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\b(?:gh[pousr]|github_pat)_\w{20,}"),
+    (
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        r"\b(?:gh[pousr]|github_pat)_\w{20,}",
+    ),
     (("akia", "asia", "aiza", "ya29."), r"\b(?:A[KS]IA[A-Z0-9]{16}\b|(?:AIza|ya29\.)[\w-]{30,})"),
     (("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     (("sg.",), r"\bSG\.[\w-]{16,}\.[\w-]{16,}"),

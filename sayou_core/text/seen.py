@@ -30,7 +30,7 @@ class Seen:
         return sum(size for size, seen in sizes if seen) / (sum(size for size, _ in sizes) or 1)
 
     def remove_from(self, text: str) -> str:
-        """`text` with an ellipsis for each sentence that has been seen, less lines of only those."""
+        """`text` with an ellipsis for each seen sentence, and without wholly seen lines."""
         lines = []
         for line in text.split("\n"):
             pieces = list(_sentences(line))

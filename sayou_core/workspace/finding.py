@@ -34,7 +34,9 @@ def search(
     limit = arguments.whole_number("limit", limit)
     if filters is not None and not isinstance(filters, Mapping):
         raise InvalidInputError('filters must be an object, such as {"type": "decision"}.')
-    scope = Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    scope = (
+        Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    )
     query = arguments.text("query", query or "").strip()
     with ws.searching() as index:
         if query:
@@ -57,7 +59,9 @@ def search_passages(
     near: str | None = None,
 ) -> list[PassageHit]:
     limit = arguments.whole_number("limit", limit)
-    scope = Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    scope = (
+        Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    )
     with ws.searching() as index:
         ranking = Ranking(index, arguments.text("query", query), scope, project=near)
         hits = [hit for hit in _passages(ranking, limit) if hit.roots]

@@ -56,11 +56,13 @@ def read_lines(
     token_budget: int | None = None,
     version: int | None = None,
 ) -> LinesResult:
-    """Lines are numbered from 1, frontmatter included. `line_end` in the result is the last given."""
+    """Lines count from 1, frontmatter included. The result's `line_end` is the last one given."""
     change = _chosen(ws, path, version)
     content_type, text = interpret(change.key, ws.history.read(change), change.meta.get("type"))
     if text is None:
-        raise InvalidInputError(f"{change.key} is {content_type}, which has no lines. Read it whole.")
+        raise InvalidInputError(
+            f"{change.key} is {content_type}, which has no lines. Read it whole."
+        )
     lines = split_lines(text)
     start = arguments.whole_number("line_start", line_start)
     if start > max(len(lines), 1):

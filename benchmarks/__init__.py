@@ -1,0 +1,1 @@
+"""Benchmarks. Times are compared only as ratios within one run."""

@@ -1,0 +1,184 @@
+"""The MCP server that Claude Code talks to.
+
+It answers the handshake and the tool list itself, at once, and starts the core at the first tool
+call. It never exits on a failure: the client would not launch it again for 15 minutes.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from sayou_core import __version__
+from sayou_core.mcp import manifest
+from sayou_core.system import disk
+from server.layout import Layout
+from server.provision import Provisioner
+from server.pythons import InstallError
+
+Message = dict[str, Any]
+
+_PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_GRACE = 5  # seconds for calls in flight when the client closes our stdin
+
+
+def main(layout: Layout) -> None:
+    # Claude Code stops a server with SIGINT. The core then sees the end of its stdin.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
+    relay = Relay(layout)
+    for line in sys.stdin.buffer:
+        if line.strip():
+            relay.receive(line)
+    relay.finish()
+    os._exit(0)  # other threads may be blocked on the install, which carries on by itself
+
+
+class Relay:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._provisioner = Provisioner(layout)
+        self._calls: queue.Queue[Message] = queue.Queue()
+        self._unanswered: set[str | int] = set()
+        self._output = threading.Lock()
+        self._core: _Core | None = None
+        for work in (self._provisioner.keep_trying, self._forward_calls):
+            threading.Thread(target=work, daemon=True).start()
+
+    def receive(self, line: bytes) -> None:
+        try:
+            message = json.loads(line.decode("utf-8", "replace"))
+        except (ValueError, RecursionError):
+            return self._send({"id": None, "error": {"code": -32700, "message": "Parse error"}})
+        if not isinstance(message, dict) or not isinstance(message.get("id", 0), (str, int)):
+            return self._send({"id": None, "error": {"code": -32600, "message": "Invalid request"}})
+        method, params = message.get("method"), message.get("params")
+        params = params if isinstance(params, dict) else {}
+        if method == "notifications/cancelled" and isinstance(params.get("requestId"), (str, int)):
+            self._unanswered.discard(params["requestId"])
+        elif method == "tools/call" and "id" in message:
+            self._unanswered.add(message["id"])
+            self._calls.put(message)
+        elif method and "id" in message:
+            self._send({"id": message["id"], **_own_answer(method, params)})
+        return None
+
+    def finish(self) -> None:
+        deadline = time.monotonic() + _GRACE * os.path.exists(self._layout.marker)
+        while self._unanswered and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def answer(self, reply: Message) -> None:
+        with suppress(KeyError):  # cancelled, or answered already
+            if reply["id"] in self._unanswered:
+                self._send(reply)
+                self._unanswered.remove(reply["id"])
+
+    def fail(self, call_id: str | int, text: str) -> None:
+        result = {"content": [{"type": "text", "text": text}], "isError": True}
+        self.answer({"id": call_id, "result": result})
+
+    def _forward_calls(self) -> None:
+        while call := self._calls.get():
+            try:
+                core = self._running_core()
+                if call["id"] in self._unanswered:
+                    core.call(call)
+            except InstallError as error:
+                # Those that queued up behind this call have waited for the same attempt.
+                self.fail(call["id"], str(error))
+                while not self._calls.empty():
+                    self.fail(self._calls.get()["id"], str(error))
+            except Exception as error:
+                self.fail(call["id"], f"sayou's core did not start ({error}). Try again.")
+
+    def _running_core(self) -> _Core:
+        if self._core is None or self._core.has_ended:
+            self._provisioner.ensure()
+            try:
+                self._core = _Core(self._layout, self)
+            except EOFError:
+                disk.remove(self._layout.marker)  # a damaged venv: build it again
+                self._provisioner.ensure()
+                self._core = _Core(self._layout, self)
+        return self._core
+
+    def _send(self, message: Message) -> None:
+        with self._output, suppress(BrokenPipeError):
+            sys.stdout.buffer.write(_encode(message))
+            sys.stdout.buffer.flush()
+
+
+class _Core:
+    """`sayou server`, as a child that ends when we do."""
+
+    def __init__(self, layout: Layout, relay: Relay) -> None:
+        self.has_ended = False
+        self._relay = relay
+        self._in_flight: set[str | int] = set()
+        self._process = subprocess.Popen(
+            layout.core("server"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        assert self._process.stdin and self._process.stdout
+        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+        client = {"name": "sayou-relay", "version": __version__}
+        hello = {"protocolVersion": _PROTOCOLS[0], "capabilities": {}, "clientInfo": client}
+        self._write({"id": 0, "method": "initialize", "params": hello})
+        if not any(line.startswith(b"{") for line in self._stdout):
+            raise EOFError(f"it exited with {self._process.wait()}")
+        self._write({"method": "notifications/initialized"})
+        threading.Thread(target=self._pass_replies, daemon=True).start()
+
+    def call(self, message: Message) -> None:
+        self._in_flight.add(message["id"])
+        self._write(message)
+        if self.has_ended:
+            self._fail_in_flight()
+
+    def _write(self, message: Message) -> None:
+        with suppress(BrokenPipeError):
+            self._stdin.write(_encode(message))
+            self._stdin.flush()
+
+    def _pass_replies(self) -> None:
+        for line in self._stdout:
+            with suppress(ValueError, KeyError, TypeError):
+                reply = json.loads(line)
+                self._in_flight.remove(reply["id"])
+                self._relay.answer(reply)
+        self.has_ended = True
+        self._fail_in_flight()
+        self._process.wait()
+
+    def _fail_in_flight(self) -> None:
+        for call_id in list(self._in_flight):
+            self._relay.fail(call_id, "sayou's core stopped during this call. Try it again.")
+
+
+def _own_answer(method: str, params: Message) -> Message:
+    if method == "initialize":
+        asked = params.get("protocolVersion")
+        result: Message = {
+            "protocolVersion": asked if asked in _PROTOCOLS else _PROTOCOLS[0],
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": manifest.NAME, "version": __version__},
+            "instructions": manifest.instructions(),
+        }
+        return {"result": result}
+    if method == "tools/list":
+        return {"result": {"tools": manifest.TOOLS}}
+    if method == "ping":
+        return {"result": {}}
+    # To `server/discover` this means: fall back to `initialize`.
+    return {"error": {"code": -32601, "message": "Method not found"}}
+
+
+def _encode(message: Message) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
