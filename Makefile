@@ -37,7 +37,7 @@ lock: $(READY)
 clean:
 	rm -rf $(VENV) .tools
 
-$(READY): pyproject.toml requirements-dev.lock
+$(READY): requirements-dev.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"sayou needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
 	@echo "Installing into $(VENV) ..."

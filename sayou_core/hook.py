@@ -39,8 +39,8 @@ class _OutOfTime(BaseException):
     """Not an Exception, so that nothing on the way up takes it for one it can handle."""
 
 
-class _NotInstalled(Exception):
-    """The journal keeps the events, and the first prompt after the install brings the briefing."""
+class _Paused(Exception):
+    pass
 
 
 def main() -> None:
@@ -49,6 +49,8 @@ def main() -> None:
             _run()
     except BaseException:
         return  # even recording the failure failed, and the host must not be held up by that
+    finally:
+        _set_alarm(0)
 
 
 def _run() -> None:
@@ -64,13 +66,11 @@ def _run() -> None:
         for text in _handle(sayou_home, name, payload):
             told += filter(None, [text])
         _set_alarm(0)
-        is_proof_of_install = name in ("SessionStart", "Stop", "Setup")
-        health.succeeded(sayou_home, name, _INPUT, *[_INSTALL] * is_proof_of_install)
-    except _NotInstalled:
-        _set_alarm(0)
-        failure = os.path.join(os.environ["CLAUDE_PLUGIN_DATA"], "install-failure.txt")
-        if cause := disk.read(failure):
-            warning = health.failed(sayou_home, _INSTALL, cause.decode(), warn_after=1)
+        health.succeeded(sayou_home, name, _INPUT)
+        if name in ("SessionStart", "UserPromptSubmit"):
+            warning = _install_warning(sayou_home)
+    except _Paused:
+        return
     except (Exception, _OutOfTime) as error:
         _set_alarm(0)
         warning = health.failed(sayou_home, name, _describe(error))
@@ -102,7 +102,7 @@ def _handle(sayou_home: str, name: str, payload: dict[str, Any]) -> Iterator[str
     known = journal.about()
     about = _whereabouts(registry, known, payload)
     if registry.is_paused(about["project"]):
-        return
+        raise _Paused
     if about != known and name != "Setup":
         journal.describe(about)
     events = capture.events(payload, about["folder"])
@@ -119,9 +119,19 @@ def _handle(sayou_home: str, name: str, payload: dict[str, Any]) -> Iterator[str
     except ImportError:
         if not is_plugin:
             raise
+        # Not installed yet. The journal keeps the events, and a later prompt brings the briefing.
         if name == "SessionStart" and capture.field(payload, "source") != "resume":
             disk.remove(journal.file("context.json"))
-        raise _NotInstalled from None
+
+
+def _install_warning(sayou_home: str) -> str | None:
+    """The plugin's server has no way to tell the user that it could not install itself."""
+    if not (data := os.environ.get("CLAUDE_PLUGIN_DATA")):
+        return None
+    if cause := disk.read(os.path.join(data, "install-failure.txt")):
+        return health.failed(sayou_home, _INSTALL, cause.decode(), warn_after=1)
+    health.succeeded(sayou_home, _INSTALL)
+    return None
 
 
 def _whereabouts(
@@ -152,7 +162,12 @@ def _respond(
     from sayou_core.sessions import lifecycle
 
     if name == "SessionStart":
-        yield from lifecycle.start(journal, project, capture.field(payload, "source"))
+        source = capture.field(payload, "source")
+        if source in ("resume", "fork"):
+            idle = payload.get("seconds_since_last_response") if source == "fork" else None
+            lifecycle.carry_on(journal, idle if isinstance(idle, (int, float)) else None)
+        else:
+            yield from lifecycle.start(journal, project)
     elif name == "UserPromptSubmit":
         yield from lifecycle.prompt(journal, project, events[0].get("text", "") if events else "")
     elif name == "Setup":

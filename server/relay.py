@@ -93,9 +93,9 @@ class Relay:
                     core.call(call)
             except InstallError as error:
                 # Those that queued up behind this call have waited for the same attempt.
-                self.fail(call["id"], str(error))
-                while not self._calls.empty():
-                    self.fail(self._calls.get()["id"], str(error))
+                behind = [self._calls.get() for _ in range(self._calls.qsize())]
+                for waiting in (call, *behind):
+                    self.fail(waiting["id"], str(error))
             except Exception as error:
                 self.fail(call["id"], f"sayou's core did not start ({error}). Try again.")
 

@@ -22,7 +22,7 @@ _NEARBY = 0.7  # credit for a word that is in the title or the next passage
 _ELSEWHERE = 0.35  # and for one that is somewhere else in the note
 _ENOUGH, _ENOUGH_ALONE = 0.5, 0.62
 _PLENTY = 3.5  # this many telling words in one passage is no accident, however long the prompt
-_NOTES = 12
+_SAVED_NOTES, _SESSIONS = 10, 4
 _NEAR_BEST = 0.6
 
 
@@ -51,9 +51,19 @@ def topics(text: str) -> list[list[Word]]:
 
 
 def select(ranking: Ranking, about: list[list[Word]]) -> list[Hit]:
-    """The passages that bear on one of the topics, best first."""
+    """The passages that bear on one of the topics, best first.
+
+    Saved notes are judged apart from sessions, where the same question asked before would always
+    match better than its answer does.
+    """
+    saved = _bearing(ranking, ranking.best(_SAVED_NOTES, sessions=False), about)
+    told = _bearing(ranking, ranking.best(_SESSIONS, sessions=True), about)
+    return saved[:1] + sorted(saved[1:] + told, key=lambda hit: -hit.score)
+
+
+def _bearing(ranking: Ranking, notes: list[NoteHit], about: list[list[Word]]) -> list[Hit]:
     hits = []
-    for note in ranking.best(_NOTES):
+    for note in notes:
         judge = _Judge(ranking, note)
         hits += [hit for hit in note.passages[:20] if any(judge.covers(hit, t) for t in about)]
     hits.sort(key=lambda hit: -hit.score)

@@ -9,6 +9,8 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from sayou_core.search import catalog
@@ -76,6 +78,7 @@ class Ranking:
         self._rows: dict[int, float] = defaultdict(float)
         self._notes: dict[int, float] = defaultdict(float)
         self._factors: dict[int, float] = {}
+        self._sessions: set[int] = set()
         scope.bind(index)
         for root, term in self._affordable(_query_terms(query), max_rows):
             self._add_term(root, term, scope)
@@ -85,12 +88,17 @@ class Ranking:
     def __len__(self) -> int:
         return len(self._notes)
 
-    def best(self, limit: int) -> list[NoteHit]:
-        """The best notes, each with its passages that match or stand next to a match."""
-        hits = [self.note(note_id) for note_id in self.candidates()[: limit + 10]]
+    def best(self, limit: int, *, sessions: bool | None = None) -> list[NoteHit]:
+        """The best notes, each with its passages that match or stand next to a match.
+
+        `sessions` asks for only session notes, or only saved ones.
+        """
+        wanted = (n for n in self._candidates if sessions in (None, n in self._sessions))
+        hits = [self.note(note_id) for note_id in islice(wanted, limit + min(limit, 10))]
         return sorted(hits, key=lambda hit: (-hit.score, hit.record.path))[:limit]
 
-    def candidates(self) -> list[int]:
+    @cached_property
+    def _candidates(self) -> list[int]:
         """Every matching note, in a rough order that needs no more reading."""
         peak: dict[int, float] = defaultdict(float)
         for row, score in self._rows.items():
@@ -151,27 +159,21 @@ class Ranking:
         matches = self.matches[root] = {}
         counts: dict[int, float] = defaultdict(float)
         lengths: dict[int, int] = {}
-        for (
-            row,
-            bm25,
-            note,
-            length,
-            time,
-            importance,
-            project,
-            is_session,
-        ) in self._index.db.execute(
+        found = self._index.db.execute(
             "SELECT t.rowid, bm25(terms), n.id, n.rows, n.time, n.importance, n.project,"
             f" n.is_session FROM terms t CROSS JOIN notes n ON n.id = t.rowid >> {SLOT_BITS}"
             f" WHERE terms MATCH ? AND {scope.sql}",
             (_phrase(term), *scope.parameters),
-        ):
+        )
+        for row, bm25, note, length, time, importance, project, is_session in found:
             matches[row] = -bm25 / their_idf
             self._rows[row] += weight * matches[row]
             counts[note] += _TITLE if row == note << SLOT_BITS else 1
             lengths[note] = length
             if note not in self._factors:
                 self._factors[note] = self._factor(time, importance, project, is_session)
+                if is_session:
+                    self._sessions.add(note)
         # Estimated for the whole store, since the scope has hidden the other notes' matches.
         in_notes = len(counts) * frequency / max(len(matches), 1)
         weight = prior * idf(min(in_notes, self._note_count), self._note_count)

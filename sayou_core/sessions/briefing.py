@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.sessions.summary import STATE_HEADING
+from sayou_core.sessions.log import STATE_HEADING
 from sayou_core.text import fence, frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import interpret, split_lines
 from sayou_core.workspace.core import Workspace, operation

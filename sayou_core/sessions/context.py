@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from sayou_core.search import bearing, pack
 from sayou_core.search.catalog import Scope
+from sayou_core.search.index import Index, slots_of
 from sayou_core.search.rank import Hit, Ranking
-from sayou_core.sessions.journal import Journal
+from sayou_core.sessions import log
+from sayou_core.sessions.journal import Journal, everyone
 from sayou_core.system import disk
-from sayou_core.text import fence, tokens, vocabulary
+from sayou_core.text import dates, fence, tokens, vocabulary
 from sayou_core.text.seen import Seen
 from sayou_core.text.terms import terms
 from sayou_core.workspace.core import Workspace, operation
@@ -25,24 +29,48 @@ class Context:
         self.is_briefed: bool = saved.get("is_briefed", False)
         # The session's own turns up to this one were compacted away, and may be recalled.
         self.forgotten_turns: int = saved.get("forgotten_turns", 0)
+        self.parent_note: str | None = saved.get("parent_note")
         self.seen = Seen(saved.get("seen", ()))
 
     def restart(self, forgotten_turns: int) -> None:
         self.is_briefed, self.forgotten_turns, self.seen = False, forgotten_turns, Seen()
+        self.parent_note = None
+        self.save()
+
+    def inherit(self, sayou_home: str, idle_seconds: float) -> None:
+        """Take over from the session that this one was forked from.
+
+        The host does not name it, but does say how long ago it last replied.
+        """
+        replied = dates.now() - idle_seconds * 1e6
+        gaps = {}
+        for other in everyone(sayou_home)[:100]:
+            progress = _progress(other)
+            if progress and other.about().get("project") == self._journal.about().get("project"):
+                gaps[other] = abs(progress["digest"]["updated"] - replied)
+        if gaps and gaps[closest := min(gaps, key=gaps.__getitem__)] < 5e6:
+            parent = Context(closest)
+            self.seen, self.parent_note = parent.seen, parent.own_note()[0]
+        self.is_briefed = True
         self.save()
 
     def save(self) -> None:
         saved = {
             "is_briefed": self.is_briefed,
             "forgotten_turns": self.forgotten_turns,
+            "parent_note": self.parent_note,
             "seen": list(self.seen.marks)[:_MAX_MARKS],
         }
         disk.write_state(self._journal.file("context.json"), saved)
 
     def own_note(self) -> tuple[str | None, int]:
         """The path of this session's note, and how many turns it has."""
-        progress = disk.read_state(self._journal.file("summary.json")).get("after")
+        progress = _progress(self._journal)
         return (progress["path"], progress["digest"]["turns"]) if progress else (None, 0)
+
+
+def _progress(journal: Journal) -> dict[str, Any] | None:
+    return disk.read_state(journal.file("summary.json")).get("after")
 
 
 def brief(ws: Workspace, context: Context, project: str) -> str:
@@ -67,11 +95,12 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
         return ""
     own, _ = context.own_note()
     scope = Scope().standing().visible_to(project)
-    if own and not context.forgotten_turns:
-        scope = scope.where("n.path != ?", own)
+    for in_context in filter(None, (context.parent_note, not context.forgotten_turns and own)):
+        scope = scope.where("n.path != ?", in_context)
     with ws.searching() as index:
         hits = bearing.select(Ranking(index, query, scope, max_rows=_MAX_ROWS), topics)
-    hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
+        hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
+        hits = list({each.id: each for hit in hits for each in _answered(index, hit)}.values())
     # Choose first and drop what is known after, or each repeat of a topic would dig up worse.
     chosen = pack.choose([hit._replace(text=fence.defuse(hit.text)) for hit in hits], room)
     fresh = [news for hit in chosen if (news := _news(hit, context.seen))]
@@ -83,10 +112,20 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
     return text
 
 
-def _is_forgotten(hit: Hit, context: Context) -> bool:
-    from sayou_core.sessions.digest import turn_number
+def _answered(index: Index, hit: Hit) -> list[Hit]:
+    """A past question is worth telling only with the reply that it got."""
+    if not hit.record.is_session or log.ASKED not in hit.text or log.REPLY in hit.text:
+        return [hit]
+    reply = index.db.execute(
+        "SELECT * FROM passages WHERE id BETWEEN ? AND ? AND heading = ? AND instr(text, ?)"
+        " ORDER BY position",
+        (*slots_of(hit.record.id), hit.heading, log.REPLY),
+    ).fetchone()
+    return [hit, Hit._make((hit.record, *reply, hit.score, frozenset()))] if reply else [hit]
 
-    return 0 < turn_number(hit.heading) <= context.forgotten_turns
+
+def _is_forgotten(hit: Hit, context: Context) -> bool:
+    return 0 < log.turn_number(hit.heading) <= context.forgotten_turns
 
 
 def _news(hit: Hit, seen: Seen) -> Hit | None:
@@ -97,7 +136,7 @@ def _news(hit: Hit, seen: Seen) -> Hit | None:
     if text != hit.text:
         prose = "\n".join(line for line in text.split("\n") if not line.startswith("#"))
         roots = {vocabulary.root(term) for term in terms(prose) if vocabulary.is_telling(term)}
-        if not roots & hit.roots:
+        if not (roots & hit.roots if hit.roots else roots - {"reply"}):
             return None
     seen.add(hit.text)
     return hit._replace(text=text)

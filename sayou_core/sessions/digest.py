@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, TypedDict
 
-from sayou_core.sessions import commands
+from sayou_core.sessions import commands, log
 from sayou_core.text import dates, markdown, vocabulary
 from sayou_core.text.terms import terms
 from sayou_core.text.tokens import clip, one_line
@@ -70,27 +70,11 @@ def title(digest: Digest) -> str:
     return _headline(digest["outcome"] or digest["asked"]) or "Shell commands"
 
 
-def code(text: str) -> str:
-    """Inline code that `text` cannot break out of."""
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def failure(event: dict[str, Any]) -> str:
-    status = f" (exit {event['code']})" if event.get("code") else ""
-    return status + (f": {code(event['error'])}" if event.get("error") else "")
-
-
-def turn_number(heading: str) -> int:
-    found = re.match(r"Turn (\d+)", heading)
-    return int(found[1]) if found else 0
-
-
 def _start_turn(digest: Digest, time: int) -> str:
     digest["turns"] += 1
     same_day = dates.local(time) == dates.local(digest["started"])
     clock = dates.local(time, "%H:%M" if same_day else "%Y-%m-%d %H:%M")
-    return f"## Turn {digest['turns']} · {clock}"
+    return log.turn_heading(digest["turns"], clock)
 
 
 def _message(digest: Digest, event: dict[str, Any]) -> str:
@@ -106,10 +90,10 @@ def _message(digest: Digest, event: dict[str, Any]) -> str:
         if _telling_words(text):
             digest["opening"] = digest["opening"] or digest["prompt"]
         digest["has_substance"] |= len(_telling_words(text)) >= 2
-        return f"{_start_turn(digest, event['time'])}\n\n{_quote('Asked', text)}"
+        return f"{_start_turn(digest, event['time'])}\n\n{log.quote(log.ASKED, text)}"
     elif kind == "compaction":
         digest["has_substance"] = True
-        return f"### Compaction summary\n\n{_quote('Summary', text)}"
+        return f"### Compaction summary\n\n{log.quote(log.SUMMARY, text)}"
     elif kind == "reply":
         digest["is_open"] = False
         if text and not digest["is_aside"] and _prose(text) != digest["reply"]:
@@ -126,7 +110,7 @@ def _reply(digest: Digest, text: str, time: int) -> str:
     enough = 3 if digest["opening"] else 6
     digest["has_substance"] |= len(_telling_words(f"{digest['prompt']} {text}")) >= enough
     heading = "" if digest["turns"] else f"{_start_turn(digest, time)}\n\n"
-    return heading + _quote("Reply", text)
+    return heading + log.quote(log.REPLY, text)
 
 
 def _steps(digest: Digest, events: list[dict[str, Any]]) -> str:
@@ -147,7 +131,7 @@ def _step(digest: Digest, event: dict[str, Any]) -> str:
     if event["kind"] == "file":
         others = [path for path in digest["files"] if path != event["path"]]
         digest["files"] = [*others, event["path"]][-_MAX_FILES:]
-        return f"- Changed {code(event['path'])}"
+        return f"- Changed {log.code(event['path'])}"
     if event["kind"] == "commit":
         if (commit := f"{event['sha']} {event['subject']}") in digest["commits"]:
             return ""
@@ -157,13 +141,8 @@ def _step(digest: Digest, event: dict[str, Any]) -> str:
     if outcome in ("ok", "failed"):
         unsettled = [f for f in digest["failing"] if not commands.settles(text, f["text"])]
         digest["failing"] = (unsettled + [event] * (outcome == "failed"))[-_MAX_FAILING:]
-    ending = {"failed": f"failed{failure(event)}", "started": "started in the background"}
-    return f"- Ran {code(text)}: {ending.get(outcome, outcome)}"
-
-
-def _quote(label: str, text: str) -> str:
-    """Quoted, so that a heading or a code fence in `text` cannot change the note's structure."""
-    return "\n".join(f"> {line}".rstrip() for line in f"**{label}:** {text}".split("\n"))
+    ending = {"failed": f"failed{log.failure(event)}", "started": "started in the background"}
+    return f"- Ran {log.code(text)}: {ending.get(outcome, outcome)}"
 
 
 def _telling_words(text: str) -> set[str]:

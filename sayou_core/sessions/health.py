@@ -62,7 +62,7 @@ def failed(sayou_home: str, hook: str, error: str, warn_after: int = WARN_AFTER)
     _log(sayou_home, f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {hook}: {error}\n")
     # With nowhere to count, the start of a session is the one time that does not repeat.
     if (is_due and not was_told) if is_saved else hook == "SessionStart":
-        return f"sayou: memory is not working. {error} (/ws or `sayou status` shows more.)"
+        return f"sayou needs attention. {error} (/ws or `sayou status` shows more.)"
     return None
 
 

@@ -15,14 +15,15 @@ from sayou_core.workspace.core import Workspace
 _PATIENCE = 1.0
 
 
-def start(journal: Journal, project: str, source: str) -> Iterator[str]:
+def carry_on(journal: Journal, forked_after: float | None) -> None:
+    """A resumed or forked conversation still has what it was told."""
+    if forked_after is not None:
+        Context(journal).inherit(settings.load().home, forked_after)
+    _finish_pending(2)
+
+
+def start(journal: Journal, project: str) -> Iterator[str]:
     context = Context(journal)
-    if source in ("resume", "fork"):
-        # The conversation carries on, with what it was told still in it.
-        context.is_briefed |= source == "fork"
-        context.save()
-        _finish_pending(2)
-        return
     # Saved first: if the briefing cannot be made now, the next prompt brings it.
     context.restart(context.own_note()[1])
     with Workspace(settings.load(), patience=_PATIENCE, catch_up_time=2) as ws:

@@ -12,8 +12,9 @@ from typing import Any, TypedDict
 
 from sayou_core.sessions import digest as digests
 from sayou_core.sessions import journal as journals
-from sayou_core.sessions.digest import Digest, code
+from sayou_core.sessions.digest import Digest
 from sayou_core.sessions.journal import Journal
+from sayou_core.sessions.log import STATE_HEADING, code, failure
 from sayou_core.store import content
 from sayou_core.store.change import FILE, Change
 from sayou_core.system import disk
@@ -24,7 +25,6 @@ from sayou_core.workspace import writing
 from sayou_core.workspace.core import Workspace, operation
 
 SOURCE = "session"
-STATE_HEADING = "Where it stopped"
 _MAX_HELD = 20_000
 
 
@@ -144,7 +144,7 @@ def _state(digest: Digest, title: str) -> list[str]:
     if digest["is_open"]:
         items.append("Unfinished: the last turn has no reply. It was cut off, or is still running.")
     for event in digest["failing"][-3:]:
-        items.append(f"Left failing: {code(clip(event['text'], 120))}{digests.failure(event)}")
+        items.append(f"Left failing: {code(clip(event['text'], 120))}{failure(event)}")
     if files := digest["files"]:
         more = f" and {len(files) - 8} more" if len(files) > 8 else ""
         items.append(f"Changed: {', '.join(map(code, files[-8:]))}{more}")

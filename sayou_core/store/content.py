@@ -21,9 +21,14 @@ class Content:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def put(self, data: bytes) -> str:
-        """Store `data` whole, even if it was a delta: only a whole row may become a base."""
+    def put(self, data: bytes, after: str | None = None) -> str:
+        """Store `data` whole, and the version that it comes `after` as a delta from it.
+
+        It is made whole even if it was a delta, so that bases never form a cycle.
+        """
         key = digest(data)
+        if after and after != key:
+            self._shrink(after, key, data)  # first, so that the new row reuses the freed pages
         self._db.execute(
             "INSERT INTO content VALUES (?, ?, NULL, ?) ON CONFLICT (hash)"
             " DO UPDATE SET base = NULL, data = excluded.data WHERE data != excluded.data",
@@ -55,18 +60,6 @@ class Content:
     def hashes(self) -> list[str]:
         return [key for (key,) in self._db.execute("SELECT hash FROM content")]
 
-    def shrink(self, old: str, new: str, new_data: bytes) -> None:
-        """Keep the version `old` as a delta from its successor, where that is smaller."""
-        row = self._db.execute("SELECT data FROM content WHERE hash = ? AND base IS NULL", (old,))
-        data = (row.fetchone() or (b"",))[0]
-        if old == new or len(data) not in _DELTA_SIZES or len(new_data) not in _DELTA_SIZES:
-            return
-        step = delta.encode(new_data, data)
-        if len(step) < 0.8 * len(data) and delta.apply(new_data, step) == data:
-            self._db.execute(
-                "UPDATE content SET base = ?, data = ? WHERE hash = ?", (new, step, old)
-            )
-
     def erase(self, keys: set[str]) -> None:
         """Remove these, after making whole whatever was a delta from them."""
         deltas = self._db.execute("SELECT hash, base FROM content WHERE base NOT NULL").fetchall()
@@ -74,3 +67,14 @@ class Content:
             if base in keys and key not in keys:
                 self.put(self.get(key))
         self._db.executemany("DELETE FROM content WHERE hash = ?", [(key,) for key in keys])
+
+    def _shrink(self, old: str, new: str, new_data: bytes) -> None:
+        row = self._db.execute("SELECT data FROM content WHERE hash = ? AND base IS NULL", (old,))
+        data = (row.fetchone() or (b"",))[0]
+        if len(data) not in _DELTA_SIZES or len(new_data) not in _DELTA_SIZES:
+            return
+        step = delta.encode(new_data, data)
+        if len(step) < 0.8 * len(data) and delta.apply(new_data, step) == data:
+            self._db.execute(
+                "UPDATE content SET base = ?, data = ? WHERE hash = ?", (new, step, old)
+            )

@@ -119,11 +119,7 @@ class History:
     ) -> Change:
         """Give `key` new content, or delete it with None."""
         head = self.head(key, kind)
-        content = None
-        if data is not None:
-            content = self.content.put(data)
-            if head and head.content:
-                self.content.shrink(head.content, content, data)
+        content = None if data is None else self.content.put(data, head.content if head else None)
         return self.append(kind, key, content, [head] if head else [], stamp, meta or {})
 
     def move(self, head: Change, path: str, stamp: Stamp) -> Change:

@@ -25,7 +25,7 @@ _VALUE = rf"""(?P<secret>{_QUOTED}|[^\s"'`]+)"""
 
 # (triggers, pattern). The group `secret` is masked, or else the whole match.
 _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
-    (("://",), r"://[^\s/:@]{0,200}:(?P<secret>[^\s]{1,300})@(?=[\w\[])"),
+    (("://",), r"://[^\s/:@]{0,200}:(?!\d+/)(?P<secret>[^\s]{1,300})@(?=[\w\[])"),
     (("://",), r"://(?P<secret>[\w-]{20,300})@"),
     (("hooks.slack", "/webhooks/"), r"(?:slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]+)"),
     (
@@ -59,7 +59,7 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
 )
 # Here the value must also look like a secret: "the token: it expires" is prose.
 _ASSIGNMENT = (
-    rf"(?i)(?<![a-z]by)(?P<name>{_NAME})(?:\\?[\"'`]|\*\*)?"
+    rf"(?i)(?P<name>{_NAME})(?:\\?[\"'`]|\*\*)?"
     rf"(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]*| (?:is|was|to|is now) )`?{_VALUE}"
 )
 
@@ -131,6 +131,8 @@ def _is_secret(found: re.Match[str]) -> bool:
     if re.fullmatch(r"\$[A-Z_]+|<[\w -]+>|[\w.]+[(\[].*|(?i:true|false|none|null|bearer)", value):
         return False
     is_password = name.lower().startswith(("passw", "passp"))
+    if name == "_key" and len(value) < 16:  # primary_key, sort_key
+        return False
     if sign == "=" or raw[0] in "\\\"'":
         return is_password or name.isupper() or not (value.isdigit() and len(value) < 6)
     is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()

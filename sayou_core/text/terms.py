@@ -9,6 +9,7 @@ import unicodedata
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
 _ASCII_WORD = re.compile(r"[A-Za-z]\+\+(?!\w)|[A-Za-z]#(?!\w)|[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*")
 _HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[0-9]+")
+_STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")  # Unicode does not decompose these
 _MAX_TERM = 64
 
 
@@ -23,7 +24,7 @@ def words(text: str) -> list[list[str]]:
         return [_split(word) for word in _ASCII_WORD.findall(text)]
     # These patterns are slow to compile, so ASCII text never pays for them.
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    text = unicodedata.normalize("NFC", text)
+    text = unicodedata.normalize("NFC", text).translate(_STROKED)
     found: list[list[str]] = []
     for index, run in enumerate(re.split(f"([{_UNSPACED}]+)", text)):
         if index % 2:

@@ -18,6 +18,7 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 50_000
 
+_TOO_DEEP = f"it is nested over {MAX_DEPTH} levels deep"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
@@ -37,6 +38,8 @@ def load(text: str, first_line: int = 1) -> dict[str, Any]:
     try:
         value = _Builder(yaml.parse(text, Loader=_LOADER)).document()
     except yaml.MarkedYAMLError as error:
+        if "nest" in str(error.problem):  # libyaml reads ahead, and has a limit of its own
+            raise TooLargeError(_TOO_DEEP) from None
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)
         raise MalformedError(f"line {line} is not valid YAML ({error.problem})") from None
     except yaml.YAMLError:
@@ -72,7 +75,7 @@ class _Builder:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise TooLargeError(f"it is nested over {MAX_DEPTH} levels deep")
+            raise TooLargeError(_TOO_DEEP)
         if self._values > MAX_VALUES:
             raise TooLargeError(f"it expands to over {MAX_VALUES:,} values")
 

@@ -59,7 +59,8 @@ class Workspace:
         self._source = source
         self._patience = patience
         self._catch_up_time = catch_up_time
-        self._next_scan = 0.0 if scans else FOREVER
+        self._scans = scans
+        self._next_scan = FOREVER
         self._lock = threading.RLock()
         self._depth = 0
         self._is_open = False
@@ -137,6 +138,7 @@ class Workspace:
             index_path = os.path.join(self.folder, "index.db")
             self.index_file = IndexFile(index_path, self.history, self._patience)
             self._is_open = True
+            self._next_scan = -FOREVER if self._scans else FOREVER
         if time.monotonic() >= self._next_scan:
             self.mirror.scan(self._deadline())
             self.mirror.flush(self._deadline())

@@ -1,0 +1,60 @@
+"""`make demo`: two sessions in a scratch home, and what the second one is told."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from examples.session import Session, environment
+
+PREFERENCE = "Run the tests before each commit. Keep replies short.\n"
+
+
+def first_session(session: Session) -> None:
+    session.start()
+    session.prompt("Fix the cart total: three items at 0.10 come to 0.30000000000000004")
+    session.edit("shop/cart.py")
+    session.run("pytest tests/test_cart.py", "4 passed in 0.08s")
+    session.run("git commit -am 'Keep cents'", "[main 4f2a9c1] Keep prices in integer cents")
+    session.reply(
+        "Prices are now integer cents from end to end.\n\n"
+        "I rejected Decimal because the Stripe API takes cents, so we would convert at each call."
+    )
+    session.prompt("Now apply the same to refunds. <private>The client is Acme.</private>")
+    session.edit("shop/refunds.py")
+    session.run(
+        "STRIPE_API_KEY=fake-key-123456 pytest tests/test_refunds.py",
+        "FAILED tests/test_refunds.py::test_partial_refund - assert 333 == 334",
+        exit_code=1,
+    )
+    session.reply(
+        "Refunds use cents too, but a refund split three ways loses one cent. "
+        "Next: give the remainder to the last line item."
+    )
+    session.end()
+
+
+def show(heading: str, text: str) -> None:
+    print(f"\n=== {heading}\n\n{text or '(nothing)'}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        env, project = environment(scratch), scratch / "shop"
+        subprocess.run(["git", "init", "-q", "-b", "main", project], env=env, check=True)
+        write = [sys.executable, "-m", "sayou_core", "file", "write", "preferences/work.md", "-"]
+        subprocess.run(write, input=PREFERENCE.encode(), env=env, capture_output=True, check=True)
+
+        first_session(Session(project, env))
+        (note,) = scratch.glob("sayou/workspaces/*/*/files/projects/*/sessions/*.md")
+        show("The first session fixed a bug, and left this note", note.read_text(encoding="utf-8"))
+
+        second = Session(project, env)
+        show("The second session is told at its start", second.start())
+        for prompt in ("Why didn't we use Decimal?", "Add a dark mode to the settings page"):
+            show(f"It is asked {prompt!r}, and told", second.prompt(prompt))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+import os
+import sys
+
+import pytest
+
+from examples.session import Session, environment
+from sayou_core.system import settings
+from sayou_core.workspace.core import Workspace
+from tests.support.machine import make_repo
+from tests.support.sayou_command import Command
+
+pytest_plugins = ["tests.support.plugin"]
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test sees the settings, home or repositories of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith(("SAYOU_", "CLAUDE", "GIT_", "XDG_")) and "SSL" not in name:
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("SAYOU_HOME", str(tmp_path / "sayou"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "sayou"
+
+
+@pytest.fixture
+def store(home):
+    return home / "workspaces" / "local" / "default"
+
+
+@pytest.fixture
+def files(store):
+    return store / "files"
+
+
+@pytest.fixture
+def ws():
+    with Workspace(settings.load()) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def env(tmp_path):
+    return environment(tmp_path)
+
+
+@pytest.fixture
+def new_session(repo, env):
+    return lambda folder=repo, **extra: Session(folder, env | extra)
+
+
+@pytest.fixture
+def session(new_session):
+    return new_session()
+
+
+@pytest.fixture
+def sayou(repo, env):
+    plain = {name: value for name, value in env.items() if not name.startswith("CLAUDE")}
+    return Command(os.path.join(os.path.dirname(sys.executable), "sayou"), repo, plain)
+
+
+@pytest.fixture
+def folder(sayou):
+    """The project's folder in the workspace."""
+    return f"projects/{sayou.json('status')['project']}"
+
+
+@pytest.fixture
+def session_notes(files):
+    def read():
+        return [p.read_text(encoding="utf-8") for p in sorted(files.glob("projects/*/sessions/*"))]
+
+    return read

@@ -1,0 +1,102 @@
+import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+
+def at_a_terminal(sayou, *arguments):
+    ours, theirs = pty.openpty()
+    subprocess.run([sayou.program, *arguments], env=sayou.env, stdout=theirs, check=True)
+    os.close(theirs)
+    output = b""
+    with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        while chunk := terminal.read(4096):
+            output += chunk
+    return output.decode()
+
+
+def test_file_commands(sayou):
+    text = "---\ntags: [db]\n---\nŁódź ✓ 東京\n"
+    sayou = sayou.at(LC_ALL="C", PYTHONIOENCODING="cp1252")
+    assert json.loads(sayou("file", "write", "a.md", text).stdout)["version_number"] == 1
+    sayou("file", "write", "a.md", "-", "--source", "me", stdin=text + "more\n")
+    assert sayou("file", "read", "a.md", "--version", 1).stdout == text
+    assert sayou("file", "diff", "a.md", 1, 2).stdout.endswith("+more\n")
+    assert sayou.json("file", "history", "a.md")["versions"][0]["source"] == "me"
+    assert sayou.json("file", "search", "-q", "lodz", "-f", "tags=db")["total"] == 1
+    sayou("file", "move", "a.md", "x/b.md")
+    assert sayou("file", "list", "-r").stdout.startswith("x/b.md\tv2")
+    assert "東京" in sayou("recall", "東京").stdout
+    assert sayou.json("file", "delete", "x/b.md")["deleted"]
+
+
+def test_binary_files_pass_through_pipes(sayou):
+    sayou("file", "write", "a.png", "-", stdin=bytes(range(256)))
+    assert sayou("file", "read", "a.png", stdin=b"").stdout == bytes(range(256))
+
+
+def test_recall_options(sayou, folder):
+    sayou("file", "write", f"{folder}/a.md", "---\ntags: [db]\n---\nQueues use Redis.")
+    sayou("file", "write", "projects/other/a.md", "Queues, queues.")
+
+    def paths(*options):
+        return [hit["path"] for hit in sayou.json("recall", "queues", *options)["results"]]
+
+    assert paths() == [f"{folder}/a.md", "projects/other/a.md"]
+    assert paths("--project", "other") == ["projects/other/a.md"]
+    assert paths("--tags", "x,db") == paths("--budget", 16) == [f"{folder}/a.md"]
+    assert paths("--as-of", "2001-01-01") == []
+
+
+def test_a_terminal_gets_tables_and_no_escape_codes_from_notes(sayou):
+    sayou("file", "write", "[bold]a.md", "one \x1b]0;title\x07")
+    assert "[bold]a.md" in at_a_terminal(sayou, "file", "list")
+    assert "default-user" in at_a_terminal(sayou, "file", "history", "[bold]a.md")
+    for command in (["file", "read", "[bold]a.md"], ["file", "search", "-q", "one"]):
+        assert "one ]0;title" in at_a_terminal(sayou, *command)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        ("file read nope.md", 1, "File not found"),
+        ("file write ../x.md x", 1, "outside the workspace"),
+        ("file write a.md --sourec", 2, "--sourec"),
+        ("file search -f tags", 2, "KEY=VALUE"),
+        ("recall x --as-of soon", 1, "as a date"),
+        ("recall x --budget 0", 2, "--budget"),
+        ("frobnicate", 2, "No such command"),
+    ],
+)
+def test_mistakes(sayou, arguments, code, message):
+    assert message in sayou(*arguments.split(), code=code).stderr
+
+
+def test_status(sayou, files, store):
+    sayou("file", "write", "a.md", "---\na: b: c\n---\n")
+    status = sayou.json("status")
+    assert (status["files_dir"], status["mode"]) == (str(files), "local")
+    assert status["project"].startswith("shop-")
+    assert status["warnings"][0].startswith("a.md: the frontmatter")
+    (store / "history.db").write_bytes(b"garbage" * 1000)
+    assert "is damaged" in sayou("status", code=1).stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_config_as_windows_saves_it(sayou, home, encoding):
+    home.mkdir()
+    (home / "config.yaml").write_bytes("User_ID: zoë\r\nworkspase: x\r\n".encode(encoding))
+    status = sayou.json("status")
+    assert status["user_id"] == "zoë"
+    assert "workspase is not a setting" in status["warnings"][0]
+    assert sayou.at(SAYOU_USER_ID="env").json("status")["user_id"] == "env"
+
+
+@pytest.mark.parametrize(("text", "cause"), [("a: b: c", "line 1"), ("prompt_tokens: x", "whole")])
+def test_a_bad_config_is_an_error(sayou, home, text, cause):
+    home.mkdir()
+    (home / "config.yaml").write_text(text)
+    assert cause in sayou("status", code=1).stderr

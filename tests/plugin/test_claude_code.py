@@ -1,0 +1,130 @@
+"""The real Claude Code client, with the plugin installed from a clone and nothing else set up."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.claude_rig import MockAPI, Rig, text, tool
+from tests.support.machine import ROOT, git, processes_under, require, wait_for
+
+TOOL = "mcp__plugin_sayou_memory__"
+
+
+@pytest.fixture
+def rig(tmp_path, programs, local_index):
+    pinned = ROOT / ".tools/node_modules/.bin/claude"
+    claude = require(pinned.exists() and pinned, "Claude Code is not installed: run `make client`")
+    with MockAPI() as api:
+        yield Rig(
+            Path(os.path.realpath(claude)), tmp_path / "user", api, str(programs), local_index
+        )
+    wait_for(lambda: not processes_under(tmp_path))
+
+
+def results(run):
+    return "\n".join(str(block["content"]) for block in run.tool_results())
+
+
+def test_the_plugin_validates(rig, clone):
+    for target in (clone, clone / ".claude-plugin/plugin.json"):
+        assert (
+            "Validation passed"
+            in rig.cli("plugin", "validate", "--strict", target, check=True).stdout
+        )
+
+
+def test_one_session_is_carried_into_the_next(rig, clone, repo, tmp_path):
+    rig.add_marketplace(clone)
+    rig.install("sayou@sayou")
+    data = rig.config_dir / "plugins/data/sayou-sayou"
+    data_home = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    files = rig.home / data_home / "sayou/workspaces/local/default/files"
+
+    cold = rig.prompt(
+        "Fix the rounding of the cart total. <private>canary7</private>",
+        repo,
+        [
+            tool(
+                "Write",
+                file_path=str(repo / "cart.py"),
+                content="assert 333 == 334, 'lost a cent'\n",
+            ),
+            tool("Bash", command="DB_PASS=fake-pw-1 python3 cart.py"),
+            text("Totals use integer cents now, but one cent is lost in a three-way split."),
+        ],
+        allow=["Write", "Bash"],
+    )
+    assert [server["status"] for server in cold.init["mcp_servers"]] == ["connected"]
+    (path,) = wait_for(lambda: list(files.glob("projects/*/sessions/*.md")))
+    note = path.read_text(encoding="utf-8")
+    assert "# Fix the rounding of the cart total\n" in note
+    assert "Changed: `cart.py`" in note
+    assert "Left failing: `DB_PASS=[redacted] python3 cart.py` (exit 1)" in note
+    assert "canary7" not in note
+    folder = path.parent.parent.relative_to(files)
+
+    git(repo, "worktree", "add", "-q", "../shop-fix")
+    second = rig.prompt("Where were we?", tmp_path / "shop-fix", [text("At the split.")])
+    for expected in ("<sayou-memory>", "one cent is lost", "AssertionError: lost a cent"):
+        assert expected in second.model_saw()
+    assert f"This project's folder is {folder}/" in second.model_saw()
+
+    # The skills grant their own tools: nothing is allowed here.
+    decision = "---\ntitle: Money\n---\nWe rejected Decimal since Stripe takes cents."
+    save = rig.prompt(
+        "/save we rejected Decimal; it's final",
+        repo,
+        [
+            tool(f"{TOOL}workspace_search", query="Decimal"),
+            tool(f"{TOOL}workspace_write", path="notes/money.md", content=decision),
+            text("Saved."),
+        ],
+    )
+    assert "latest decision or finding: we rejected Decimal; it's final" in save.model_saw(0)
+    assert (files / "notes/money.md").read_text() == decision
+
+    recall = rig.prompt(
+        "/recall why not Decimal?", repo, [tool(f"{TOOL}memory_recall", query="Decimal")]
+    )
+    assert "cite each claim" in recall.model_saw(0)
+    assert "[notes/money.md · " in results(recall)
+
+    ws = rig.prompt("/ws", repo, [tool(f"{TOOL}workspace_list", path=str(folder), recursive=True)])
+    assert f"Command:   {data}/bin/sayou" in ws.model_saw(0)
+    assert "on; last capture" in ws.model_saw(0)
+    assert "Fix the rounding of the cart total" in results(ws)
+
+    asked = rig.prompt("Should Stripe amounts be Decimal?", repo, [text("No, cents.")])
+    assert asked.model_saw().count("We rejected Decimal since Stripe takes cents.") == 1
+
+    resume = ["--resume", asked.init["session_id"]]
+    again = rig.prompt("Should Stripe amounts be Decimal?", repo, args=resume)
+    assert again.model_saw().count("We rejected Decimal") == 1
+    assert again.model_saw().count("one cent is lost") == 1
+    forked = rig.prompt("Should Stripe amounts be Decimal?", repo, args=[*resume, "--fork-session"])
+    assert forked.model_saw().count("We rejected Decimal") == 1
+
+    rig.prompt(
+        "/compact", repo, [text("<summary>We discussed zebra accounting.</summary>")], args=resume
+    )
+    assert any("zebra accounting" in p.read_text() for p in path.parent.iterdir())
+    assert "one cent is lost" in rig.prompt("ok", repo, args=resume).model_saw()
+
+    assert git(repo, "status", "--porcelain", "--ignored") == "?? cart.py\n"
+    assert not list(rig.home.rglob("hooks.log"))
+    rig.cli("plugin", "uninstall", "sayou@sayou", check=True)
+    assert not data.exists()
+    assert path.read_text(encoding="utf-8") == note
+
+
+def test_ws_explains_a_failed_install(rig, clone, repo):
+    rig.extra_env = {"SAYOU_PYTHON": shutil.which("false")}
+    rig.add_marketplace(clone)
+    rig.install("sayou@sayou")
+    run = rig.prompt("/ws", repo, [tool(f"{TOOL}workspace_list")])
+    assert "The `sayou` command is" in run.model_saw(0)
+    assert "Check SAYOU_PYTHON" in results(run)
+    assert "Check SAYOU_PYTHON" in rig.prompt("/ws", repo).model_saw(0)

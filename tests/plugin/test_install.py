@@ -1,0 +1,232 @@
+"""The plugin's server installing its own core, with real pip and uv from local wheels."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from examples.session import Session
+from sayou_core.mcp import manifest
+from tests.support.machine import processes_under, python, wait_for
+from tests.support.plugin import UV, text_of
+from tests.support.sayou_command import Command
+
+
+def script(path, body):
+    path.unlink(missing_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+class SlowUv:
+    """The real uv on PATH, counted, with its downloads held back while `gate` exists."""
+
+    def __init__(self, programs, tmp_path):
+        self.gate, self._calls = tmp_path / "gate", tmp_path / "uv-calls"
+        self._calls.touch()
+        wait = f'while [ "$1" = pip ] && [ -e "{self.gate}" ]; do sleep 0.05; done'
+        script(programs / "uv", f'echo "$1" >>"{self._calls}"\n{wait}\nexec "{UV}" "$@"')
+
+    @property
+    def installs(self):
+        return self._calls.read_text().split().count("pip")
+
+
+@pytest.fixture
+def uv(launch, programs, tmp_path):
+    slow = SlowUv(programs, tmp_path)
+    yield slow
+    slow.gate.unlink(missing_ok=True)
+
+
+def works(client):
+    return client.call("workspace_write", path="a.md", content="x").startswith("Written a.md v1")
+
+
+def test_with_only_python_it_installs_by_pip_and_has_a_command(launch, repo):
+    (repo / "json.py").write_text("raise SystemExit(2)")
+    client = launch(PYTHONPATH=str(repo), PIP_USER="1")
+    client.handshake()
+    assert works(client)
+    sayou = Command(str(launch.data / "bin/sayou"), repo, launch.env)
+    assert sayou("file", "read", "a.md").stdout == "x"
+    status = sayou.json("status")
+    assert status["command"] == sayou.program
+    assert f"projects/{status['project']}/" in client.call("workspace_list")
+
+
+def test_three_starts_answer_during_one_install_and_calls_wait_for_it(launch, uv, repo):
+    uv.gate.touch()
+    clients = [launch() for _ in range(3)]
+    wait_for(lambda: uv.installs)
+    for client in clients:
+        assert client.ask("server/discover")["error"]["code"] == -32601
+        assert client.handshake()["protocolVersion"] == "2025-06-18"
+        assert client.ask("tools/list")["result"]["tools"] == manifest.TOOLS
+        client.send("tools/call", name="workspace_list", arguments={})
+        assert client.ask("ping")["result"] == {}
+    sayou = Command(str(launch.data / "bin/sayou"), repo, launch.env)
+    assert "still installing" in sayou("status", code=1).stderr
+    uv.gate.unlink()
+    assert ["(0 files)" in text_of(client.receive()) for client in clients] == [True] * 3
+    assert uv.installs == 1
+
+
+def test_the_install_outlives_a_short_session_and_then_summarises_it(
+    launch, uv, repo, session_notes
+):
+    uv.gate.touch()
+    client, session = launch(), Session(repo, launch.env)
+    wait_for(lambda: uv.installs)
+    session.start()
+    session.prompt("Rewrite the webhook retries")
+    session.reply("Retries back off exponentially.")
+    client.process.send_signal(signal.SIGINT)
+    assert client.process.wait(30) == 0
+    second = Session(repo, launch.env)
+    assert second.start() == ""
+    uv.gate.unlink()
+    assert "Retries back off" in wait_for(session_notes)[0]
+    assert "Retries back off" in second.prompt("ok")
+    assert session.warnings == second.warnings == []
+
+
+def test_a_kill_halfway_is_repaired_at_the_next_start(launch, uv, tmp_path):
+    uv.gate.touch()
+    first = launch()
+    wait_for(lambda: uv.installs)
+    first.process.kill()
+    for pid in processes_under(tmp_path):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    (venv,) = (launch.data / "venvs").iterdir()
+    (venv / "half-written").touch()
+    uv.gate.unlink()
+    assert works(launch())
+    assert not (venv / "half-written").exists()
+
+
+def test_an_update_reinstalls_only_if_the_lock_changed(launch, uv, clone, tmp_path, repo):
+    old = launch()
+    assert works(old)
+    newer = shutil.copytree(clone, tmp_path / "newer", symlinks=True)
+    (newer / "sayou_core/__init__.py").write_text('__version__ = "9.9.9"\n')
+    assert works(launch(newer))
+    assert "9.9.9" in Command(str(launch.data / "bin/sayou"), repo, launch.env)("--version").stdout
+    assert uv.installs == 1
+    with open(newer / "server/requirements.lock", "a") as lock:
+        lock.write("# changed\n")
+    assert works(launch(newer))
+    assert works(launch()) and works(old)
+    assert uv.installs == 2
+
+
+@pytest.mark.parametrize("change", ["removed", "upgraded", "library damaged"])
+def test_a_changed_python_or_venv_is_rebuilt(launch, uv, repo, change):
+    first = launch()
+    assert works(first)
+    first.close()
+    (venv,) = (launch.data / "venvs").iterdir()
+    if change == "library damaged":
+        next(venv.glob("lib/*/site-packages/mcp/server/stdio.py")).unlink()
+    else:
+        (venv / "bin/python").unlink()
+        (venv / "bin/python").symlink_to("/removed" if change == "removed" else python("3.9"))
+    session = Session(repo, launch.env)
+    session.prompt("Rewrite the webhook retries")
+    assert works(launch())
+    assert uv.installs == 2
+    assert "webhook retries" in Session(repo, launch.env).start()
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_offline_gives_one_message_and_a_later_call_succeeds(
+    launch, programs, tmp_path, wheels, repo, installer
+):
+    if installer == "uv":
+        (programs / "uv").symlink_to(UV)
+    links = tmp_path / "links"
+    links.mkdir()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        index = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
+        client = launch(
+            PIP_CONFIG_FILE=os.devnull,
+            PIP_NO_INDEX=None,
+            PIP_INDEX_URL=index,
+            PIP_FIND_LINKS=str(links),
+            UV_OFFLINE=None,
+            UV_DEFAULT_INDEX=index,
+            UV_FIND_LINKS=str(links),
+            UV_HTTP_RETRIES="0",
+        )
+        answer = client.call("workspace_list")
+        assert answer.startswith("ERROR: sayou could not install itself")
+        assert "Go online" in answer
+        session = Session(repo, launch.env)
+        for _ in range(2):
+            session.start()
+            session.prompt("Rewrite the webhook retries")
+        assert ["Go online" in warning for warning in session.warnings] == [True]
+        if installer == "pip":
+            shutil.copytree(wheels, links, dirs_exist_ok=True)
+            assert works(client)
+
+
+def test_the_launcher_runs_on_python_3_9_and_finds_a_newer_one_when_it_comes(launch, programs):
+    (programs / "python3").unlink()
+    (programs / "python3").symlink_to(python("3.9"))
+    client = launch()
+    assert "projects/shop-" in client.handshake()["instructions"]
+    assert "needs Python 3.11 or newer, and found only Python 3.9" in client.call("workspace_list")
+    (programs / "python3.11").symlink_to(sys._base_executable)
+    (programs / "uv").symlink_to(UV)
+    assert works(client)
+
+
+@pytest.mark.parametrize(
+    ("module", "remedy"), [("ensurepip", "sudo apt install python3."), ("_sqlite3", "FTS5")]
+)
+def test_a_python_that_lacks_a_part(launch, tmp_path, module, remedy):
+    subprocess.run(
+        [sys.executable, "-m", "venv", "--without-pip", tmp_path / "lacking"], check=True
+    )
+    (site,) = tmp_path.glob("lacking/lib/*/site-packages")
+    (site / "lack.pth").write_text(f"import sys; sys.modules[{module!r}] = None\n")
+    client = launch(SAYOU_PYTHON=str(tmp_path / "lacking/bin/python"))
+    assert remedy in client.call("workspace_list")
+    assert client.ask("ping")["result"] == {}
+
+
+def test_a_data_folder_that_cannot_be_written(launch):
+    launch.data.write_text("a file")
+    assert "can be written" in launch().call("workspace_list")
+
+
+def test_garbage_gets_a_reply_and_a_dead_core_is_restarted(launch, uv):
+    client = launch()
+    for line, code in ((b"{", -32700), (b"[]", -32600), (b'{"id": 1, "method": "x"}', -32601)):
+        client.write(line)
+        assert client.receive()["error"]["code"] == code
+    assert works(client)
+    for pid in processes_under(f"{launch.data}/bin/sayou server"):
+        os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not processes_under(f"{launch.data}/bin/sayou server"))
+    assert works(client) or works(client)
+
+
+def test_20_killed_clients_leave_no_process(launch, uv, tmp_path):
+    for n in range(20):
+        client = launch()
+        client.handshake()
+        if n % 7 == 0:
+            assert works(client)
+        [client.process.kill, client.process.stdin.close, client.process.terminate][n % 3]()
+    wait_for(lambda: not processes_under(tmp_path))
+    assert uv.installs == 1

@@ -1,0 +1,135 @@
+import shutil
+
+import pytest
+
+from sayou_core.errors import AccessDeniedError, NotFoundError
+from sayou_core.store.mirror import Mirror
+from sayou_core.workspace import core, scopes
+from sayou_core.workspace.finding import search
+from sayou_core.workspace.listing import list_folder
+from sayou_core.workspace.reading import read
+from sayou_core.workspace.versions import history
+from sayou_core.workspace.writing import write
+
+
+def paths(ws):
+    ws.close()
+    return [file["path"] for file in list_folder(ws, recursive=True)["files"]]
+
+
+def texts(ws, path):
+    count = history(ws, path)["total"]
+    return [read(ws, path, version=n + 1)["content"] for n in range(count)]
+
+
+def test_an_edit_is_noticed_when_its_path_is_read(ws, files):
+    write(ws, "a.md", "one")
+    (files / "a.md").write_text("two")
+    assert read(ws, "a.md")["content"] == "two"
+    assert history(ws, "a.md")["versions"][0]["source"] == "hand-edit"
+
+
+def test_a_write_never_overwrites_an_edit(ws, files):
+    write(ws, "a.md", "one")
+    (files / "a.md").write_text("two")
+    (files / "b.md").write_text("by hand")
+    write(ws, "a.md", "three")
+    write(ws, "b.md", "by sayou")
+    assert texts(ws, "a.md") == ["one", "two", "three"]
+    assert texts(ws, "b.md") == ["by hand", "by sayou"]
+
+
+def test_an_open_workspace_notices_other_edits_after_its_interval(ws, files, monkeypatch):
+    monkeypatch.setattr(core, "SCAN_INTERVAL", 0)
+    write(ws, "a.md", "zebra")
+    (files / "a.md").write_text("camel")
+    assert [search(ws, query=word)["total"] for word in ("zebra", "camel")] == [0, 1]
+
+
+@pytest.mark.parametrize("addition", ["", "one more line\n"])
+def test_a_rename_keeps_the_history(ws, files, addition):
+    first = write(ws, "a.md", "line one\nline two\n")["version_id"]
+    (files / "sub").mkdir()
+    (files / "a.md").rename(files / "sub/b.md")
+    with open(files / "sub/b.md", "a") as file:
+        file.write(addition)
+    assert paths(ws) == ["sub/b.md"]
+    assert history(ws, "sub/b.md")["versions"][-1]["version_id"] == first
+
+
+def test_a_deletion_becomes_history(ws, files):
+    write(ws, "a.md", "one")
+    write(ws, "b.md", "two")
+    (files / "a.md").unlink()
+    with pytest.raises(NotFoundError):
+        read(ws, "a.md")
+    assert (paths(ws), texts(ws, "a.md")) == (["b.md"], ["one"])
+
+
+@pytest.mark.parametrize("is_noticed_by_a_write", [False, True])
+@pytest.mark.parametrize("leaves_folders", [False, True])
+def test_an_emptied_folder_is_restored(ws, files, leaves_folders, is_noticed_by_a_write):
+    write(ws, "x/a.md", "one")
+    write(ws, "b.md", "two")
+    shutil.rmtree(files)
+    if leaves_folders:
+        (files / "x").mkdir(parents=True)
+        (files / ".DS_Store").touch()
+    if is_noticed_by_a_write:
+        write(ws, "b.md", "three")
+    assert paths(ws) == ["b.md", "x/a.md"]
+    assert (files / "x/a.md").read_text() == "one"
+
+
+def test_other_programs_files_are_left_alone(ws, files):
+    write(ws, "a.md", "one")
+    others = [".obsidian/app.json", ".git/HEAD", ".a.md.swp", "a.md~", "#a.md#", "a.md.tmp.41.9"]
+    for name in others:
+        (files / name).parent.mkdir(exist_ok=True)
+        (files / name).write_text("theirs")
+    assert paths(ws) == ["a.md"]
+    assert all((files / name).read_text() == "theirs" for name in others)
+
+
+def test_a_crash_before_the_file_is_written_is_not_a_hand_edit(ws, files, monkeypatch):
+    write(ws, "a.md", "one")
+    with monkeypatch.context() as crashed:
+        crashed.setattr(Mirror, "flush", lambda *_: None)
+        write(ws, "a.md", "two")
+    assert (files / "a.md").read_text() == "one"
+    assert paths(ws) == ["a.md"]
+    assert (texts(ws, "a.md"), (files / "a.md").read_text()) == (["one", "two"], "two")
+
+
+def test_symbolic_links_are_never_followed(ws, files, tmp_path):
+    write(ws, "a.md", "one")
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/secret.md").write_text("secret")
+    (files / "link").symlink_to(tmp_path / "outside")
+    with pytest.raises(AccessDeniedError):
+        read(ws, "link/secret.md")
+    with pytest.raises(AccessDeniedError):
+        write(ws, "link/new.md", "x")
+    assert paths(ws) == ["a.md"]
+    assert "symbolic link" in scopes.warnings(ws)[0]
+
+
+def test_awkward_paths_get_distinct_legal_names(ws, files):
+    awkward = ["CON.md", "a:b?.md", "a%3Ab%3F.md", "x" * 300 + ".md", "Plan.md", "plan.md", "end."]
+    awkward += [".git/config", ".hidden.md", "draft.tmp"]
+    for path in awkward:
+        write(ws, path, f"in {path}")
+    assert paths(ws) == sorted(awkward)
+    assert all(texts(ws, path) == [f"in {path}"] for path in awkward)
+    names = [path.name.lower() for path in files.iterdir()]
+    assert len(set(names)) == len(awkward)
+    assert not [n for n in names if n in ("con.md", ".git") or len(n) > 255 or set(n) & set(":?")]
+
+
+def test_a_decomposed_name_is_the_same_path(ws, files):
+    write(ws, "a.md", "one")
+    (files / "cafe\u0301.md").write_text("by hand")
+    assert paths(ws) == ["a.md", "café.md"]
+    write(ws, "café.md", "by sayou")
+    assert (files / "cafe\u0301.md").read_text() == "by sayou"
+    assert len(list(files.iterdir())) == 2

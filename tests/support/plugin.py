@@ -1,0 +1,152 @@
+"""The plugin as a user gets it, and a bare MCP client for its server."""
+
+import json
+import os
+import queue
+import shutil
+import subprocess
+import sys
+import threading
+import venv
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from sayou_core.system import disk
+from tests.support.machine import ROOT, git, make_repo, processes_under, wait_for
+
+UV = Path(sys.executable).with_name("uv")
+_MACHINE_ENV = dict(os.environ)
+
+
+@pytest.fixture(scope="session")
+def wheels():
+    """The locked wheels, downloaded once, so that each test's install is real but quick."""
+    folder = ROOT / ".tools" / "wheels"
+    with disk.locked(str(folder / "lock"), 600):
+        command = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--dest", folder]
+        lock = ROOT / "server" / "requirements.lock"
+        stamp, wanted = folder / "stamp", sys.version.encode() + lock.read_bytes()
+        if disk.read(str(stamp)) != wanted:
+            done = subprocess.run(
+                [*command, "-r", lock], env=_MACHINE_ENV, capture_output=True, check=False
+            )
+            assert done.returncode == 0, done.stderr
+            stamp.write_bytes(wanted)
+    return folder
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A repository of this checkout's files, without what git ignores."""
+    target = tmp_path / "sayou clone"
+    for name in git(ROOT, "ls-files", "-zco", "--exclude-standard").split("\0")[:-1]:
+        if os.path.lexists(ROOT / name) and not name.startswith("tests/"):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(ROOT / name, target / name, follow_symlinks=False)
+    git(make_repo(target), "add", "-A")
+    git(target, "commit", "-qm", "Release")
+    return target
+
+
+@pytest.fixture
+def programs(tmp_path):
+    """A PATH folder with a Python and the basics, and neither uv nor any other Python."""
+    folder = tmp_path / "programs"
+    folder.mkdir()
+    # Of a bare venv, so that libraries which this machine happens to have stay out of it.
+    venv.create(tmp_path / "bare", symlinks=True)
+    (folder / "python3").write_text(f'#!/bin/sh\nexec "{tmp_path}/bare/bin/python" "$@"\n')
+    (folder / "python3").chmod(0o755)
+    for name in ("sh", "bash", "git", "env", "cat", "ls", "sleep", "uname", "rm"):
+        (folder / name).symlink_to(shutil.which(name))
+    return folder
+
+
+@pytest.fixture
+def local_index(wheels):
+    return {
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": wheels.as_uri(),
+        "UV_OFFLINE": "1",
+        "UV_FIND_LINKS": str(wheels),
+    }
+
+
+@pytest.fixture
+def launch(clone, programs, local_index, repo, tmp_path):
+    """Starts the server as the manifest says to. Checks at the end that none of it is left."""
+    started = []
+
+    def start(root=clone, **extra):
+        server = json.loads((root / "plugin.json").read_bytes())["mcpServers"]["memory"]
+        arguments = [part.replace("${CLAUDE_PLUGIN_ROOT}", str(root)) for part in server["args"]]
+        env = start.env | {"CLAUDE_PLUGIN_ROOT": str(root)} | extra
+        env = {name: value for name, value in env.items() if value is not None}
+        started.append(StdioClient([server["command"], *arguments], repo, env))
+        return started[-1]
+
+    start.data = tmp_path / "plugin data é"
+    start.env = local_index | {
+        "PATH": str(programs),
+        "HOME": str(tmp_path),
+        "SAYOU_HOME": str(tmp_path / "sayou"),
+        "CLAUDE_PLUGIN_ROOT": str(clone),
+        "CLAUDE_PLUGIN_DATA": str(start.data),
+        "CLAUDE_PROJECT_DIR": str(repo),
+    }
+    yield start
+    for client in started:
+        client.close()
+    wait_for(lambda: not processes_under(tmp_path))
+
+
+class StdioClient:
+    def __init__(self, command, cwd, env):
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=cwd, env=env
+        )
+        self.lines = queue.Queue()
+        self._ids = count(1)
+        self._reader = threading.Thread(
+            target=lambda: list(map(self.lines.put, self.process.stdout))
+        )
+        self._reader.start()
+
+    def write(self, line):
+        self.process.stdin.write(line + b"\n")
+        self.process.stdin.flush()
+
+    def send(self, method, **params):
+        message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+        self.write(json.dumps(message).encode())
+
+    def receive(self):
+        return json.loads(self.lines.get(timeout=180))
+
+    def ask(self, method, **params):
+        self.send(method, **params)
+        return self.receive()
+
+    def handshake(self):
+        client = {"name": "test", "version": "1"}
+        hello = self.ask(
+            "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client
+        )
+        self.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}')
+        return hello["result"]
+
+    def call(self, tool, /, **arguments):
+        return text_of(self.ask("tools/call", name=tool, arguments=arguments))
+
+    def close(self):
+        self.process.stdin.close()
+        self.process.wait(30)
+        self._reader.join()
+        self.process.stdout.close()
+
+
+def text_of(reply):
+    result = reply["result"]
+    return ("ERROR: " if result.get("isError") else "") + result["content"][0]["text"]
