@@ -6,6 +6,7 @@ standard library of Python 3.9 only, so that capture works before the plugin has
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -18,7 +19,7 @@ from sayou_core.system import disk, home, projects
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import Any, NoReturn
 
 # Seconds after which a hook gives up. Each is under the timeout in hooks/hooks.json.
 TIME_LIMITS = {
@@ -43,17 +44,17 @@ class _Paused(Exception):
     pass
 
 
-def main() -> None:
+def main() -> NoReturn:
+    # Collecting garbage and unloading modules are a fifth of the life of a process this short.
+    gc.disable()
     try:
         if not projects.is_disabled():
-            _run()
-    except BaseException:
-        return  # even recording the failure failed, and the host must not be held up by that
+            run()
     finally:
-        _set_alarm(0)
+        os._exit(0)  # also if recording a failure failed: the host must not be held up by that
 
 
-def _run() -> None:
+def run() -> None:
     sayou_home, name, warning = home.locate(), _INPUT, None
     told: list[str] = []
     try:
@@ -79,7 +80,6 @@ def _run() -> None:
         context = "\n\n".join(told)
         answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
     if answer:
-        # Unbuffered: a flush that failed at exit would change the exit code.
         with open(1, "wb", closefd=False) as stdout:
             stdout.write(json.dumps(answer).encode() + b"\n")
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from sayou_core.search.catalog import Scope
 from sayou_core.search.index import SLOT_BITS
 from sayou_core.search.rank import Hit, NoteHit, Ranking, idf
 from sayou_core.text import vocabulary
@@ -50,14 +51,14 @@ def topics(text: str) -> list[list[Word]]:
     return [whole, *found] if _telling(whole) else []
 
 
-def select(ranking: Ranking, about: list[list[Word]]) -> list[Hit]:
+def select(ranking: Ranking, scope: Scope, about: list[list[Word]]) -> list[Hit]:
     """The passages that bear on one of the topics, best first.
 
     Saved notes are judged apart from sessions, where the same question asked before would always
     match better than its answer does.
     """
-    saved = _bearing(ranking, ranking.best(_SAVED_NOTES, sessions=False), about)
-    told = _bearing(ranking, ranking.best(_SESSIONS, sessions=True), about)
+    saved = _bearing(ranking, ranking.best(scope.where("NOT n.is_session"), _SAVED_NOTES), about)
+    told = _bearing(ranking, ranking.best(scope.where("n.is_session"), _SESSIONS), about)
     return saved[:1] + sorted(saved[1:] + told, key=lambda hit: -hit.score)
 
 
@@ -100,6 +101,8 @@ class _Judge:
 
     def _weight(self, word: Word) -> float:
         """A word that much of the store has is no more telling than an everyday one."""
+        if self._ranking.is_unread(word.root):
+            return 0.0
         if not word.is_telling:
             return _COMMON
         rows = max(self._ranking.row_count, 200)  # a small store proves no word common

@@ -44,7 +44,9 @@ CREATE INDEX fields_by_note ON fields (note);
 CREATE TABLE supersedes (target, note, PRIMARY KEY (target, note)) WITHOUT ROWID;
 CREATE INDEX supersedes_by_note ON supersedes (note);
 CREATE TABLE passages (id INTEGER PRIMARY KEY, position, line_start, line_end, heading, text);
-CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "porter ascii tokenchars '+#'")
+CREATE VIRTUAL TABLE terms USING fts5 (
+    words, detail = none, columnsize = 0, tokenize = "porter ascii tokenchars '+#'"
+)
 """
 
 

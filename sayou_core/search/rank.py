@@ -1,16 +1,17 @@
 """Ranking notes and their passages for a query.
 
-FTS5 gives each term's matches; they are combined here, because a passage's rank also depends on
-its neighbours and its note, and because FTS5's own IDF is zero in a store of a few notes.
+FTS5 only says which rows have each term. Its bm25() costs ten times as much per match, knows
+nothing of a passage's neighbours or its note, and gives zero in a store of a few notes. Scores are
+made here instead, in three rounds that each read more about fewer notes.
 """
 
 from __future__ import annotations
 
+import json
 import math
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sayou_core.search import catalog
@@ -26,14 +27,18 @@ _MAX_LOOKUPS = 120
 _COMMON_WORD = 0.6  # weight of an everyday word, next to a telling one
 _AFTER_MATCH, _BEFORE_MATCH = 0.5, 0.3  # an answer tends to follow the words of its question
 _WHOLE_NOTE = 0.7
-_TITLE = 2.0  # a word in the title counts as in this many passages
+_WHOLE_SCALE = 1.5  # brings a note that matches well to about 1, as the best passage is
 _K1, _B = 1.2, 0.6
+_PASSAGE_B, _USUAL_CHARS = 0.3, 250
+_SHORTLIST = 150
 
 _SESSION = 0.85  # a saved note was chosen; a session only happened
 _OTHER_PROJECT = 0.5
 _SUPERSEDED = 0.5
 _OLDEST = 0.8  # what is left of a note's score however old it is
-_HALF_LIFE = 180 * 86_400e6
+_HALF_LIFE_DAYS = 180
+_DAY = 86_400_000_000
+_SLOT_MASK = (1 << SLOT_BITS) - 1
 
 
 class Hit(NamedTuple):
@@ -58,86 +63,61 @@ class Ranking:
     """The matches of one query. Use it inside one read transaction of the index."""
 
     def __init__(
-        self,
-        index: Index,
-        query: str,
-        scope: Scope,
-        *,
-        project: str | None = None,
-        max_rows: int = 200_000,
-        now: int | None = None,
+        self, index: Index, query: str, *, max_rows: int = 200_000, now: int | None = None
     ) -> None:
         self._index = index
-        self._project = project
         self._now = now or dates.now()
-        self._note_count, self.row_count = index.db.execute(
-            "SELECT notes, rows FROM state"
-        ).fetchone()
-        self.frequency: dict[str, int] = {}  # by root: in how many rows of the whole index
-        self.matches: dict[str, dict[int, float]] = {}  # by root: BM25's term factor by row
-        self._rows: dict[int, float] = defaultdict(float)
-        self._notes: dict[int, float] = defaultdict(float)
-        self._factors: dict[int, float] = {}
-        self._sessions: set[int] = set()
-        scope.bind(index)
+        state = index.db.execute("SELECT notes, rows FROM state").fetchone()
+        self._note_count, self.row_count = state
+        self.frequency: dict[str, int] = {}  # by root: how many rows have it
+        self._matches: dict[str, set[int]] = {}  # by root: which rows
+        self._counts: list[tuple[float, Counter[int]]] = []  # by term: weight, matches per note
+        self._rows: dict[int, float] = {}
+        self._notes: dict[int, float] = {}
         for root, term in self._affordable(_query_terms(query), max_rows):
-            self._add_term(root, term, scope)
+            self._add_term(root, term)
         self._best_row = max(self._rows.values(), default=1.0)
         self._best_note = max(self._notes.values(), default=1.0)
+        # In rising order, so that a note's best row is written last.
+        by_score = sorted(self._rows, key=self._rows.__getitem__)
+        self._peaks = {row >> SLOT_BITS: self._rows[row] / self._best_row for row in by_score}
+        rough = {n: self._peaks[n] + s / self._best_note for n, s in self._notes.items()}
+        newest_first = sorted(rough, reverse=True)
+        self._order = json.dumps(sorted(newest_first, key=rough.__getitem__, reverse=True))
 
-    def __len__(self) -> int:
-        return len(self._notes)
+    def count(self, scope: Scope) -> int:
+        return int(self._select("count(*)", scope, 1).fetchone()[0])
 
-    def best(self, limit: int, *, sessions: bool | None = None) -> list[NoteHit]:
+    def best(self, scope: Scope, limit: int, near: str | None = None) -> list[NoteHit]:
         """The best notes, each with its passages that match or stand next to a match.
 
-        `sessions` asks for only session notes, or only saved ones.
+        With `near`, notes of any other project rank lower.
         """
-        wanted = (n for n in self._candidates if sessions in (None, n in self._sessions))
-        hits = [self.note(note_id) for note_id in islice(wanted, limit + min(limit, 10))]
+        groups = [(scope, 1.0)]
+        if near:
+            others = scope.where("n.project != ?", near)
+            groups = [(scope.visible_to(near), 1.0), (others, _OTHER_PROJECT)]
+        shortlist = []
+        for group, closeness in groups:
+            columns = "n.id, n.rows, n.time, n.importance, n.is_session"
+            for note, length, *traits in self._select(columns, group, limit + _SHORTLIST):
+                whole, factor = self._whole(note, length), closeness * self._factor(*traits)
+                shortlist.append(((self._peaks[note] + whole) * factor, note, whole, factor))
+        shortlist.sort(reverse=True)
+        hits = [self._read(*entry[1:]) for entry in shortlist[: limit + min(limit, 10)]]
         return sorted(hits, key=lambda hit: (-hit.score, hit.record.path))[:limit]
 
-    @cached_property
-    def _candidates(self) -> list[int]:
-        """Every matching note, in a rough order that needs no more reading."""
-        peak: dict[int, float] = defaultdict(float)
-        for row, score in self._rows.items():
-            peak[row >> SLOT_BITS] = max(peak[row >> SLOT_BITS], score)
-        rough = {
-            note: (peak[note] / self._best_row + score / self._best_note) * self._factors[note]
-            for note, score in self._notes.items()
-        }
-        return sorted(rough, key=rough.__getitem__, reverse=True)
-
-    def note(self, note_id: int) -> NoteHit:
-        record = catalog.record(self._index, note_id)
-        factor = self._factors[note_id] * (_SUPERSEDED if record.superseded_by else 1)
-        whole = self._notes[note_id] / self._best_note
-        rows = self._index.db.execute(
-            "SELECT * FROM passages WHERE id BETWEEN ? AND ? ORDER BY position", slots_of(note_id)
-        ).fetchall()
-        own = [0.0, *(self._rows.get(row[0], 0.0) / self._best_row for row in rows), 0.0]
-        near = [
-            own[n + 1] + _AFTER_MATCH * own[n] + _BEFORE_MATCH * own[n + 2]
-            for n in range(len(rows))
-        ]
-        # Where only the title matches, the opening stands for the note.
-        chosen = [n for n, score in enumerate(near) if score] or range(min(len(rows), 2))
-        hits = [
-            Hit._make((record, *rows[n], (near[n] + _WHOLE_NOTE * whole) * factor,
-                       self.roots_in(rows[n][0])))
-            for n in chosen
-        ]  # fmt: skip
-        hits.sort(key=lambda hit: -hit.score)
-        return NoteHit(record, (max(near, default=0) / 2 + whole) * factor, hits)
-
     def roots_in(self, row: int) -> frozenset[str]:
-        return frozenset(root for root, rows in self.matches.items() if row in rows)
+        return frozenset(root for root, rows in self._matches.items() if row in rows)
 
     def coverage(self, note: NoteHit) -> float:
         """The share of the query's words that the note has."""
         roots = self.roots_in(note.record.id << SLOT_BITS).union(*(h.roots for h in note.passages))
         return len(roots) / len(self.frequency)
+
+    def is_unread(self, root: str) -> bool:
+        """Whether the term was too common to be worth reading."""
+        return bool(self.frequency.get(root)) and root not in self._matches
 
     def _affordable(self, wanted: dict[str, str], max_rows: int) -> Iterator[tuple[str, str]]:
         """The rarest terms first, until their matches would take too long to read."""
@@ -151,44 +131,72 @@ class Ranking:
             if max_rows >= 0 or position == 0:
                 yield root, wanted[root]
 
-    def _add_term(self, root: str, term: str, scope: Scope) -> None:
-        frequency = self.frequency[root]
-        their_idf = max(math.log((self.row_count - frequency + 0.5) / (frequency + 0.5)), 1e-6)
+    def _add_term(self, root: str, term: str) -> None:
+        # One text to parse is several times faster than a Python tuple for each match.
+        query = "SELECT json_group_array(rowid) FROM terms WHERE terms MATCH ?"
+        rows = json.loads(self._index.db.execute(query, (_phrase(term),)).fetchone()[0])
+        self._matches[root] = set(rows)
         prior = _COMMON_WORD if vocabulary.is_common(term) else 1.0
-        weight = prior * idf(frequency, self.row_count)
-        matches = self.matches[root] = {}
-        counts: dict[int, float] = defaultdict(float)
-        lengths: dict[int, int] = {}
-        found = self._index.db.execute(
-            "SELECT t.rowid, bm25(terms), n.id, n.rows, n.time, n.importance, n.project,"
-            f" n.is_session FROM terms t CROSS JOIN notes n ON n.id = t.rowid >> {SLOT_BITS}"
-            f" WHERE terms MATCH ? AND {scope.sql}",
-            (_phrase(term), *scope.parameters),
-        )
-        for row, bm25, note, length, time, importance, project, is_session in found:
-            matches[row] = -bm25 / their_idf
-            self._rows[row] += weight * matches[row]
-            counts[note] += _TITLE if row == note << SLOT_BITS else 1
-            lengths[note] = length
-            if note not in self._factors:
-                self._factors[note] = self._factor(time, importance, project, is_session)
-                if is_session:
-                    self._sessions.add(note)
-        # Estimated for the whole store, since the scope has hidden the other notes' matches.
-        in_notes = len(counts) * frequency / max(len(matches), 1)
-        weight = prior * idf(min(in_notes, self._note_count), self._note_count)
-        average = self.row_count / self._note_count
-        for note, tf in counts.items():
-            self._notes[note] += weight * tf / (tf + _K1 * (1 - _B + _B * lengths[note] / average))
+        _increase(self._rows, rows, prior * idf(len(rows), self.row_count))
+        counts = Counter([row >> SLOT_BITS for row in rows])
+        counts.update([row >> SLOT_BITS for row in rows if not row & _SLOT_MASK])  # titles twice
+        weight = prior * idf(len(counts), self._note_count)
+        _increase(self._notes, counts, weight)
+        self._counts.append((weight, counts))
 
-    def _factor(self, time: int, importance: float, project: str | None, is_session: int) -> float:
+    def _select(self, columns: str, scope: Scope, limit: int) -> sqlite3.Cursor:
+        """The matching notes that are in `scope`, in the first round's order."""
+        scope.bind(self._index)
+        return self._index.db.execute(
+            f"SELECT {columns} FROM json_each(?) j CROSS JOIN notes n ON n.id = j.value"
+            f" WHERE {scope.sql} LIMIT ?",
+            (self._order, *scope.parameters, limit),
+        )
+
+    def _whole(self, note: int, length: int) -> float:
+        """BM25 of the whole note, counting passages where BM25 counts words."""
+        norm = _K1 * (1 - _B + _B * length * self._note_count / self.row_count)
+        score = sum(w * tf / (tf + norm) for w, counts in self._counts if (tf := counts.get(note)))
+        return float(score * _WHOLE_SCALE / self._best_note)
+
+    def _factor(self, time: int, importance: float, is_session: int) -> float:
         # Whole days, so that the same query gives the same scores a moment later.
-        age = max(self._now - time, 0) // 86_400e6 * 86_400e6
-        factor: float = _OLDEST + (1 - _OLDEST) * 0.5 ** (age / _HALF_LIFE)
+        age = max(self._now - time, 0) // _DAY
+        factor: float = _OLDEST + (1 - _OLDEST) * 0.5 ** (age / _HALF_LIFE_DAYS)
         factor *= 1 + (importance - DEFAULT_IMPORTANCE) / 20
-        if self._project and project not in (None, self._project):
-            factor *= _OTHER_PROJECT
         return factor * _SESSION if is_session else factor
+
+    def _read(self, note: int, whole: float, factor: float) -> NoteHit:
+        record = catalog.record(self._index, note)
+        factor *= _SUPERSEDED if record.superseded_by else 1
+        rows = self._index.db.execute(
+            "SELECT * FROM passages WHERE id BETWEEN ? AND ? ORDER BY position", slots_of(note)
+        ).fetchall()
+        own = [0.0, *(self._passage(row[0], row[5]) for row in rows), 0.0]
+        near = [
+            own[n + 1] + _AFTER_MATCH * own[n] + _BEFORE_MATCH * own[n + 2]
+            for n in range(len(rows))
+        ]
+        # Where only the title matches, the opening stands for the note.
+        chosen = [n for n, score in enumerate(near) if score] or range(min(len(rows), 2))
+        scores = {n: (near[n] + _WHOLE_NOTE * whole) * factor for n in chosen}
+        hits = [
+            Hit._make((record, *rows[n], scores[n], self.roots_in(rows[n][0])))
+            for n in sorted(scores, key=lambda n: -scores[n])
+        ]
+        return NoteHit(record, (max(near, default=0) / 2 + whole) * factor, hits)
+
+    def _passage(self, row: int, text: str) -> float:
+        if row not in self._rows:
+            return 0.0
+        length = 1 - _PASSAGE_B + _PASSAGE_B * len(text) / _USUAL_CHARS
+        return self._rows[row] / self._best_row * (1 + _K1) / (1 + _K1 * length)
+
+
+def _increase(scores: dict[int, float], keys: Iterable[int], amount: float) -> None:
+    known = scores.get
+    for key in keys:
+        scores[key] = known(key, 0.0) + amount
 
 
 def idf(frequency: float, total: int) -> float:

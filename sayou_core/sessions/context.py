@@ -18,7 +18,7 @@ from sayou_core.workspace.core import Workspace, operation
 
 # Claude Code replaces more than 10,000 UTF-16 units with a file's path.
 HOST_LIMIT_TOKENS = 2450
-_MAX_ROWS = 6000  # matches read for one prompt, which bounds its time in a store of any size
+_MAX_ROWS = 8000  # matches read for one prompt, which bounds its time in a store of any size
 _MAX_MARKS = 20_000
 
 
@@ -98,7 +98,7 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
     for in_context in filter(None, (context.parent_note, not context.forgotten_turns and own)):
         scope = scope.where("n.path != ?", in_context)
     with ws.searching() as index:
-        hits = bearing.select(Ranking(index, query, scope, max_rows=_MAX_ROWS), topics)
+        hits = bearing.select(Ranking(index, query, max_rows=_MAX_ROWS), scope, topics)
         hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
         hits = list({each.id: each for hit in hits for each in _answered(index, hit)}.values())
     # Choose first and drop what is known after, or each repeat of a topic would dig up worse.

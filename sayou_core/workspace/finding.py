@@ -40,8 +40,8 @@ def search(
     query = arguments.text("query", query or "").strip()
     with ws.searching() as index:
         if query:
-            ranking = Ranking(index, query, scope, project=near)
-            total, hits = len(ranking), ranking.best(limit)
+            ranking = Ranking(index, query)
+            total, hits = ranking.count(scope), ranking.best(scope, limit, near)
         else:
             newest = catalog.records(index, scope, "n.time DESC, n.path", limit)
             total, hits = catalog.count(index, scope), [NoteHit(r, 0, []) for r in newest]
@@ -63,8 +63,8 @@ def search_passages(
         Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
     )
     with ws.searching() as index:
-        ranking = Ranking(index, arguments.text("query", query), scope, project=near)
-        hits = [hit for hit in _passages(ranking, limit) if hit.roots]
+        ranking = Ranking(index, arguments.text("query", query))
+        hits = [hit for hit in _passages(ranking.best(scope, limit, near)) if hit.roots]
     return [_passage_hit(hit) for hit in hits[:limit]]
 
 
@@ -88,9 +88,8 @@ def recall(
     with _index_at(ws, moment) as index:
         if project:
             scope = scope.visible_to(_full_name(index, project))
-        about = arguments.text("query", query)
-        ranking = Ranking(index, about, scope, project=None if project else near, now=moment)
-        hits = _passages(ranking, max(budget // 50, 10))
+        ranking = Ranking(index, arguments.text("query", query), now=moment)
+        hits = _passages(ranking.best(scope, max(budget // 50, 10), None if project else near))
     chosen = pack.choose((h for h in hits if h.score >= _WORTH_QUOTING * hits[0].score), budget)
     return RecallResult(context=pack.render(chosen), results=list(map(_passage_hit, chosen)))
 
@@ -103,8 +102,8 @@ def similar(ws: Workspace, path: str) -> list[Record]:
         scope = scope.visible_to(project)
     with ws.searching() as index:
         for record in catalog.records(index, Scope().where("n.path = ?", path)):
-            ranking = Ranking(index, f"{record.title} {record.gist}", scope, max_rows=20_000)
-            return [hit.record for hit in ranking.best(3) if ranking.coverage(hit) >= 0.4]
+            ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
+            return [hit.record for hit in ranking.best(scope, 3) if ranking.coverage(hit) >= 0.4]
     return []
 
 
@@ -130,8 +129,8 @@ def _full_name(index: Index, project: str) -> str:
     return str(fitting[0])
 
 
-def _passages(ranking: Ranking, notes: int) -> list[Hit]:
-    hits = [hit for note in ranking.best(notes) for hit in note.passages]
+def _passages(notes: list[NoteHit]) -> list[Hit]:
+    hits = [hit for note in notes for hit in note.passages]
     return sorted(hits, key=lambda hit: -hit.score)
 
 

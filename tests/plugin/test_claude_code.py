@@ -58,7 +58,8 @@ def test_one_session_is_carried_into_the_next(rig, clone, repo, tmp_path):
         allow=["Write", "Bash"],
     )
     assert [server["status"] for server in cold.init["mcp_servers"]] == ["connected"]
-    (path,) = wait_for(lambda: list(files.glob("projects/*/sessions/*.md")))
+    wait_for(lambda: not processes_under(data))  # the install, which outlived that session
+    (path,) = files.glob("projects/*/sessions/*.md")
     note = path.read_text(encoding="utf-8")
     assert "# Fix the rounding of the cart total\n" in note
     assert "Changed: `cart.py`" in note

@@ -92,7 +92,8 @@ def test_the_install_outlives_a_short_session_and_then_summarises_it(
     second = Session(repo, launch.env)
     assert second.start() == ""
     uv.gate.unlink()
-    assert "Retries back off" in wait_for(session_notes)[0]
+    wait_for(lambda: not processes_under(launch.data))
+    assert "Retries back off" in session_notes()[0]
     assert "Retries back off" in second.prompt("ok")
     assert session.warnings == second.warnings == []
 

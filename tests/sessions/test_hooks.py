@@ -198,7 +198,7 @@ def test_frequent_hooks_import_little_and_never_scan(session, sayou, home, paylo
         watched = ("os.scandir", "subprocess.Popen", "socket.connect")
         sys.addaudithook(lambda event, _: event in watched and touched.add(event))
         from sayou_core import hook
-        hook.main()
+        hook.run()
         print(*sys.modules, *touched, file=sys.stderr)"""
     payload |= {"session_id": session.id, "tool_input": {"command": "make"}}
     done = subprocess.run(

@@ -132,7 +132,7 @@ def turn(journal, n):
     journal.append([
         {"kind": "prompt", "text": f"Move customer batch{n} to the new billing plan."},
         {"kind": "file", "path": f"billing/plan_{n % 7}.py"},
-        {"kind": "reply", "text": f"Moved batch{n}. " + f"Invoice {n} agrees with the ledger. " * 8},
+        {"kind": "reply", "text": f"Moved batch{n}. " + f"Invoice {n} matches the ledger. " * 8},
     ])  # fmt: skip
 
 
