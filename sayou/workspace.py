@@ -5,11 +5,28 @@ from __future__ import annotations
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from datetime import date
+from os import PathLike
 from typing import Any, Self
 
 from sayou import types
+from sayou_core.errors import InvalidInputError
+from sayou_core.exchange import adopt
 from sayou_core.system import settings
-from sayou_core.workspace import core, finding, listing, reading, versions, writing
+from sayou_core.workspace import (
+    chunks,
+    core,
+    finding,
+    grepping,
+    keyvalues,
+    links,
+    listing,
+    overview,
+    reading,
+    versions,
+    writing,
+)
+
+_NO_PROVIDER = "No model provider is configured."
 
 
 class Workspace:
@@ -28,11 +45,27 @@ class Workspace:
         *,
         org_id: str | None = None,
         user_id: str | None = None,
+        database_url: str | None = None,
+        s3_bucket: str | None = None,
+        s3_region: str | None = None,
+        s3_access_key_id: str | None = None,
+        s3_secret_access_key: str | None = None,
+        s3_endpoint_url: str | None = None,
+        storage_path: str | PathLike[str] | None = None,
         source: str | None = None,
     ) -> None:
-        """Arguments outrank the settings. `source` labels the changes made through this object."""
-        chosen = settings.load(workspace=slug, org_id=org_id, user_id=user_id)
-        self._core = core.Workspace(chosen, source=source)
+        """Arguments outrank the settings. `source` labels the changes made through this object.
+
+        `database_url` is `sqlite://` for a store that ends with `close()`, or `sqlite:///FILE`
+        for a private one. If sayou 0.2.2 made FILE, it is imported once, from `storage_path`.
+        S3 is refused, rather than silently replaced by this machine's disk.
+        """
+        if s3_access_key_id and s3_secret_access_key:
+            raise InvalidInputError(f"s3_access_key_id asks for S3. {settings.NO_REMOTES}")
+        chosen = settings.load(
+            workspace=slug, org_id=org_id, user_id=user_id, database_url=database_url
+        )
+        self._core = adopt.workspace(chosen, source, str(storage_path) if storage_path else None)
 
     async def __aenter__(self) -> Self:
         return await self.open()
@@ -54,18 +87,47 @@ class Workspace:
         *,
         source: str | None = None,
         content_type: str | None = None,
+        append: bool = False,
+        replace: str | None = None,
+        expected_version: int | None = None,
     ) -> types.WriteResult:
-        """Create the file or add a version, durably. The same bytes again make no version."""
+        """Create the file or add a version, durably. The same bytes again make no version.
+
+        With `append`, `content` is added on a new line; with `replace`, it takes the place of
+        that exact passage. Raises `ConflictError` unless the passage occurs exactly once, or if
+        the file is not at `expected_version` (0 for no file).
+        """
         return await to_thread(
-            writing.write, self._core, path, content, source=source, content_type=content_type
+            writing.write,
+            self._core,
+            path,
+            content,
+            source=source,
+            content_type=content_type,
+            append=append,
+            replace=replace,
+            expected_version=expected_version,
         )
 
     async def read(
-        self, path: str, *, token_budget: int | None = 4000, version: int | None = None
+        self,
+        path: str,
+        *,
+        token_budget: int | None = 4000,
+        version: int | None = None,
+        as_of: str | date | None = None,
     ) -> types.ReadResult:
         """The file, or its opening and an outline if it is over budget. None means no budget."""
         return await to_thread(
-            reading.read, self._core, path, token_budget=token_budget, version=version
+            reading.read, self._core, path, token_budget=token_budget, version=version, as_of=as_of
+        )
+
+    async def read_section(
+        self, path: str, *, line_start: int, line_end: int, token_budget: int | None = None
+    ) -> types.LinesResult:
+        """Those lines, counted from 1 with the frontmatter, both ends included."""
+        return await to_thread(
+            reading.read_lines, self._core, path, line_start, line_end, token_budget=token_budget
         )
 
     async def list(self, path: str = "/", *, recursive: bool = False) -> types.ListResult:
@@ -125,3 +187,158 @@ class Workspace:
     async def diff(self, path: str, version_a: int, version_b: int) -> types.DiffResult:
         """A unified diff between two versions."""
         return await to_thread(versions.diff, self._core, path, version_a, version_b)
+
+    async def restore(
+        self, path: str, version: int | None = None, *, source: str | None = None
+    ) -> types.WriteResult:
+        """Make an old version the newest. With no version, bring back a deleted file."""
+        return await to_thread(writing.restore, self._core, path, version, source=source)
+
+    async def move(
+        self, source_path: str, dest_path: str, *, source: str | None = None
+    ) -> types.MoveResult:
+        """Its history and links follow. Raises `FileExistsError` if the destination is taken."""
+        return await to_thread(writing.move, self._core, source_path, dest_path, source=source)
+
+    async def copy(
+        self, source_path: str, dest_path: str, *, source: str | None = None
+    ) -> types.CopyResult:
+        """Raises `FileExistsError` if the destination is taken."""
+        return await to_thread(writing.copy, self._core, source_path, dest_path, source=source)
+
+    async def glob(self, pattern: str) -> types.GlobResult:
+        """`*` and `?` stay within a folder; `**` crosses folders."""
+        return await to_thread(listing.glob, self._core, pattern)
+
+    async def grep(
+        self,
+        query: str,
+        *,
+        path_pattern: str | None = None,
+        context_lines: int = 2,
+        regex: bool = False,
+    ) -> types.GrepResult:
+        """The lines with this text, or regular expression, ignoring case."""
+        return await to_thread(
+            grepping.grep,
+            self._core,
+            query,
+            path_pattern=path_pattern,
+            context_lines=context_lines,
+            regex=regex,
+        )
+
+    async def chunks(self, path: str) -> types.ChunksResult:
+        """The file's sections."""
+        return await to_thread(chunks.outline, self._core, path)
+
+    async def chunk(self, path: str, chunk_index: int) -> types.ChunkResult:
+        """One section, counted from 0, with its text."""
+        return await to_thread(chunks.read, self._core, path, chunk_index)
+
+    async def search_chunks(
+        self, query: str, *, path_pattern: str | None = None, limit: int = 20
+    ) -> types.ChunkSearchResult:
+        """Sections ranked for `query`."""
+        return await to_thread(
+            chunks.search, self._core, query, path_pattern=path_pattern, limit=limit
+        )
+
+    async def links(self, path: str) -> types.LinksResult:
+        """The file's links, out and in."""
+        return await to_thread(links.links, self._core, path)
+
+    async def add_link(
+        self,
+        source_path: str,
+        target_path: str,
+        *,
+        link_type: str = "reference",
+        context: str | None = None,
+    ) -> types.AddLinkResult:
+        """Link two files without editing either. The target need not exist yet."""
+        return await to_thread(links.add, self._core, source_path, target_path, link_type, context)
+
+    async def remove_link(
+        self, source_path: str, target_path: str, *, link_type: str = "reference"
+    ) -> types.RemoveLinkResult:
+        """Undo `add_link`. A link in a note's text goes when the text does."""
+        return await to_thread(links.remove, self._core, source_path, target_path, link_type)
+
+    async def traverse(self, path: str, *, depth: int = 1) -> types.TraverseResult:
+        """The files within `depth` links, in either direction."""
+        return await to_thread(links.traverse, self._core, path, depth=depth)
+
+    async def graph(self) -> types.GraphResult:
+        """How many links there are, and the best connected files."""
+        return await to_thread(links.graph, self._core)
+
+    async def kv_get(self, key: str) -> types.KvGetResult:
+        """`found` is false for a key that is missing or has expired."""
+        return await to_thread(keyvalues.get, self._core, key)
+
+    async def kv_set(
+        self, key: str, value: Any, *, ttl_seconds: int | None = None
+    ) -> types.KvSetResult:
+        """`value` is anything that JSON can hold."""
+        return await to_thread(keyvalues.put, self._core, key, value, ttl_seconds=ttl_seconds)
+
+    async def kv_delete(self, key: str) -> types.KvDeleteResult:
+        """`deleted` is false if there was no such key."""
+        return await to_thread(keyvalues.delete, self._core, key)
+
+    async def kv_list(self, *, prefix: str | None = None) -> types.KvListResult:
+        """The keys and their values, in order."""
+        return await to_thread(keyvalues.list_items, self._core, prefix=prefix)
+
+    async def audit(
+        self,
+        *,
+        path: str | None = None,
+        action: str | None = None,
+        agent_id: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        limit: int = 50,
+    ) -> types.AuditResult:
+        """What was done to files, newest first. `agent_id` is a change's `source`."""
+        return await to_thread(
+            overview.audit,
+            self._core,
+            path=path,
+            action=action,
+            agent_id=agent_id,
+            since=since,
+            until=until,
+            limit=limit,
+        )
+
+    async def schema(self) -> types.SchemaResult:
+        """The frontmatter fields in use."""
+        return await to_thread(overview.schema, self._core)
+
+    async def get_context(self) -> types.ContextResult:
+        """The preferences, the latest files and how much changed lately."""
+        return await to_thread(overview.context, self._core)
+
+    async def refresh_schema(self) -> types.SchemaResult:
+        """The same as `schema`, which is never out of date."""
+        return await self.schema()
+
+    # There is no model provider, so these answer as sayou 0.2.2 does without one.
+
+    async def semantic_search(self, query: str, *, top_k: int = 10) -> types.SearchResult:
+        """Falls back to `search`."""
+        return await self.search(query=query, limit=top_k)
+
+    async def generate_metadata(self, path: str) -> dict[str, Any]:
+        """Reports, under `error`, that there is no provider."""
+        return {"path": (await self.read(path, token_budget=1))["path"], "error": _NO_PROVIDER}
+
+    async def bulk_generate_metadata(self, *, path_pattern: str | None = None) -> dict[str, Any]:
+        """Reports, under `error`, that there is no provider."""
+        return {"generated": 0, "skipped": 0, "errors": 0, "error": _NO_PROVIDER}
+
+    async def reindex_embeddings(self) -> dict[str, Any]:
+        """Reports, under `error`, that there is no provider."""
+        return {"reindexed": 0, "skipped": 0, "errors": 0, "error": _NO_PROVIDER}

@@ -33,7 +33,6 @@ TIME_LIMITS = {
     "Setup": 30,
 }
 _INPUT, _INSTALL = "input", "install"
-_WORKSPACE_VARIABLES = {"org_id": "SAYOU_ORG_ID", "workspace": "SAYOU_WORKSPACE_SLUG"}
 
 
 class _OutOfTime(BaseException):
@@ -144,12 +143,18 @@ def _whereabouts(
         or capture.field(payload, "cwd")
         or os.getcwd()
     )
+    url = os.environ.get("SAYOU_DATABASE_URL", "")
     is_removed = known.get("folder") == folder and not os.path.isdir(folder)
     return {
         "folder": folder,
         "project": known["project"] if is_removed else registry.project_of(folder),
         # Empty means "as config.yaml says", whatever the environment of whoever summarises it.
-        "workspace": {key: os.environ.get(name, "") for key, name in _WORKSPACE_VARIABLES.items()},
+        "workspace": {
+            "org_id": os.environ.get("SAYOU_ORG_ID", ""),
+            "workspace": os.environ.get("SAYOU_WORKSPACE_SLUG", ""),
+            # Any other kind of URL may hold a password.
+            "database_url": url if url.startswith("sqlite") else "",
+        },
     }
 
 
@@ -161,6 +166,11 @@ def _respond(
 
     from sayou_core.sessions import lifecycle
 
+    if name in ("SessionStart", "Setup"):
+        from sayou_core.exchange import adopt
+        from sayou_core.system import settings
+
+        adopt.once(settings.load())
     if name == "SessionStart":
         source = capture.field(payload, "source")
         if source in ("resume", "fork"):

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import io
+import sqlite3
 import sys
 from functools import cache
 
 import click
+from click.shell_completion import shell_complete
 
 from sayou_core import __version__
-from sayou_core.cli import files, projects, recall, status
+from sayou_core.cli import exchange, files, init, kv, projects, recall, status, store
 from sayou_core.errors import SayouError
+from sayou_core.exchange import adopt
 from sayou_core.system import settings
 from sayou_core.text.fence import visible
-from sayou_core.workspace.core import Workspace
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -26,13 +28,25 @@ def sayou(context: click.Context) -> None:
 
 
 @sayou.command()
-def server() -> None:
+@click.option("--transport", type=click.Choice(["stdio", "http"]), default="stdio")
+@click.option("--host", default="127.0.0.1", show_default=True, help="For http.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True)
+def server(transport: str, host: str, port: int) -> None:
     """Serve the memory over MCP."""
-    from sayou_core.mcp.server import serve_stdio  # the SDK takes a second to import
+    from sayou_core.mcp.server import serve_http, serve_stdio  # the SDK takes a second to import
 
+    workspace = cache(lambda: adopt.workspace(settings.load(), "mcp"))
+    if transport == "http":
+        click.echo(
+            f"Serving MCP at http://{host}:{port}/mcp with no authentication: whoever can reach "
+            "that address can read and change every note.",
+            err=True,
+        )
+        serve_http(workspace, host, port)
+        return
     if sys.stdin.isatty():
         click.echo("Serving MCP on stdio; Ctrl-D ends it. See `sayou --help`.", err=True)
-    serve_stdio(cache(lambda: Workspace(settings.load(), source="mcp")))
+    serve_stdio(workspace)
 
 
 @sayou.command("hook")
@@ -43,7 +57,16 @@ def hook_command() -> None:
     hook.main()
 
 
-for command in (files.file, recall.recall, status.status, *projects.COMMANDS):
+@sayou.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands: eval "$(sayou completion bash)"."""
+    shell_complete(sayou, {}, "sayou", "_SAYOU_COMPLETE", f"{shell}_source")
+
+
+for command in (files.file, kv.kv, recall.recall, status.status, init.init):
+    sayou.add_command(command)
+for command in (*projects.COMMANDS, *exchange.COMMANDS, *store.COMMANDS):
     sayou.add_command(command)
 
 
@@ -53,5 +76,5 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:
         sayou(prog_name="sayou")
-    except (SayouError, OSError) as error:
+    except (SayouError, OSError, sqlite3.Error) as error:
         sys.exit(f"Error: {visible(str(error))}")

@@ -3,21 +3,41 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 import click
 
+from sayou_core.exchange import adopt
+from sayou_core.search.index import Progress
 from sayou_core.system import projects, settings
 from sayou_core.text.fence import visible
-from sayou_core.workspace.core import Workspace
+from sayou_core.text.frontmatter import as_text
 
 Command = Callable[..., None]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 source_option = click.option("--source", help="A label for what made the change.")
+
+
+class TextCommand(click.Command):
+    """Takes `- item`, `-5` and `---` for the text that they are, not for options."""
+
+    _SHIELD = "\0"  # no real argument can hold it
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        is_text = re.compile(r"-(?!$|-$|-?[A-Za-z][\w-]*(?:=|$))").match
+        rest = super().parse_args(context, [self._SHIELD * bool(is_text(a)) + a for a in args])
+        for name, value in context.params.items():
+            if isinstance(value, str):
+                context.params[name] = value.removeprefix(self._SHIELD)
+        return rest
 
 
 def with_workspace(command: Command) -> Command:
@@ -26,13 +46,39 @@ def with_workspace(command: Command) -> Command:
     @click.option("-w", "--workspace", help="The workspace's slug.")
     @click.option("--org-id", help="The workspace's organisation.")
     @click.option("--user-id", help="Who the changes are by.")
+    @click.option("--database-url", help="sqlite:///FILE, for a private store.")
+    @click.option("--storage-path", help="Where sayou 0.2.2 kept that store's content.")
     @wraps(command)
-    def run(workspace: str | None, org_id: str | None, user_id: str | None, **rest: Any) -> None:
-        chosen = settings.load(workspace=workspace, org_id=org_id, user_id=user_id)
-        with Workspace(chosen, source="cli") as ws:
-            command(ws, **rest)
+    def run(storage_path: str | None, **options: Any) -> None:
+        names = ("workspace", "org_id", "user_id", "database_url")
+        chosen = settings.load(**{name: options.pop(name) for name in names})
+        with adopt.workspace(chosen, "cli", storage_path) as ws:
+            command(ws, **options)
 
     return run
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress | None]:
+    """Only where someone is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def own_path() -> str:
+    """The `sayou` command that is running, as another program would have to name it."""
+    script = sys.argv[0]
+    if os.path.basename(script) == "__main__.py":
+        script = os.path.join(os.path.dirname(sys.executable), "sayou")
+    return os.path.abspath(script)
 
 
 def project_here(home: str, *, remember: bool = False) -> str:
@@ -55,6 +101,15 @@ def report(result: Any, as_json: bool, sentence: str) -> None:
         show_text(sentence)
 
 
+def tabulate(
+    result: Any, as_json: bool, columns: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    if wants_json(as_json):
+        show_json(result)
+    else:
+        show_table(columns, rows)
+
+
 def show_text(text: str) -> None:
     """Exact into a pipe. At a terminal, stored text must not be able to send it commands."""
     sys.stdout.write(visible(text.removesuffix("\n")) + "\n" if sys.stdout.isatty() else text)
@@ -69,9 +124,13 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(name, overflow="fold") for name in columns), box=None, pad_edge=False)
+    table = Table(
+        *(Column(Text(visible(name)), overflow="fold") for name in columns),
+        box=None,
+        pad_edge=False,
+    )
     for row in rows:
-        table.add_row(*(Text(visible(str(cell))) for cell in row))
+        table.add_row(*(Text(visible(as_text(cell))) for cell in row))
     Console().print(table)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -12,7 +13,7 @@ from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, source_option, with_workspace
 from sayou_core.sessions import upkeep
 from sayou_core.store.content import MAX_BYTES
-from sayou_core.workspace import finding, listing, purging, reading, versions, writing
+from sayou_core.workspace import finding, grepping, listing, purging, reading, versions, writing
 from sayou_core.workspace.core import Workspace
 
 
@@ -25,13 +26,19 @@ def file() -> None:
 @click.argument("path")
 @click.option("--token-budget", type=click.IntRange(1), help="Over this, print an outline.")
 @click.option("--version", type=click.IntRange(1), help="An old version.")
+@click.option("--as-of", metavar="DATE", help="The version that stood then.")
 @json_option
 @with_workspace
 def read(
-    ws: Workspace, path: str, token_budget: int | None, version: int | None, as_json: bool
+    ws: Workspace,
+    path: str,
+    token_budget: int | None,
+    version: int | None,
+    as_of: str | None,
+    as_json: bool,
 ) -> None:
     """Print a note."""
-    note = reading.read(ws, path, token_budget=token_budget, version=version)
+    note = reading.read(ws, path, token_budget=token_budget, version=version, as_of=as_of)
     common.warn(note.get("warnings", ()))
     if as_json:
         common.show_json(note)
@@ -43,18 +50,19 @@ def read(
         sys.stdout.buffer.write(base64.b64decode(note["content"]))
 
 
-@file.command(context_settings={"ignore_unknown_options": True})  # a note may start with ---
+@file.command(cls=common.TextCommand)
 @click.argument("path")
 @click.argument("text")
+@click.option("--append", is_flag=True, help="Add TEXT at the end.")
+@click.option("--replace", metavar="PASSAGE", help="Put TEXT in place of this exact passage.")
+@click.option("--expected-version", type=click.IntRange(0), help="Fail unless it is at this one.")
 @source_option
 @json_option
 @with_workspace
-def write(ws: Workspace, path: str, text: str, source: str | None, as_json: bool) -> None:
+def write(ws: Workspace, path: str, text: str, as_json: bool, **options: Any) -> None:
     """Save TEXT as a note's new version. With - as TEXT, read it from stdin."""
-    if text.startswith("--") and text[2:].replace("-", "").isalpha():
-        raise click.NoSuchOption(text)
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if text == "-" else os.fsencode(text)
-    result = writing.write(ws, path, data, source=source)
+    result = writing.write(ws, path, data, **options)
     common.warn(result.get("warnings", ()))
     common.report(result, as_json, f"Written {result['path']} v{result['version_number']}")
 
@@ -139,6 +147,57 @@ def move(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -
 
 
 @file.command()
+@click.argument("old")
+@click.argument("new")
+@source_option
+@json_option
+@with_workspace
+def copy(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -> None:
+    """Copy a note's current version to a new path."""
+    result = writing.copy(ws, old, new, source=source)
+    common.report(result, as_json, f"Copied {result['source']} to {result['destination']}")
+
+
+@file.command()
+@click.argument("path")
+@click.option("--version", type=click.IntRange(1), help="The version to go back to.")
+@source_option
+@json_option
+@with_workspace
+def restore(
+    ws: Workspace, path: str, version: int | None, source: str | None, as_json: bool
+) -> None:
+    """Bring back a deleted note, or make an old version the newest."""
+    result = writing.restore(ws, path, version, source=source)
+    common.report(result, as_json, f"Restored {result['path']} as v{result['version_number']}")
+
+
+@file.command()
+@click.argument("pattern")
+@json_option
+@with_workspace
+def glob(ws: Workspace, pattern: str, as_json: bool) -> None:
+    """List the paths that match a pattern with *, ** and ?."""
+    found = listing.glob(ws, pattern)
+    rows = [(f["path"], f"v{f['version_count']}", f["updated_at"][:10]) for f in found["files"]]
+    common.tabulate(found, as_json, ("Path", "Version", "Updated"), rows)
+
+
+@file.command(cls=common.TextCommand)
+@click.argument("query")
+@click.option("--regex", is_flag=True, help="QUERY is a regular expression.")
+@click.option("--path-pattern", help="A glob, such as 'projects/**'.")
+@click.option("-C", "--context-lines", type=click.IntRange(0), default=2, show_default=True)
+@json_option
+@with_workspace
+def grep(ws: Workspace, query: str, as_json: bool, **options: Any) -> None:
+    """Find the lines with this exact text, ignoring case."""
+    found = grepping.grep(ws, query, **options)
+    common.warn([f"only {grepping.MAX_MATCHES:,} matches are shown"] * found["truncated"])
+    common.report(found, as_json, "\n".join(grepping.as_lines(found)) or "No line matches.")
+
+
+@file.command()
 @click.argument("path")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
 @json_option
@@ -146,9 +205,6 @@ def move(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -
 def history(ws: Workspace, path: str, limit: int, as_json: bool) -> None:
     """List a note's versions, newest first."""
     found = versions.history(ws, path, limit=limit)
-    if common.wants_json(as_json):
-        common.show_json(found)
-        return
     rows = [
         (
             v["version_number"],
@@ -159,7 +215,7 @@ def history(ws: Workspace, path: str, limit: int, as_json: bool) -> None:
         )
         for v in found["versions"]
     ]
-    common.show_table(("Version", "Time (UTC)", "Bytes", "By", "Source"), rows)
+    common.tabulate(found, as_json, ("Version", "Time (UTC)", "Bytes", "By", "Source"), rows)
 
 
 @file.command()
@@ -180,7 +236,7 @@ def diff(ws: Workspace, path: str, version_a: int, version_b: int, as_json: bool
 @file.command()
 @click.argument("path", required=False)
 @click.option("--text", help="Erase this text wherever it occurs. With -, read it from stdin.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be erased.")
+@common.dry_run_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @json_option
 @with_workspace

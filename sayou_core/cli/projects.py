@@ -37,9 +37,6 @@ def list_projects(ws: Workspace, as_json: bool) -> None:
         }
         for name, (notes, sessions) in sorted(counts.items())
     ]
-    if common.wants_json(as_json):
-        common.show_json({"projects": found})
-        return
     rows = [
         (
             p["project"],
@@ -49,7 +46,7 @@ def list_projects(ws: Workspace, as_json: bool) -> None:
         )
         for p in found
     ]
-    common.show_table(("Project", "Notes", "Sessions", ""), rows)
+    common.tabulate({"projects": found}, as_json, ("Project", "Notes", "Sessions", ""), rows)
 
 
 @project.command()

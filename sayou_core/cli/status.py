@@ -12,6 +12,7 @@ from sayou_core import __version__
 from sayou_core.cli import common
 from sayou_core.cli.common import counted
 from sayou_core.errors import StoreError
+from sayou_core.exchange import adopt
 from sayou_core.sessions import health, journal
 from sayou_core.system import projects
 from sayou_core.text import dates
@@ -40,14 +41,14 @@ def _gather(ws: Workspace) -> dict[str, Any]:
     warnings, error = list(settings.warnings), None
     try:
         counts = scopes.counts(ws)
-        warnings += scopes.warnings(ws)
+        warnings += adopt.warnings(settings) + scopes.warnings(ws)
     except StoreError as problem:
         error = str(problem)  # the rest of the status is what helps to mend it
     last_capture = health.last_capture(settings.home)
     return {
         "version": __version__,
         "mode": "local",
-        "command": os.path.abspath(sys.argv[0]),
+        "command": common.own_path(),
         "home": settings.home,
         "config": settings.config_path,
         "database": os.path.join(ws.folder, "history.db"),

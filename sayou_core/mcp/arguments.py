@@ -27,7 +27,9 @@ def coerce(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         )
     arguments = {}
     for name, spec in properties.items():
-        value = _typed(name, spec["type"], given.get(name))
+        value = _typed(name, spec["type"], given.get(name)) if "type" in spec else given.get(name)
+        if "enum" in spec and (value := (value or "").strip().lower()) not in spec["enum"]:
+            raise InvalidInputError(f"{name} must be one of {', '.join(spec['enum'])}.")
         if value is None and name in schema.get("required", ()):
             raise InvalidInputError(f"{name} is missing. Give {_EXPECTED[spec['type']][1]}.")
         if (value := spec.get("default") if value is None else value) is not None:

@@ -32,6 +32,7 @@ def _of(kind: str, description: str = "", default: Any = None) -> dict[str, Any]
 
 
 _TEXT, _NUMBER = _of("string"), _of("integer")
+_BUDGET = _of("integer", default=4000)
 
 TOOLS = [
     _tool(
@@ -49,11 +50,14 @@ TOOLS = [
     | {"_meta": {"anthropic/alwaysLoad": True}},
     _tool(
         "workspace_write",
-        "Save a note (Markdown, optional YAML frontmatter). Every version is kept.",
+        "Save a note (Markdown, optional frontmatter), whole or in part. Every version is kept.",
         "path content",
         "writes",
         path=_TEXT,
         content=_TEXT,
+        append=_of("boolean"),
+        replace=_of("string", "An exact passage that content replaces"),
+        expected_version=_of("integer", "Fail unless it is at this version; 0 for a new note"),
         source=_TEXT,
         content_type=_of("string", "A non-text type means base64 content"),
     ),
@@ -63,8 +67,9 @@ TOOLS = [
         "path",
         "reads",
         path=_TEXT,
-        token_budget=_of("integer", default=4000),
+        token_budget=_BUDGET,
         version=_NUMBER,
+        as_of=_of("string", "A date"),
         line_start=_NUMBER,
         line_end=_NUMBER,
     ),
@@ -75,6 +80,7 @@ TOOLS = [
         "reads",
         path=_of("string", default="/"),
         recursive=_of("boolean"),
+        token_budget=_BUDGET,
     ),
     _tool(
         "workspace_search",
@@ -83,9 +89,10 @@ TOOLS = [
         "reads",
         query=_TEXT,
         filters=_of("object", 'Such as {"type": "decision"}'),
-        chunk_level=_of("boolean", "Passages instead of notes"),
+        chunk_level=_of("boolean", "Sections instead of notes"),
         path_pattern=_of("string", "A glob"),
         limit=_of("integer", default=20),
+        token_budget=_BUDGET,
     ),
     _tool(
         "workspace_delete", "Delete a note. Its versions are kept.", "path", "removes", path=_TEXT
@@ -100,6 +107,72 @@ TOOLS = [
         version_a=_NUMBER,
         version_b=_NUMBER,
     ),
+    _tool(
+        "workspace_restore",
+        "Bring back a deleted note, or make an old version the newest.",
+        "path",
+        "writes",
+        path=_TEXT,
+        version=_NUMBER,
+    ),
+    _tool(
+        "workspace_move",
+        "Move a note with its history and links, or copy it.",
+        "source_path dest_path",
+        "writes",
+        source_path=_TEXT,
+        dest_path=_TEXT,
+        copy=_of("boolean"),
+    ),
+    _tool(
+        "workspace_glob",
+        "Find paths by a pattern with *, ** and ?.",
+        "pattern",
+        "reads",
+        pattern=_TEXT,
+        token_budget=_BUDGET,
+    ),
+    _tool(
+        "workspace_grep",
+        "Find lines with this exact text, ignoring case.",
+        "query",
+        "reads",
+        query=_TEXT,
+        path_pattern=_TEXT,
+        context_lines=_of("integer", default=2),
+        regex=_of("boolean"),
+        token_budget=_BUDGET,
+    ),
+    _tool(
+        "workspace_kv",
+        "Get, set, list or delete JSON values by key.",
+        "action",
+        "removes",
+        action={"type": "string", "enum": ["get", "set", "list", "delete"]},
+        key=_TEXT,
+        value={"description": "JSON, or else text"},
+        ttl_seconds=_NUMBER,
+        prefix=_TEXT,
+    ),
+    _tool(
+        "workspace_links",
+        "List a note's links out and in, or add one.",
+        "path",
+        "writes",
+        path=_TEXT,
+        add_target=_TEXT,
+        link_type=_of("string", "Or parent, depends_on, related, supersedes", "reference"),
+        context=_TEXT,
+    ),
+    _tool(
+        "workspace_chunks",
+        "Outline a note's sections, or read one (from 0).",
+        "path",
+        "reads",
+        path=_TEXT,
+        chunk_index=_NUMBER,
+    ),
+    _tool("workspace_context", "Show the user's preferences and the latest notes.", "", "reads"),
 ]
 
 

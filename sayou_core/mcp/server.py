@@ -52,6 +52,13 @@ def serve_stdio(workspace: Callable[[], Workspace]) -> None:
     anyio.run(serve)
 
 
+def serve_http(workspace: Callable[[], Workspace], host: str, port: int) -> None:
+    import uvicorn
+
+    app = create(workspace).streamable_http_app(stateless_http=True, host=host)
+    uvicorn.run(app, host=host, port=port, log_level="warning")
+
+
 def _answer(
     workspace: Callable[[], Workspace], name: str, given: dict[str, Any]
 ) -> types.CallToolResult:

@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 import base64
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from sayou_core.errors import InvalidInputError, StoreError
-from sayou_core.mcp.manifest import current_project
+from sayou_core.mcp.manifest import TOOLS, current_project
 from sayou_core.text import fence, paths, tokens
 from sayou_core.text.decode import is_text_type
-from sayou_core.workspace import arguments, finding, listing, reading, versions, writing
+from sayou_core.workspace import (
+    arguments,
+    chunks,
+    finding,
+    grepping,
+    keyvalues,
+    links,
+    listing,
+    overview,
+    reading,
+    versions,
+    writing,
+)
 from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.results import WriteResult
 
 LIST_TOKENS = 4000
 # Claude Code turns a result of over 50,000 characters into a file.
@@ -20,7 +34,7 @@ MAX_TOKENS = 12_000
 
 
 def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) -> str:
-    budget = min(arguments.whole_number("token_budget", token_budget), MAX_TOKENS)
+    budget = _budget(token_budget)
     room = budget - tokens.count(fence.wrap(""))
     if room < 40:
         raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
@@ -36,6 +50,7 @@ def workspace_write(
     content: str,
     source: str | None = None,
     content_type: str | None = None,
+    **edit: Any,
 ) -> str:
     data: str | bytes = content
     if content_type and not is_text_type(content_type):
@@ -43,12 +58,8 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    written = writing.write(ws, path, data, source=source, content_type=content_type)
-    lines = [
-        f"Written {written['path']} v{written['version_number']} "
-        f"({written['size_bytes']} bytes, hash: {written['content_hash'][:12]})",
-        *(f"Warning: {warning}." for warning in written.get("warnings", ())),
-    ]
+    written = writing.write(ws, path, data, source=source, content_type=content_type, **edit)
+    lines = _written(written)
     with suppress(StoreError):  # the write is done, and must not read as failed for want of a hint
         if written["version_number"] == 1 and (alike := finding.similar(ws, written["path"])):
             named = ", ".join(f"{record.path} ({record.date})" for record in alike)
@@ -60,57 +71,61 @@ def workspace_read(
     ws: Workspace,
     path: str,
     token_budget: int,
-    version: int | None = None,
     line_start: int | None = None,
     line_end: int | None = None,
+    **when: Any,
 ) -> str:
-    budget = min(arguments.whole_number("token_budget", token_budget), MAX_TOKENS)
-    room = max(budget - tokens.count(path) - 30, 1)  # the rest is for the heading
+    budget = _budget(token_budget)
+    room = max(budget - tokens.count(path) - 25, 1)  # the rest is for the heading
     if line_start is None and line_end is None:
-        note = reading.read(ws, path, token_budget=room, version=version)
+        note = reading.read(ws, path, token_budget=room, **when)
         facts = f"v{note['version_number']}, {note['size_bytes']} bytes"
         if "encoding" in note:
             advice = "over the token budget, so not shown" if note["truncated"] else "base64"
             facts += f", {note['content_type']}, {advice}"
-        return f"**{note['path']}** ({facts})\n\n{note['content']}"
+        return tokens.fit(f"**{note['path']}** ({facts})\n\n{note['content']}", budget)
     start = 1 if line_start is None else line_start
-    part = reading.read_lines(ws, path, start, line_end, token_budget=room, version=version)
+    part = reading.read_lines(ws, path, start, line_end, token_budget=room, **when)
     facts = f"lines {part['line_start']}-{part['line_end']} of {part['total_lines']}"
     if part["truncated"]:
         facts += f"; cut to the budget, go on with line_start={part['line_end'] + 1}"
-    return f"**{part['path']}** ({facts})\n\n{part['content']}"
+    return tokens.fit(f"**{part['path']}** ({facts})\n\n{part['content']}", budget)
 
 
-def workspace_list(ws: Workspace, path: str, recursive: bool = False) -> str:
+def workspace_list(ws: Workspace, path: str, token_budget: int, recursive: bool = False) -> str:
     found = listing.list_folder(ws, path, recursive=recursive)
     lines = [f"**{found['path']}** ({found['file_count']} files)"]
     if found["path"] in ("/", "projects/"):
         lines.append(f"This project's folder: {paths.project_folder(current_project())}/")
     if found["subfolders"]:
-        lines.append(tokens.clip(f"Folders: {'/, '.join(found['subfolders'])}/", 4000))
+        lines.append(tokens.clip(f"Folders: {'/, '.join(found['subfolders'])}/", token_budget * 2))
     if found["files"]:
         lines += ["", *found["index_content"].split("\n")]
-    return bounded(lines, "List a subfolder, or search.")
+    return bounded(lines, "List a subfolder, or search.", token_budget)
 
 
-def workspace_search(ws: Workspace, chunk_level: bool = False, **criteria: Any) -> str:
+def workspace_search(
+    ws: Workspace, token_budget: int, chunk_level: bool = False, **criteria: Any
+) -> str:
     if chunk_level:
-        query = criteria.pop("query", "")
-        passages = finding.search_passages(ws, query, near=current_project(), **criteria)
-        lines = [f"Found {len(passages)} passages"] + [
-            f"- {hit['path']} (lines {hit['line_start']}-{hit['line_end']}, {hit['date']}): "
-            + tokens.one_line(hit["text"], 300)
-            for hit in passages
+        if not (query := criteria.pop("query", "")):
+            raise InvalidInputError("chunk_level needs a query.")
+        parts = chunks.search(ws, query, near=current_project(), **criteria)
+        lines = [f"Found {parts['total']} chunks"] + [
+            f"- {hit['path']} (chunk {hit['chunk_index']}, lines {hit['line_start']}-"
+            f"{hit['line_end']}, {hit['date']}): {tokens.one_line(hit['content_preview'], 300)}"
+            for hit in parts["results"]
         ]
     else:
         found = finding.search(ws, near=current_project(), **criteria)
         lines = [f"Found {found['total']} files"]
         for hit in found["results"]:
             facts = f"lines {hit['line_start']}-{hit['line_end']}, {hit['date']}"
+            facts += f", score {hit['score']:.2f}" if hit["score"] else ""
             if "superseded_by" in hit:
                 facts += f", superseded by {hit['superseded_by']}"
             lines.append(f"- {hit['path']} ({facts}): {tokens.clip(hit['snippet'], 300)}")
-    return bounded(lines, "Narrow the search.")
+    return bounded(lines, "Narrow the search.", token_budget)
 
 
 def workspace_delete(ws: Workspace, path: str) -> str:
@@ -135,24 +150,107 @@ def workspace_history(
     return bounded(lines, "Use a lower limit.")
 
 
-def bounded(lines: list[str], advice: str) -> str:
-    """As many lines as the budget for lists allows, and a count of the rest."""
-    text = fence.defuse("\n".join(lines))
-    if tokens.count(text) <= LIST_TOKENS:
+def workspace_restore(ws: Workspace, path: str, version: int | None = None) -> str:
+    return "\n".join(_written(writing.restore(ws, path, version)))
+
+
+def workspace_move(ws: Workspace, source_path: str, dest_path: str, copy: bool = False) -> str:
+    done = (writing.copy if copy else writing.move)(ws, source_path, dest_path)
+    return f"{'Copied' if copy else 'Moved'} {done['source']} to {done['destination']}"
+
+
+def workspace_glob(ws: Workspace, pattern: str, token_budget: int) -> str:
+    found = listing.glob(ws, pattern)
+    lines = [f"Found {found['total']} files", *(f"- {file['path']}" for file in found["files"])]
+    return bounded(lines, "Narrow the pattern.", token_budget)
+
+
+def workspace_grep(ws: Workspace, query: str, token_budget: int, **options: Any) -> str:
+    found = grepping.grep(ws, query, **options)
+    total = sum(file["match_count"] for file in found["results"])
+    lines = [f"Found {total} lines in {found['total_files']} files", *grepping.as_lines(found)]
+    return bounded(lines, "Narrow the query or the path_pattern.", token_budget)
+
+
+def workspace_kv(ws: Workspace, action: str, key: str = "", **rest: Any) -> str:
+    if action == "set":
+        if "value" not in rest:
+            raise InvalidInputError('set needs a value. For null, give the text "null".')
+        value = keyvalues.parse(rest["value"]) if isinstance(rest["value"], str) else rest["value"]
+        return f"Set {keyvalues.put(ws, key, value, ttl_seconds=rest.get('ttl_seconds'))['key']}"
+    if action == "list":
+        items = keyvalues.list_items(ws, prefix=rest.get("prefix"))["items"]
+        lines = [tokens.clip(_entry(item["key"], item["value"]), 400) for item in items]
+        return bounded([f"Found {len(items)} keys", *lines], "Give a prefix.")
+    if action == "delete" and keyvalues.delete(ws, key)["deleted"]:
+        return f"Deleted {key}"
+    if action == "get" and (found := keyvalues.get(ws, key))["found"]:
+        return bounded([_entry(key, found["value"])], "`sayou kv get` prints it whole.", MAX_TOKENS)
+    return f"Key not found: {key}"
+
+
+def workspace_links(
+    ws: Workspace, path: str, link_type: str, add_target: str = "", context: str | None = None
+) -> str:
+    if add_target:
+        added = links.add(ws, path, add_target, link_type, context)
+        return f"Linked {added['source_path']} -> {added['target_path']} ({link_type})"
+    found = links.links(ws, path)
+    lines = [f"**{found['path']}**", f"Outgoing ({len(found['outgoing'])}):"]
+    lines += [f"- {link['target_path']} ({link['link_type']})" for link in found["outgoing"]]
+    lines += [f"Incoming ({len(found['incoming'])}):"]
+    lines += [f"- {link['source_path']} ({link['link_type']})" for link in found["incoming"]]
+    return bounded(lines, "Grep for the note's name.")
+
+
+def workspace_chunks(ws: Workspace, path: str, chunk_index: int | None = None) -> str:
+    if chunk_index is not None:
+        chunk = chunks.read(ws, path, chunk_index)
+        return workspace_read(ws, path, LIST_TOKENS, chunk["line_start"], chunk["line_end"])
+    found = chunks.outline(ws, path)
+    lines = [f"**{found['path']}** ({found['total']} chunks)"] + [
+        f"{c['chunk_index']}. {c['heading'] or '(opening)'} (lines {c['line_start']}-"
+        f"{c['line_end']}, {c['token_estimate']} tokens)"
+        for c in found["chunks"]
+    ]
+    return bounded(lines, "Search with chunk_level.")
+
+
+def workspace_context(ws: Workspace) -> str:
+    found = overview.context(ws)
+    today, yesterday = found["activity"]["today"], found["activity"]["yesterday"]
+    lines = [f"{found['file_count']} files; {today} changes today, {yesterday} yesterday. Latest:"]
+    lines += [f"- {file['path']} ({file['updated_at'][:10]})" for file in found["recent_files"]]
+    for preference in found["preferences"]:
+        lines += ["", f"[{preference['path']}]", *preference["content"].split("\n")]
+    return fence.wrap(bounded(lines, "List preferences/."))
+
+
+def bounded(lines: list[str], advice: str, token_budget: int = LIST_TOKENS) -> str:
+    """As many lines as the budget allows, and a count of the rest."""
+    budget, text = _budget(token_budget), fence.defuse("\n".join(lines))
+    if tokens.count(text) <= budget:
         return text
-    kept = tokens.fit(text, LIST_TOKENS - 30).rpartition("\n")[0]
-    return f"{kept}\n[{len(lines) - kept.count(chr(10)) - 1} more lines. {advice}]"
+    kept = tokens.fit(text, budget - tokens.count(advice) - 10)
+    kept = kept.rpartition("\n")[0] or kept
+    left = text.count("\n") - kept.count("\n")
+    return tokens.fit(f"{kept}\n[{f'{left} more lines' if left else 'Cut'}. {advice}]", budget)
 
 
-HANDLERS: dict[str, Callable[..., str]] = {
-    handler.__name__: handler
-    for handler in (
-        memory_recall,
-        workspace_write,
-        workspace_read,
-        workspace_list,
-        workspace_search,
-        workspace_delete,
-        workspace_history,
-    )
-}
+def _budget(token_budget: int) -> int:
+    return min(arguments.whole_number("token_budget", token_budget), MAX_TOKENS)
+
+
+def _written(result: WriteResult) -> list[str]:
+    return [
+        f"Written {result['path']} v{result['version_number']} "
+        f"({result['size_bytes']} bytes, hash: {result['content_hash'][:12]})",
+        *(f"Warning: {warning}." for warning in result.get("warnings", ())),
+    ]
+
+
+def _entry(key: str, value: Any) -> str:
+    return f"**{key}** = {json.dumps(value, ensure_ascii=False)}"
+
+
+HANDLERS: dict[str, Callable[..., str]] = {tool["name"]: globals()[tool["name"]] for tool in TOOLS}

@@ -7,6 +7,7 @@ import os
 import sqlite3
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import count
 
 from sayou_core.errors import StoreError
@@ -16,11 +17,12 @@ from sayou_core.store.history import History
 from sayou_core.system import disk
 from sayou_core.text import frontmatter, note, paths
 from sayou_core.text.decode import interpret
+from sayou_core.text.links import name_key
 from sayou_core.text.markdown import Passage
 from sayou_core.text.terms import terms
 
 # Raise this when the schema, or the way text becomes passages and terms, changes.
-VERSION = 1
+VERSION = 2
 MAX_INDEXED_CHARS = 8 * 1024 * 1024
 
 # A passage's id is its note's id shifted left, plus a slot. So a match names its note with no
@@ -28,6 +30,8 @@ MAX_INDEXED_CHARS = 8 * 1024 * 1024
 SLOT_BITS = 20
 _SLOTS = 1 << SLOT_BITS
 _BATCH = 200
+
+Progress = Callable[[int, int], None]  # how much is done, of how much
 
 _SCHEMA = """
 CREATE TABLE state (seq, change_id, purges, notes, rows);
@@ -37,8 +41,14 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_project ON notes (project, is_session, time);
 CREATE TABLE details (
-    id INTEGER PRIMARY KEY, date, title, gist, version, size, content_type, warning, frontmatter
+    id INTEGER PRIMARY KEY, date, title, gist, version, size, content_type, warning, frontmatter,
+    author
 );
+CREATE TABLE names (name, note, is_alias, PRIMARY KEY (name, note)) WITHOUT ROWID;
+CREATE INDEX names_by_note ON names (note);
+CREATE TABLE links (note, name, target, type, context);
+CREATE INDEX links_by_note ON links (note);
+CREATE INDEX links_by_name ON links (name);
 CREATE TABLE fields (key, value, note, PRIMARY KEY (key, value, note)) WITHOUT ROWID;
 CREATE INDEX fields_by_note ON fields (note);
 CREATE TABLE supersedes (target, note, PRIMARY KEY (target, note)) WITHOUT ROWID;
@@ -73,7 +83,7 @@ class Index:
             self.db.execute("INSERT INTO state VALUES (0, NULL, ?, 0, 0)", (purges,))
             self.db.execute(f"PRAGMA user_version = {VERSION}")
 
-    def catch_up(self, deadline: float = float("inf")) -> None:
+    def catch_up(self, deadline: float = float("inf"), progress: Progress | None = None) -> None:
         """Apply the changes that history has and we lack. Each batch is kept as it is done."""
         while self._backlog(1) and time.monotonic() < deadline:
             with database.transaction(self.db), self._history.snapshot():
@@ -82,6 +92,8 @@ class Index:
                         self.show(change.key, change)
                 if batch:
                     self.db.execute("UPDATE state SET seq = ?, change_id = ?", batch[-1][:2])
+            if batch and progress:
+                progress(batch[-1].seq, self._history.last_seq())
 
     def as_of(self, moment: int) -> Index:
         """A throwaway copy in memory, showing the notes as they stood then."""
@@ -98,9 +110,10 @@ class Index:
             "SELECT id, rows FROM notes WHERE path = ?", (path,)
         ).fetchone() or (None, 0)
         if note_id:
-            for table, column in (("fields", "note"), ("supersedes", "note"), ("details", "id")):
-                self.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (note_id,))
-            self.db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
+            for table in ("fields", "supersedes", "names", "links"):
+                self.db.execute(f"DELETE FROM {table} WHERE note = ?", (note_id,))
+            for table in ("notes", "details"):
+                self.db.execute(f"DELETE FROM {table} WHERE id = ?", (note_id,))
             self.db.execute("DELETE FROM terms WHERE rowid = ?", (note_id << SLOT_BITS,))
             self.db.execute("UPDATE state SET notes = notes - 1, rows = rows - ?", (rows,))
         if change and change.content:
@@ -121,7 +134,7 @@ class Index:
         content_type, text = interpret(path, data, change.meta.get("type"))
         if len(text or "") > MAX_INDEXED_CHARS:
             problem = f"only its first {MAX_INDEXED_CHARS // 2**20} MiB can be searched"
-        about = note.describe(path, (text or "")[:MAX_INDEXED_CHARS])
+        about = note.describe(path, (text or "")[:MAX_INDEXED_CHARS], change.generated)
         passages = about.passages[: _SLOTS - 1]
         rows = len(passages) + 1
         note_id = self.db.execute(
@@ -130,14 +143,18 @@ class Index:
              about.importance),
         ).lastrowid or 0  # fmt: skip
         self.db.execute(
-            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (note_id, about.date, about.title, about.gist, change.version, len(data), content_type,
-             problem or about.warning, json.dumps(about.fields)),
+             problem or about.warning, json.dumps(about.fields), change.author),
         )  # fmt: skip
         fields = [(*pair, note_id) for pair in note.field_values(about.fields)]
         self.db.executemany("INSERT INTO fields VALUES (?, ?, ?)", fields)
         targets = [(target, note_id) for target in about.supersedes]
         self.db.executemany("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", targets)
+        names = [(name_key(name), note_id, name is not path) for name in (path, *about.aliases)]
+        self.db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
+        links = [(note_id, name_key(link.target), *link) for link in about.links]
+        self.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
         self._add_terms(note_id << SLOT_BITS, _own_words(path, about))
         self._set_passages(note_id, passages)
         self.db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))

@@ -12,7 +12,8 @@ from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.sessions.log import STATE_HEADING
 from sayou_core.text import fence, frontmatter, markdown, paths, tokens
-from sayou_core.text.decode import interpret, split_lines
+from sayou_core.text.decode import split_lines
+from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
 
 _SESSIONS = 3
@@ -92,8 +93,7 @@ class _Page:
 
 def _lines(ws: Workspace, record: Record) -> list[str]:
     head = ws.history.current(record.path)
-    text = head and interpret(head.key, ws.history.read(head), head.meta.get("type"))[1]
-    lines = split_lines(text or "")
+    lines = split_lines((head and lookup.text(ws, head)) or "")
     return lines[frontmatter.parse(lines).body_start :]
 
 

@@ -94,7 +94,7 @@ def _fold_batch(
         data = (text + log).encode()
         after.update({"path": path, "head": head, "held": "", "content": content.digest(data)})
         disk.write_state(journal.file("summary.json"), {"before": before, "after": after})
-        writing.put(ws, path, data, ws.stamp(SOURCE, digest["updated"]))
+        writing.put(ws.history, path, data, ws.stamp(SOURCE, digest["updated"]))
 
 
 def _note(ws: Workspace, path: str) -> Change | None:

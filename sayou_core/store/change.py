@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from sayou_core.store.content import digest
 
 FILE = "file"
+KV = "kv"
+LINK = "link"
+TAG = "tag"
 PURGE = "purge"
 
 
@@ -46,8 +49,19 @@ class Change(NamedTuple):
         return digest(canonical(self[2:10]).encode())
 
     @property
-    def stamp(self) -> Stamp:
-        return Stamp(self.time, self.author, self.source)
+    def version_id(self) -> str:
+        """An imported version keeps the id that it had."""
+        return self.meta.get("version_id", self.id)
+
+    @property
+    def generated(self) -> dict[str, Any]:
+        """Frontmatter fields that a model made, which are kept beside the file's bytes."""
+        return dict(json.loads(self.meta.get("generated", "{}")))
+
+    @property
+    def content_meta(self) -> dict[str, str]:
+        """The part of `meta` that describes the content, and so goes wherever that goes."""
+        return {key: self.meta[key] for key in ("type", "generated") if key in self.meta}
 
     @property
     def is_version(self) -> bool:

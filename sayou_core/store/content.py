@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
 
 from sayou_core.errors import StoreError
 from sayou_core.store import delta
@@ -40,7 +42,9 @@ class Content:
         chain: dict[str, bytes] = {}
         link: str | None = key
         while link and link not in chain:
-            row = self._db.execute("SELECT base, data FROM content WHERE hash = ?", (link,))
+            row = self._db.execute(
+                "SELECT base, CAST(data AS BLOB) FROM content WHERE hash = ?", (link,)
+            )
             base, chain[link] = row.fetchone() or (None, b"")
             link = base
         _, data = chain.popitem()
@@ -60,6 +64,22 @@ class Content:
     def hashes(self) -> list[str]:
         return [key for (key,) in self._db.execute("SELECT hash FROM content")]
 
+    def intact(self) -> Iterator[tuple[str, bytes]]:
+        """Every content that matches its hash. A chain of deltas is walked only once."""
+        children: dict[str | None, list[str]] = defaultdict(list)
+        for key, base in self._db.execute("SELECT hash, base FROM content").fetchall():
+            children[base].append(key)
+        waiting: list[tuple[str, bytes | None]] = [(key, None) for key in children[None]]
+        while waiting:
+            key, base = waiting.pop()
+            (data,) = self._db.execute(
+                "SELECT CAST(data AS BLOB) FROM content WHERE hash = ?", (key,)
+            ).fetchone()
+            data = data if base is None else delta.apply(base, data)
+            if digest(data) == key:
+                yield key, data
+                waiting += [(child, data) for child in children[key]]
+
     def erase(self, keys: set[str]) -> None:
         """Remove these, after making whole whatever was a delta from them."""
         deltas = self._db.execute("SELECT hash, base FROM content WHERE base NOT NULL").fetchall()
@@ -69,8 +89,8 @@ class Content:
         self._db.executemany("DELETE FROM content WHERE hash = ?", [(key,) for key in keys])
 
     def _shrink(self, old: str, new: str, new_data: bytes) -> None:
-        row = self._db.execute("SELECT data FROM content WHERE hash = ? AND base IS NULL", (old,))
-        data = (row.fetchone() or (b"",))[0]
+        query = "SELECT CAST(data AS BLOB) FROM content WHERE hash = ? AND base IS NULL"
+        data = (self._db.execute(query, (old,)).fetchone() or (b"",))[0]
         if len(data) not in _DELTA_SIZES or len(new_data) not in _DELTA_SIZES:
             return
         step = delta.encode(new_data, data)

@@ -82,12 +82,14 @@ class Folder:
         mark = signature(status) if is_settled else f"{status.st_ino}:"
         return OnDisk(data, mark, status.st_mtime_ns // 1000)
 
-    def replace(self, name: str, data: bytes, expected: os.stat_result | None) -> str | None:
+    def replace(
+        self, name: str, data: bytes, expected: os.stat_result | None, modified: int
+    ) -> str | None:
         """Write the file and give its signature, unless it is no longer as `expected`."""
         path = os.path.join(self.root, name)
         with disk.staged(path, data, durable=True) as temporary:
-            # Dated a tick back, so that even an instant edit changes the signature.
-            dated = time.time_ns() - _TICK_NS
+            # Dated at least a tick back, so that even an instant edit changes the signature.
+            dated = min(modified * 1000, time.time_ns() - _TICK_NS)
             os.utime(temporary, ns=(dated, dated))
             written = os.stat(temporary)
             now = self.status(name)

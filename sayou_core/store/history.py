@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from sayou_core.errors import InvalidInputError
 from sayou_core.store import database, schema
 from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import Content
 
 _HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
+_IS_DEPARTURE = "content IS NULL AND json_extract(meta, '$.moved_to') NOT NULL"
 
 
 class History:
@@ -65,6 +67,9 @@ class History:
             *(seq, limit),
         )
 
+    def last_seq(self) -> int:
+        return int(self.db.execute("SELECT max(seq) FROM changes").fetchone()[0] or 0)
+
     def id_at(self, seq: int) -> str | None:
         row = self.db.execute("SELECT id FROM changes WHERE seq = ?", (seq,)).fetchone()
         return row[0] if row else None
@@ -82,6 +87,20 @@ class History:
                     found[parent] = change
                     waiting += change.parents
         return sorted(found.values(), key=lambda change: -change.seq)
+
+    def moved_away(self) -> list[Change]:
+        """The heads that say that their file is now elsewhere."""
+        return self.select(f"{_HEADS} WHERE h.kind = ? AND {_IS_DEPARTURE}", FILE)
+
+    def follow(self, path: str, seq: int) -> str:
+        """Where the file that was at `path` just after change `seq` has moved to since."""
+        query = (
+            f"SELECT * FROM changes WHERE kind = ? AND key = ? AND seq > ? AND {_IS_DEPARTURE}"
+            " ORDER BY seq LIMIT 1"
+        )
+        while found := self.select(query, FILE, path, seq):
+            path, seq = found[0].meta["moved_to"], found[0].seq
+        return path
 
     def changed_since(self, moment: int) -> dict[str, Change | None]:
         """Each path that changed after `moment`, with the change that stood then."""
@@ -116,15 +135,19 @@ class History:
         stamp: Stamp,
         meta: dict[str, str] | None = None,
         kind: str = FILE,
+        *,
+        version: int = 0,
     ) -> Change:
-        """Give `key` new content, or delete it with None."""
+        """Give `key` new content, or delete it with None. `version` is its least number."""
         head = self.head(key, kind)
         content = None if data is None else self.content.put(data, head.content if head else None)
-        return self.append(kind, key, content, [head] if head else [], stamp, meta or {})
+        return self.append(kind, key, content, [head] if head else [], stamp, meta or {}, version)
 
-    def move(self, head: Change, path: str, stamp: Stamp) -> Change:
+    def move(
+        self, head: Change, path: str, stamp: Stamp, meta: dict[str, str] | None = None
+    ) -> Change:
         self.append(FILE, head.key, None, [head], stamp, {"moved_to": path})
-        meta = {**head.meta, "moved_from": head.key}
+        meta = {**head.content_meta, **(meta or {}), "moved_from": head.key}
         earlier = self.head(path)
         parents = [head, earlier] if earlier else [head]
         return self.append(FILE, path, head.content, parents, stamp, meta)
@@ -137,29 +160,39 @@ class History:
         parents: Sequence[Change],
         stamp: Stamp,
         meta: dict[str, str],
+        version: int = 0,
     ) -> Change:
         """Record a change as its key's head. The caller holds the transaction."""
         ids = tuple(sorted(parent.id for parent in parents))
         draft = Change(0, "", kind, key, content, ids, *stamp, meta, 0)
-        version = max((parent.version for parent in parents), default=0) + draft.is_version
+        inherited = max((parent.version for parent in parents), default=0)
+        version = max(inherited + draft.is_version, version)
         change = draft._replace(id=draft.computed_id(), version=version)
+        if kind != PURGE and (self.head(change.id, PURGE) or self.head(content or "", PURGE)):
+            raise InvalidInputError("Exactly this was purged, and is refused. Change it first.")
         row = (change.id, kind, key, content, canonical(ids), *stamp, canonical(meta), version)
         cursor = self.db.execute("INSERT INTO changes VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", row)
         self.db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (kind, key, cursor.lastrowid))
         if kind == FILE:
-            self.db.execute("INSERT OR IGNORE INTO unmirrored VALUES (?)", (key,))
+            self.unmirror(key)
         return change._replace(seq=cursor.lastrowid or 0)
 
     def erase(self, changes: Iterable[Change]) -> None:
         """For a purge only. A key that loses its head falls back to its newest other change."""
         for change in changes:
-            key = (change.kind, change.key)
             self.db.execute("DELETE FROM changes WHERE seq = ?", (change.seq,))
-            self.db.execute("DELETE FROM heads WHERE kind = ? AND key = ?", key)
-            self.db.execute(
-                "INSERT INTO heads SELECT kind, key, seq FROM changes"
-                " WHERE kind = ? AND key = ? ORDER BY seq DESC LIMIT 1",
-                key,
-            )
-            if change.kind == FILE:
-                self.db.execute("INSERT OR IGNORE INTO unmirrored VALUES (?)", (change.key,))
+            self.reset_head(change.kind, change.key)
+
+    def reset_head(self, kind: str, key: str) -> None:
+        self.db.execute("DELETE FROM heads WHERE kind = ? AND key = ?", (kind, key))
+        self.db.execute(
+            "INSERT INTO heads SELECT kind, key, seq FROM changes"
+            " WHERE kind = ? AND key = ? ORDER BY seq DESC LIMIT 1",
+            (kind, key),
+        )
+        if kind == FILE:
+            self.unmirror(key)
+
+    def unmirror(self, path: str) -> None:
+        """Note that files/ is behind for this path."""
+        self.db.execute("INSERT OR IGNORE INTO unmirrored VALUES (?)", (path,))

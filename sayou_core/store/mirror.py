@@ -38,24 +38,26 @@ class Mirror:
         self._db = history.db
         self._author = author
 
+    def differs(self, path: str) -> bool:
+        """Whether the file's bytes are other than we last saw."""
+        entry = self._entry("path", path)
+        found = self.folder.read(self._name(path))
+        return (found and digest(found.data)) != (entry and entry.hash)
+
     def notice(self, path: str) -> None:
         """Record a hand edit of `path`, if there is one."""
-        entry = self._entry("path", path)
-        name = entry.name if entry else self._free_name(path)
-        found = self.folder.read(name)
-        if (found and digest(found.data)) == (entry and entry.hash):
+        if not self.differs(path):
             return
-        if not (found and entry):
-            # Added or gone: only the whole folder can tell that from a rename.
-            self.scan()
+        if not (self._entry("path", path) and self.folder.status(self._name(path))):
+            self.scan()  # added or gone: only the whole folder can tell that from a rename
         with self._history.transaction():
-            self._absorb(path, name)
+            self._absorb(path, self._name(path))
 
     def scan(self, deadline: float = float("inf")) -> None:
         """Record every hand edit. What `deadline` cuts off waits for the next scan."""
         self.problems.clear()
         self.restore_if_emptied()
-        entries = {entry.name: entry for entry in self._entries()}
+        entries = {entry.name: entry for entry in self.entries()}
         suspects = []
         for name, found in self.folder.walk():
             entry = entries.pop(name, None)
@@ -93,10 +95,10 @@ class Mirror:
         disk.make_private_folder(self.folder.root)
         if self._db.execute("SELECT 1 FROM mirror LIMIT 1").fetchone():
             with self._history.transaction():
-                for entry in self._entries():
+                for entry in self.entries():
                     if not os.path.lexists(os.path.join(self.folder.root, entry.name)):
                         self._forget(entry.path)
-                        self._db.execute("REPLACE INTO unmirrored VALUES (?)", (entry.path,))
+                        self._history.unmirror(entry.path)
 
     def flush(self, deadline: float = float("inf")) -> None:
         """Write out the heads that files/ lacks. One that fails is reported, and tried again."""
@@ -123,15 +125,14 @@ class Mirror:
             self.problems.pop(name, None)
 
     def _write_out(self, path: str) -> None:
-        entry = self._entry("path", path)
-        name = entry.name if entry else self._free_name(path)
+        name = self._name(path)
         before = self.folder.status(name)
         self._absorb(path, name)
         if not self._is_waiting(path):
             return
         if head := self._history.current(path):
             data = self._history.read(head)
-            if (mark := self.folder.replace(name, data, before)) is None:
+            if (mark := self.folder.replace(name, data, before, head.time)) is None:
                 return  # edited this instant; the next flush records that first
             self._remember(Entry(path, name, digest(data), mark))
         else:
@@ -150,9 +151,9 @@ class Mirror:
         if head and head.content == key:
             self._done(path)
         elif self._history.head(key, PURGE):
-            self._db.execute("REPLACE INTO unmirrored VALUES (?)", (path,))
+            self._history.unmirror(path)
         elif not entry or entry.hash != key:
-            meta = {"type": head.meta["type"]} if head and "type" in head.meta else {}
+            meta = head.content_meta if head else {}
             self._history.put(path, found.data, self._stamp(path, found), meta)
             self._done(path)
 
@@ -207,7 +208,10 @@ class Mirror:
         moment = min(max(found.modified, head.time if head else 0), now) if found else now
         return Stamp(moment, self._author, HAND_EDIT)
 
-    def _free_name(self, path: str) -> str:
+    def _name(self, path: str) -> str:
+        """The name that the path has on disk, or would get."""
+        if entry := self._entry("path", path):
+            return entry.name
         name = names.portable(path)
         return names.distinct(name, path) if self._entry("folded", names.fold(name)) else name
 
@@ -217,7 +221,7 @@ class Mirror:
         ours, theirs = entry and self.folder.status(entry.name), self.folder.status(name)
         return entry if ours and theirs and os.path.samestat(ours, theirs) else None
 
-    def _entries(self) -> list[Entry]:
+    def entries(self) -> list[Entry]:
         return list(
             map(Entry._make, self._db.execute("SELECT path,name,hash,signature FROM mirror"))
         )

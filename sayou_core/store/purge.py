@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.store import names
-from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
+from sayou_core.store.change import FILE, LINK, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import digest
 from sayou_core.store.history import History
 
@@ -30,14 +31,16 @@ def plan_path(history: History, head: Change) -> Plan:
         for change in history.select("SELECT * FROM changes WHERE kind=? AND key=?", FILE, path):
             if change.id not in ids and not change.content and ids.issuperset(change.parents):
                 changes.append(change)  # the deletion that a move left behind
-    return Plan(None, set(), changes, changes)
+        for link in history.select("SELECT * FROM changes WHERE kind = ?", LINK):
+            if path in json.loads(link.key)[:2] and link not in changes:
+                changes.append(link)
+    return Plan(None, set(), changes, [change for change in changes if change.kind == FILE])
 
 
 def plan_text(history: History, text: str) -> Plan:
     if len(text.strip()) < 4 or text in MARK:
         raise InvalidInputError(f"{text!r} is too short to purge safely. Give more of the text.")
-    stored = ((key, history.content.get(key)) for key in history.content.hashes())
-    contents = {key for key, data in stored if scrub(data, text) != data}
+    contents = {key for key, data in history.content.intact() if scrub(data, text) != data}
     everything = history.select("SELECT * FROM changes WHERE kind != ? ORDER BY seq", PURGE)
     # A change cannot be edited, so one that names the text is replayed, with all that follows it.
     replayed: dict[str, Change] = {}
@@ -60,7 +63,7 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
         }:
             head = history.current(key, kind)
             if head and head.content in plan.contents:
-                meta = {name: value for name, value in head.meta.items() if name != "moved_from"}
+                meta = head.content_meta if kind == FILE else head.meta
                 history.put(key, history.read(head), stamp, meta, kind)
     for change in plan.changes:
         history.append(PURGE, change.id, None, [], stamp, {"of": "change"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
@@ -13,9 +14,13 @@ VARIABLES = {
     "org_id": "SAYOU_ORG_ID",
     "user_id": "SAYOU_USER_ID",
     "workspace": "SAYOU_WORKSPACE_SLUG",
+    "database_url": "SAYOU_DATABASE_URL",
     "briefing_tokens": "SAYOU_BRIEFING_TOKENS",
     "prompt_tokens": "SAYOU_PROMPT_TOKENS",
 }
+THROWAWAY = ":memory:"
+NO_REMOTES = "This release keeps notes on this machine only; remove the setting to use it."
+_ORIGINAL_HOME = "~/.sayou"
 
 
 class Settings(NamedTuple):
@@ -23,6 +28,7 @@ class Settings(NamedTuple):
     org_id: str = "local"
     user_id: str = "default-user"
     workspace: str = "default"
+    database_url: str = ""
     briefing_tokens: int = 1500
     prompt_tokens: int = 600
     warnings: tuple[str, ...] = ()
@@ -31,12 +37,53 @@ class Settings(NamedTuple):
     def config_path(self) -> str:
         return os.path.join(self.home, "config.yaml")
 
+    @property
+    def private_database(self) -> str | None:
+        """The file that `database_url` names, or THROWAWAY. None for the usual store."""
+        if not self.database_url:
+            return None
+        path = self.database_url.partition("://")[2].removeprefix("/").partition("?")[0]
+        if path in ("", THROWAWAY):
+            return THROWAWAY
+        path = os.path.abspath(os.path.expanduser(path))
+        return None if path == _original("sayou.db") else path
+
+    @property
+    def store_home(self) -> str:
+        """The folder that holds workspaces/."""
+        return f"{self.private_database}.sayou" if self.private_database else self.home
+
+    @property
+    def original_database(self) -> str | None:
+        """Where sayou 0.2.2 would have kept its notes, given these settings."""
+        if self.private_database:
+            return None if self.private_database == THROWAWAY else self.private_database
+        return None if os.environ.get("SAYOU_HOME") else _original("sayou.db")
+
+    @property
+    def adoption_marker(self) -> str:
+        return os.path.join(self.store_home, "adopted.json")
+
+    @property
+    def inherited_config(self) -> str | None:
+        """sayou 0.2.2's config.yaml, which counts until its store has been taken over."""
+        ours = (self.config_path, os.path.join(self.home, "adopted.json"))
+        is_settled = os.environ.get("SAYOU_HOME") or any(map(os.path.exists, ours))
+        return None if is_settled else _original("config.yaml")
+
+
+def _original(name: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.path.join(_ORIGINAL_HOME, name)))
+
 
 def load(**given: str | None) -> Settings:
     """The settings in force. An argument stands in for its variable, unless it is None."""
     defaults = Settings(home.locate())
-    path = defaults.config_path
-    config = {key.lower().replace("-", "_"): value for key, value in _read(defaults).items()}
+    path = defaults.inherited_config or defaults.config_path
+    config = {
+        key.strip().lower().replace("-", "_").replace(" ", "_"): value
+        for key, value in _read(path, defaults.home).items()
+    }
     chosen: dict[str, Any] = {}
     for name, variable in VARIABLES.items():
         if given.get(name):
@@ -45,6 +92,8 @@ def load(**given: str | None) -> Settings:
             chosen[name] = _checked(name, os.environ[variable], variable)
         elif config.get(name) is not None:
             chosen[name] = _checked(name, config[name], f"{name} in {path}")
+    if all(os.environ.get(f"SAYOU_S3_{name}") for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY")):
+        raise InvalidInputError(f"SAYOU_S3_ACCESS_KEY_ID asks for S3. {NO_REMOTES}")
     unknown = [key for key in config if key not in VARIABLES]
     warnings = tuple(
         f"{path}: {key} is not a setting. The settings are {', '.join(VARIABLES)}."
@@ -59,14 +108,19 @@ def _checked(name: str, value: object, origin: str) -> str | int:
         if not text.isdecimal():
             raise InvalidInputError(f"{origin} is {value!r}. Set it to a whole number, 0 for off.")
         return int(text)
+    if name == "database_url":
+        if not text.startswith(("sqlite://", "sqlite+aiosqlite://")):
+            # Not quoted, since it may hold a password.
+            raise InvalidInputError(f"{origin} is not a sqlite:// URL. {NO_REMOTES}")
+        return text
     if not text or isinstance(value, (list, dict)) or not text.isprintable():
         raise InvalidInputError(f"{origin} is {value!r}. Set it to a name.")
     return text
 
 
-def _read(settings: Settings) -> dict[str, Any]:
+def _read(path: str, sayou_home: str) -> dict[str, Any]:
     """config.yaml, through a JSON copy so that a prompt does not wait for PyYAML to load."""
-    path, cache_path = settings.config_path, home.state(settings.home, "config.json")
+    cache_path = home.state(sayou_home, "config.json")
     try:
         text = decode(disk.read(path) or b"")
     except OSError as error:
@@ -79,8 +133,6 @@ def _read(settings: Settings) -> dict[str, Any]:
         cache = {}
     if cache.get("text") == text:
         return dict(cache["values"])
-
-    from contextlib import suppress
 
     from sayou_core.text import yamlmap
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import re
 
 MARKDOWN = "text/markdown"
 _TYPES = {
@@ -56,16 +55,19 @@ def interpret(path: str, data: bytes, declared: str | None = None) -> tuple[str,
 
 def decode(data: bytes) -> str:
     """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with or without a BOM."""
+    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+
+
+def encoding_of(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        lenient = data.decode("utf-8", "replace")
+        return "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    if data.isascii() or data.startswith(codecs.BOM_UTF8):
+        return "utf-8"
     # One damaged byte should not turn the rest of a UTF-8 file into mojibake.
-    is_mostly_utf8 = len(re.findall(r"[^\x00-\x7f]", lenient)) > 2 * lenient.count("\ufffd")
-    return lenient if is_mostly_utf8 else data.decode("cp1252", "replace")
+    lenient = data.decode("utf-8", "replace")
+    damaged = lenient.count("\ufffd") - data.count("\ufffd".encode())
+    beyond_ascii = len(lenient) - len(lenient.encode("ascii", "ignore"))
+    return "utf-8" if beyond_ascii >= 2 * damaged else "cp1252"
 
 
 def split_lines(text: str) -> list[str]:

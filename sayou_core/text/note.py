@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from typing import Any, NamedTuple
 
-from sayou_core.text import dates, frontmatter, markdown, paths
+from sayou_core.text import dates, frontmatter, links, markdown, paths
 from sayou_core.text.decode import split_lines
 from sayou_core.text.tokens import one_line
 
@@ -19,11 +19,14 @@ class Note(NamedTuple):
     importance: float
     fields: dict[str, Any]
     supersedes: list[str]
+    aliases: list[str]
+    links: list[links.Mention]
     passages: list[markdown.Passage]
     warning: str | None
 
 
-def describe(path: str, text: str) -> Note:
+def describe(path: str, text: str, generated: dict[str, Any]) -> Note:
+    """`generated` are fields that are kept beside the note rather than in it."""
     lines = split_lines(text)
     header = frontmatter.parse(lines)
     passages = list(markdown.passages(lines, header.body_start))
@@ -41,8 +44,10 @@ def describe(path: str, text: str) -> Note:
         gist=one_line(header.text("description", "summary") or prose, 200),
         date=day.isoformat() if day else None,
         importance=_importance(header.text("importance")),
-        fields=header.fields,
+        fields=generated | header.fields,
         supersedes=[p for name in header.items("supersedes") for p in _readings(name, path)],
+        aliases=header.items("aliases", "alias"),
+        links=[] if paths.is_session(path) else links.mentions(lines, header),
         passages=passages,
         warning=warning,
     )

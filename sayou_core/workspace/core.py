@@ -17,7 +17,7 @@ from sayou_core.store import database, names, schema
 from sayou_core.store.change import Stamp
 from sayou_core.store.history import History
 from sayou_core.store.mirror import Mirror
-from sayou_core.system.settings import Settings
+from sayou_core.system.settings import THROWAWAY, Settings
 from sayou_core.text import dates
 from sayou_core.text.decode import well_formed
 
@@ -26,11 +26,6 @@ T = TypeVar("T")
 
 SCAN_INTERVAL = 2.0
 FOREVER = float("inf")
-
-
-def folder_of(settings: Settings) -> str:
-    parts = map(names.portable_part, (settings.org_id, settings.workspace))
-    return os.path.join(settings.home, "workspaces", *parts)
 
 
 class Workspace:
@@ -52,9 +47,14 @@ class Workspace:
         patience: float = 30,
         catch_up_time: float = FOREVER,
         scans: bool = True,
+        before_opening: Callable[[], None] | None = None,
     ) -> None:
+        self._before_opening = before_opening
         self.settings = settings
-        self.folder = folder_of(settings)
+        self._is_throwaway = settings.private_database == THROWAWAY
+        root = _scratch_folder(self) if self._is_throwaway else settings.store_home
+        parts = map(names.portable_part, (settings.org_id, settings.workspace))
+        self.folder = os.path.join(root, "workspaces", *parts)
         self.files_dir = os.path.join(self.folder, "files")
         self._source = source
         self._patience = patience
@@ -76,6 +76,10 @@ class Workspace:
             if self._is_open:
                 self.index_file.close()
                 self.history.close()
+            if self._is_throwaway:
+                import shutil
+
+                shutil.rmtree(self.folder, ignore_errors=True)
             self._is_open = False
 
     def stamp(self, source: str | None = None, time: int | None = None) -> Stamp:
@@ -133,6 +137,8 @@ class Workspace:
             # A newer release may have migrated the store under this process.
             schema.checked_format(self.history.db, self.history.path)
         else:
+            if self._before_opening:
+                self._before_opening()
             self.history = History(os.path.join(self.folder, "history.db"), self._patience)
             self.mirror = Mirror(self.files_dir, self.history, self.settings.user_id)
             index_path = os.path.join(self.folder, "index.db")
@@ -146,6 +152,16 @@ class Workspace:
 
     def _deadline(self) -> float:
         return time.monotonic() + self._catch_up_time
+
+
+def _scratch_folder(owner: Workspace) -> str:
+    import shutil
+    import tempfile
+    import weakref
+
+    folder = tempfile.mkdtemp(prefix="sayou-")
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def operation(

@@ -32,11 +32,7 @@ def search(
 ) -> SearchResult:
     """Notes of the project `near`, and shared ones, rank above those of other projects."""
     limit = arguments.whole_number("limit", limit)
-    if filters is not None and not isinstance(filters, Mapping):
-        raise InvalidInputError('filters must be an object, such as {"type": "decision"}.')
-    scope = (
-        Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
-    )
+    scope = _scope(filters, path_pattern)
     query = arguments.text("query", query or "").strip()
     with ws.searching() as index:
         if query:
@@ -49,23 +45,22 @@ def search(
 
 
 @operation
-def search_passages(
+def passages(
     ws: Workspace,
     query: str,
-    *,
-    filters: Mapping[str, Any] | None = None,
-    path_pattern: str | None = None,
-    limit: int = 20,
-    near: str | None = None,
+    filters: Mapping[str, Any] | None,
+    path_pattern: str | None,
+    limit: int,
+    near: str | None,
 ) -> list[PassageHit]:
-    limit = arguments.whole_number("limit", limit)
-    scope = (
-        Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
-    )
+    """The matching passages of the best `limit` notes, best first."""
+    scope, limit = _scope(filters, path_pattern), arguments.whole_number("limit", limit)
     with ws.searching() as index:
-        ranking = Ranking(index, arguments.text("query", query))
-        hits = [hit for hit in _passages(ranking.best(scope, limit, near)) if hit.roots]
-    return [_passage_hit(hit) for hit in hits[:limit]]
+        notes = Ranking(index, arguments.text("query", query)).best(scope, limit, near)
+    matching = [
+        n._replace(passages=[h for h in n.passages if h.roots] or n.passages) for n in notes
+    ]
+    return list(map(_passage_hit, _passages(matching)))
 
 
 @operation
@@ -105,6 +100,14 @@ def similar(ws: Workspace, path: str) -> list[Record]:
             ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
             return [hit.record for hit in ranking.best(scope, 3) if ranking.coverage(hit) >= 0.4]
     return []
+
+
+def _scope(filters: Mapping[str, Any] | None, path_pattern: str | None) -> Scope:
+    if filters is not None and not isinstance(filters, Mapping):
+        raise InvalidInputError('filters must be an object, such as {"type": "decision"}.')
+    return (
+        Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.text import dates, frontmatter, paths, tokens
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.results import FileEntry, ListResult
+from sayou_core.workspace.results import FileEntry, GlobResult, ListResult
 
 _COLUMNS = 4
 
@@ -31,6 +31,13 @@ def list_folder(ws: Workspace, path: str = "/", *, recursive: bool = False) -> L
         index_content=_table(files, start),
         file_count=len(files),
     )
+
+
+@operation
+def glob(ws: Workspace, pattern: str) -> GlobResult:
+    with ws.searching() as index:
+        found = catalog.records(index, Scope().matching(paths.file_path(pattern)))
+    return GlobResult(pattern=pattern, files=list(map(entry, found)), total=len(found))
 
 
 def entry(record: Record) -> FileEntry:

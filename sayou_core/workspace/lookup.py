@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import date
+
 from sayou_core.errors import NotFoundError
 from sayou_core.store.change import Change
-from sayou_core.text import paths
+from sayou_core.text import dates, paths
+from sayou_core.text.decode import interpret
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace
 
@@ -41,12 +44,28 @@ def version(ws: Workspace, path: str, number: int) -> Change:
     return next((change for change in same if change.key == newest.key), same[0])
 
 
+def as_of(ws: Workspace, path: str, when: str | date) -> Change:
+    """The version that stood then, under whatever name the file had."""
+    newest, moment = head(ws, path), dates.parse_moment(when)
+    then = ws.history.standing_at(newest.key, moment)
+    if not (then and then.content):
+        then = next((c for c in ws.history.ancestry(newest) if c.time <= moment), None)
+    if not (then and then.content):
+        raise NotFoundError(f"{newest.key} did not exist as of {when}. Its history has the dates.")
+    return then
+
+
+def text(ws: Workspace, change: Change) -> str | None:
+    """None for a binary file."""
+    return interpret(change.key, ws.history.read(change), change.meta.get("type"))[1]
+
+
 def missing(ws: Workspace, path: str) -> NotFoundError:
     if last := ws.history.head(path):
         if "moved_to" in last.meta:
             return NotFoundError(f"File not found: {path}. It moved to {last.meta['moved_to']}.")
         return NotFoundError(
-            f"File not found: {path}. It was deleted; version {last.version} can still be read."
+            f"File not found: {path}. It was deleted; version {last.version} can be restored."
         )
     if ws.history.all_current(f"{path}/", limit=1):
         return NotFoundError(f"File not found: {path}. It is a folder; list it instead.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64encode
+from datetime import date
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.store.change import Change
@@ -15,10 +16,15 @@ from sayou_core.workspace.results import LinesResult, ReadResult, Section
 
 @operation
 def read(
-    ws: Workspace, path: str, *, token_budget: int | None = 4000, version: int | None = None
+    ws: Workspace,
+    path: str,
+    *,
+    token_budget: int | None = 4000,
+    version: int | None = None,
+    as_of: str | date | None = None,
 ) -> ReadResult:
     budget = _budget(token_budget)
-    change = _chosen(ws, path, version)
+    change = _chosen(ws, path, version, as_of)
     data = ws.history.read(change)
     content_type, text = interpret(change.key, data, change.meta.get("type"))
     lines = split_lines(text or "")
@@ -28,7 +34,7 @@ def read(
         content=text or "",
         content_type=content_type,
         version_number=change.version,
-        frontmatter=header.fields,
+        frontmatter=change.generated | header.fields,
         size_bytes=len(data),
         truncated=False,
     )
@@ -55,9 +61,10 @@ def read_lines(
     *,
     token_budget: int | None = None,
     version: int | None = None,
+    as_of: str | date | None = None,
 ) -> LinesResult:
     """Lines count from 1, frontmatter included. The result's `line_end` is the last one given."""
-    change = _chosen(ws, path, version)
+    change = _chosen(ws, path, version, as_of)
     content_type, text = interpret(change.key, ws.history.read(change), change.meta.get("type"))
     if text is None:
         raise InvalidInputError(
@@ -80,7 +87,11 @@ def read_lines(
     )
 
 
-def _chosen(ws: Workspace, path: str, version: int | None) -> Change:
+def _chosen(ws: Workspace, path: str, version: int | None, as_of: str | date | None) -> Change:
+    if version is not None and as_of is not None:
+        raise InvalidInputError("Give either a version or as_of, not both.")
+    if as_of is not None:
+        return lookup.as_of(ws, path, as_of)
     return lookup.current(ws, path) if version is None else lookup.version(ws, path, version)
 
 

@@ -133,3 +133,216 @@ class PurgeResult(TypedDict):
     paths: list[str]
     versions: int
     purged: bool
+
+
+class CopyResult(TypedDict):
+    source: str
+    destination: str
+    copied: bool
+
+
+class GlobResult(TypedDict):
+    pattern: str
+    files: list[FileEntry]
+    total: int
+
+
+class GrepMatch(TypedDict):
+    line_number: int
+    context: str
+
+
+class GrepFile(TypedDict):
+    path: str
+    match_count: int
+    matches: list[GrepMatch]
+
+
+class GrepResult(TypedDict):
+    query: str
+    total_files: int
+    results: list[GrepFile]
+    truncated: bool
+
+
+class Chunk(TypedDict):
+    chunk_index: int
+    heading: str | None
+    heading_level: int | None
+    line_start: int
+    line_end: int
+    char_count: int
+    token_estimate: int
+
+
+class ChunksResult(TypedDict):
+    path: str
+    total: int
+    chunks: list[Chunk]
+
+
+class ChunkResult(Chunk):
+    path: str
+    content: str
+
+
+class ChunkHit(Chunk):
+    path: str
+    filename: str
+    content_preview: str
+    score: float
+    date: str
+
+
+class ChunkSearchResult(TypedDict):
+    query: str
+    total: int
+    results: list[ChunkHit]
+
+
+class LinkEnds(TypedDict):
+    source_path: str
+    target_path: str
+    link_type: str
+
+
+class Link(LinkEnds):
+    auto_detected: bool
+    context: str | None
+    created_by: str
+
+
+class LinksResult(TypedDict):
+    path: str
+    outgoing: list[Link]
+    incoming: list[Link]
+
+
+class AddLinkResult(LinkEnds):
+    created: bool
+
+
+class RemoveLinkResult(LinkEnds):
+    deleted: bool
+
+
+class Edge(TypedDict):
+    source: str
+    target: str
+    link_type: str
+    auto_detected: bool
+
+
+class TraverseResult(TypedDict):
+    start: str
+    depth: int
+    nodes: list[str]
+    edges: list[Edge]
+    node_count: int
+    edge_count: int
+    truncated: bool
+
+
+class Connections(TypedDict):
+    path: str
+    connections: int
+
+
+class GraphResult(TypedDict):
+    total_links: int
+    link_types: dict[str, int]
+    most_connected: list[Connections]
+
+
+class KvItem(TypedDict):
+    key: str
+    value: Any
+    ttl_seconds: int | None
+    expires_at: str | None
+
+
+class KvGetResult(TypedDict):
+    key: str
+    found: bool
+    value: NotRequired[Any]
+    ttl_seconds: NotRequired[int | None]
+    expires_at: NotRequired[str | None]
+
+
+class KvSetResult(TypedDict):
+    key: str
+    ttl_seconds: int | None
+    expires_at: str | None
+    written: bool
+
+
+class KvDeleteResult(TypedDict):
+    key: str
+    deleted: bool
+
+
+class KvListResult(TypedDict):
+    total: int
+    items: list[KvItem]
+
+
+class AuditEntry(TypedDict):
+    action: str
+    file_path: str
+    agent_id: str | None
+    version_id: str | None
+    created_at: str
+    created_by: str
+
+
+class AuditResult(TypedDict):
+    total: int
+    entries: list[AuditEntry]
+
+
+class SchemaField(TypedDict):
+    field_name: str
+    field_type: str
+    occurrence_count: int
+    sample_values: list[Any]
+    is_auto: bool
+
+
+class SchemaResult(TypedDict):
+    total_fields: int
+    total_files_scanned: int
+    fields: list[SchemaField]
+
+
+class Preference(TypedDict):
+    path: str
+    content: str
+
+
+class Activity(TypedDict):
+    today: int
+    yesterday: int
+
+
+class ContextResult(TypedDict):
+    preferences: list[Preference]
+    recent_files: list[FileEntry]
+    file_count: int
+    activity: Activity
+
+
+class SqlResult(TypedDict):
+    columns: list[str]
+    rows: list[list[Any]]
+    truncated: bool
+
+
+class Problem(TypedDict):
+    problem: str
+    repaired: bool
+
+
+class CheckResult(TypedDict):
+    ok: bool
+    changes: int
+    problems: list[Problem]

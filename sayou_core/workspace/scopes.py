@@ -32,7 +32,7 @@ def merge(ws: Workspace, old: str, new: str) -> int:
             path = destination + head.key.removeprefix(source)
             if ws.history.current(path):
                 path = names.distinct(path, head.id)
-            writing.check_free(ws, path)
+            writing.check_free(ws.history, path)
             ws.history.move(head, path, ws.stamp())
     return len(heads)
 

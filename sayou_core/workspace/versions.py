@@ -6,7 +6,6 @@ import difflib
 import re
 
 from sayou_core.text import dates
-from sayou_core.text.decode import interpret
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import DiffResult, HistoryResult, Version
@@ -19,7 +18,7 @@ def history(ws: Workspace, path: str, *, limit: int = 20) -> HistoryResult:
     listed = [
         Version(
             version_number=change.version,
-            version_id=change.id,
+            version_id=change.version_id,
             size_bytes=ws.history.content.size(ws.history.content_key(change)),
             content_hash=ws.history.content_key(change),
             created_by=change.author,
@@ -39,10 +38,7 @@ def diff(ws: Workspace, path: str, version_a: int, version_b: int) -> DiffResult
     path = lookup.head(ws, path).key
     a, b = (lookup.version(ws, path, number) for number in (version_a, version_b))
     old, new = ws.history.read(a), ws.history.read(b)
-    old_text, new_text = (
-        interpret(change.key, data, change.meta.get("type"))[1]
-        for change, data in ((a, old), (b, new))
-    )
+    old_text, new_text = lookup.text(ws, a), lookup.text(ws, b)
     labels = f"{path} (v{version_a})", f"{path} (v{version_b})"
     if old_text is None or new_text is None:
         text = "" if old == new else f"Binary files {labels[0]} and {labels[1]} differ\n"

@@ -1,0 +1,96 @@
+"""`sayou import …` and `sayou export …`"""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import asdict
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.cli.common import dry_run_option, json_option, with_workspace
+from sayou_core.exchange import adopt, folders, original, silo
+from sayou_core.exchange.batch import Report
+from sayou_core.system import settings
+from sayou_core.workspace.core import Workspace
+
+_directory = click.argument("directory", metavar="DIR", type=click.Path())
+
+
+@click.group("import")
+def import_() -> None:
+    """Bring notes in. The source is never altered, and a repeat adds only what is new."""
+
+
+@import_.command("folder")
+@_directory
+@click.option("--into", metavar="PREFIX", default="", help="A folder of the workspace.")
+@dry_run_option
+@json_option
+@with_workspace
+def import_folder(ws: Workspace, directory: str, into: str, dry_run: bool, as_json: bool) -> None:
+    """Import a folder, such as an Obsidian vault, keeping its paths."""
+    with common.progress_bar("Importing") as progress:
+        report = folders.import_folder(ws, directory, into=into, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "import")
+
+
+@import_.command("sayou")
+@_directory
+@click.option("--storage-path", help="Its content, if that is not in DIR/storage.")
+@dry_run_option
+@json_option
+def import_sayou(directory: str, storage_path: str | None, dry_run: bool, as_json: bool) -> None:
+    """Import every workspace of sayou 0.2.2, from a folder such as ~/.sayou."""
+    chosen = settings.load()
+    with common.progress_bar("Importing") as progress:
+        report = original.import_store(
+            chosen, directory, storage=storage_path, dry_run=dry_run, progress=progress
+        )
+    if not dry_run:
+        adopt.settle(chosen, os.path.expanduser(directory))
+    _finish(report, as_json, "import")
+
+
+@import_.command("silo")
+@_directory
+@dry_run_option
+@json_option
+@with_workspace
+def import_silo(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+    """Import silo's memories and tag relations, from a folder such as ~/.silo."""
+    with common.progress_bar("Importing") as progress:
+        report = silo.import_store(ws, directory, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "import")
+
+
+@click.group()
+def export() -> None:
+    """Take notes out."""
+
+
+@export.command("folder")
+@_directory
+@dry_run_option
+@json_option
+@with_workspace
+def export_folder(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+    """Write the current version of every file into DIR. Other files there are left alone."""
+    with common.progress_bar("Exporting") as progress:
+        report = folders.export_folder(ws, directory, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "export")
+
+
+def _finish(report: Report, as_json: bool, verb: str) -> None:
+    lines = [f"Warning: {remark['item']}: {remark['message']}" for remark in report.warnings]
+    lines += [f"Failed: {remark['item']}: {remark['message']}" for remark in report.failed]
+    done = f"Would {verb}" if report.dry_run else f"{verb.title()}ed"
+    lines.append(
+        f"{done} {report.added:,}; {report.unchanged:,} unchanged, {len(report.failed):,} failed."
+    )
+    common.report(asdict(report), as_json, "\n".join(lines))
+    sys.exit(1 if report.failed else 0)
+
+
+COMMANDS = (import_, export)

@@ -1,0 +1,72 @@
+"""`sayou audit`, `sayou check`, `sayou reindex` and `sayou sql`"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.workspace import checking, overview, querying
+from sayou_core.workspace.core import Workspace
+
+
+@click.command()
+@click.option("--path", help="Only this file.")
+@click.option("--action", type=click.Choice(overview.ACTIONS, case_sensitive=False))
+@click.option("--agent-id", help="Only changes with this source.")
+@click.option("--since", metavar="DATE")
+@click.option("--until", metavar="DATE")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@json_option
+@with_workspace
+def audit(ws: Workspace, as_json: bool, **criteria: Any) -> None:
+    """List what was done to files, newest first."""
+    found = overview.audit(ws, **criteria)
+    rows = [
+        (e["created_at"][:19], e["action"], e["file_path"], e["created_by"], e["agent_id"])
+        for e in found["entries"]
+    ]
+    common.tabulate(found, as_json, ("Time (UTC)", "Action", "Path", "By", "Source"), rows)
+
+
+@click.command()
+@common.dry_run_option
+@json_option
+@with_workspace
+def check(ws: Workspace, dry_run: bool, as_json: bool) -> None:
+    """Verify every hash and invariant, and repair what can be. Exits 1 if something is left."""
+    with common.progress_bar("Checking") as progress:
+        found = checking.check(ws, repair=not dry_run, progress=progress)
+    lines = [p["problem"] + " Repaired." * p["repaired"] for p in found["problems"]]
+    verdict = "The workspace is sound." if found["ok"] else "Problems remain."
+    lines.append(f"Checked {counted(found['changes'], 'change')}. {verdict}")
+    common.report(found, as_json, "\n".join(lines))
+    sys.exit(0 if found["ok"] else 1)
+
+
+@click.command()
+@json_option
+@with_workspace
+def reindex(ws: Workspace, as_json: bool) -> None:
+    """Build the search index afresh."""
+    with common.progress_bar("Indexing") as progress:
+        count = checking.reindex(ws, progress)
+    common.report({"files": count}, as_json, f"Indexed {counted(count, 'file')}.")
+
+
+@click.command(epilog=f"The views: {', '.join(querying.VIEWS)}.")
+@click.argument("query")
+@click.option("--limit", type=click.IntRange(1), default=1000, show_default=True, help="Rows.")
+@json_option
+@with_workspace
+def sql(ws: Workspace, query: str, limit: int, as_json: bool) -> None:
+    """Run one read-only SQL query."""
+    found = querying.sql(ws, query, limit=limit)
+    common.warn([f"only the first {limit:,} rows are shown; see --limit"] * found["truncated"])
+    common.tabulate(found, as_json, found["columns"], found["rows"])
+
+
+COMMANDS = (audit, check, reindex, sql)

@@ -1,0 +1,1 @@
+"""Moving notes in from folders and other programs, and out again."""

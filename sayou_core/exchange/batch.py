@@ -1,0 +1,125 @@
+"""What every import shares: batches, going on past a bad item, and the dry run."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.search.index import Progress
+from sayou_core.store.history import History
+from sayou_core.workspace.core import Workspace, operation
+
+_BATCH = 200
+
+# A label, and work that says whether it added anything.
+Item = tuple[str, Callable[[History], bool]]
+
+
+class Remark(TypedDict):
+    item: str
+    message: str
+
+
+@dataclass
+class Report:
+    dry_run: bool
+    added: int = 0
+    unchanged: int = 0
+    failed: list[Remark] = field(default_factory=list)
+    warnings: list[Remark] = field(default_factory=list)
+
+    def count(self, is_added: bool) -> None:
+        self.added += is_added
+        self.unchanged += not is_added
+
+    def warn(self, item: str, message: str) -> None:
+        self.warnings.append(Remark(item=item, message=message))
+
+    @contextmanager
+    def attempt(self, item: str) -> Iterator[None]:
+        """Note an item's failure and go on. One of the store itself, such as a full disk, stops."""
+        try:
+            yield
+        except (SayouError, OSError, ValueError) as error:
+            self.failed.append(Remark(item=item, message=str(error)))
+
+
+def run(ws: Workspace, items: Sequence[Item], report: Report, progress: Progress | None) -> None:
+    if not report.dry_run:
+        _run(ws, items, report, progress)
+        return
+    # The real work on a copy is the one preview that cannot differ from it.
+    with _copy_of(os.path.join(ws.folder, "history.db")) as history, history.transaction():
+        _apply(history, items, report)
+
+
+@operation
+def _run(ws: Workspace, items: Sequence[Item], report: Report, progress: Progress | None) -> None:
+    for start in range(0, len(items), _BATCH):
+        with ws.writing():
+            _apply(ws.history, items[start : start + _BATCH], report)
+        if progress:
+            progress(min(start + _BATCH, len(items)), len(items))
+
+
+def _apply(history: History, items: Sequence[Item], report: Report) -> None:
+    for label, work in items:
+        history.db.execute("SAVEPOINT item")
+        failures = len(report.failed)
+        with report.attempt(label):
+            report.count(work(history))
+        if len(report.failed) > failures:
+            history.db.execute("ROLLBACK TO item")
+        history.db.execute("RELEASE item")
+
+
+@contextmanager
+def _copy_of(path: str) -> Iterator[History]:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = os.path.join(folder, "history.db")
+        if os.path.exists(path):
+            with closing(sqlite3.connect(path)) as real, closing(sqlite3.connect(copy)) as target:
+                real.backup(target)
+        with closing(History(copy, 0)) as history:
+            yield history
+
+
+@contextmanager
+def foreign_database(path: str) -> Iterator[sqlite3.Connection]:
+    """A copy of another program's database: even opening the original could alter it."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = os.path.join(folder, "copy.db")
+        for ending in ("", "-wal", "-journal"):
+            if not ending or os.path.exists(path + ending):
+                shutil.copyfile(path + ending, copy + ending)
+        with closing(sqlite3.connect(copy)) as db:
+            db.row_factory = sqlite3.Row
+            try:
+                yield db
+            except sqlite3.Error as error:
+                raise InvalidInputError(
+                    f"Cannot read {path}: {error}. Check that it is whole."
+                ) from None
+
+
+class Marks:
+    """Which of another program's records a workspace has had, so that a repeat adds nothing."""
+
+    KEY = "import"
+
+    def __init__(self) -> None:
+        self._paths: dict[str, str] | None = None
+
+    def of(self, history: History) -> dict[str, str]:
+        """The key that each mark was imported under."""
+        if self._paths is None:
+            query = "SELECT json_extract(meta, '$.import') AS m, key FROM changes WHERE m NOT NULL"
+            self._paths = dict(history.db.execute(query).fetchall())
+        return self._paths

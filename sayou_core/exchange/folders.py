@@ -1,0 +1,97 @@
+"""Importing a folder of files, and exporting the current versions to one."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+from sayou_core.errors import AlreadyExistsError, InvalidInputError
+from sayou_core.exchange import batch
+from sayou_core.exchange.batch import Report
+from sayou_core.search.index import Progress
+from sayou_core.store import names
+from sayou_core.store.change import Change
+from sayou_core.store.content import digest
+from sayou_core.store.folder import Folder
+from sayou_core.store.history import History
+from sayou_core.text import dates, paths
+from sayou_core.workspace import writing
+from sayou_core.workspace.core import Workspace, operation
+
+SOURCE = "import"
+
+
+def import_folder(
+    ws: Workspace,
+    directory: str,
+    *,
+    into: str = "",
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    folder, prefix, report = _outside(ws, directory), paths.folder_path(into), Report(dry_run)
+    if not os.path.isdir(folder.root):
+        raise InvalidInputError(f"{directory} is not a folder. Name one that exists.")
+    ours = os.path.realpath(ws.settings.home) + os.sep
+    taken: dict[str, str] = {}
+
+    def bring(name: str, history: History) -> bool:
+        path = paths.file_path(f"./{prefix}/{name}")
+        if taken.setdefault(path, name) != name:
+            raise AlreadyExistsError(f"{taken[path]} has the same path. Rename one of them.")
+        if not (found := folder.read(name)):
+            raise InvalidInputError("It is not a file that can be read. Check its permissions.")
+        head = history.head(path)
+        # What was imported once and edited or deleted since must not come back.
+        if head and _has_had(history, head, found.data):
+            return False
+        _, warning = writing.inspect(path, found.data)
+        # Dated by the file, but never before the version that it follows.
+        moment = min(max(found.modified, head.time if head else 1), dates.now())
+        writing.put(history, path, found.data, ws.stamp(SOURCE, moment))
+        if head and head.content and head.source != SOURCE:
+            report.warn(path, f"it replaces a note that was here, kept as version {head.version}")
+        if warning:
+            report.warn(path, warning)
+        return True
+
+    found = sorted(name for name, entry in folder.walk() if not entry.path.startswith(ours))
+    batch.run(ws, [(name, partial(bring, name)) for name in found], report, progress)
+    return report
+
+
+@operation
+def export_folder(
+    ws: Workspace, directory: str, *, dry_run: bool = False, progress: Progress | None = None
+) -> Report:
+    """A file that is there already is replaced only if it is an older version of ours."""
+    folder, report = _outside(ws, directory), Report(dry_run)
+    if os.path.lexists(folder.root) and not os.path.isdir(folder.root):
+        raise InvalidInputError(f"{directory} is a file. Name a folder.")
+    on_disk = {entry.path: entry.name for entry in ws.mirror.entries()}
+    heads = ws.history.all_current()
+    for done, head in enumerate(heads, 1):
+        with report.attempt(head.key):
+            name, data = on_disk.get(head.key) or names.portable(head.key), ws.history.read(head)
+            before, there = folder.status(name), folder.read(name)
+            is_needed = not there or there.data != data
+            if is_needed and there and not _has_had(ws.history, head, there.data):
+                raise AlreadyExistsError("A different file is there. Move it away to export this.")
+            if is_needed and not dry_run and folder.replace(name, data, before, head.time) is None:
+                raise AlreadyExistsError("It was being edited there. Export again.")
+            report.count(is_needed)
+        if progress:
+            progress(done, len(heads))
+    return report
+
+
+def _has_had(history: History, head: Change, data: bytes) -> bool:
+    key = digest(data)
+    return head.content == key or any(change.content == key for change in history.ancestry(head))
+
+
+def _outside(ws: Workspace, directory: str) -> Folder:
+    root = os.path.realpath(os.path.expanduser(directory))
+    if (root + os.sep).startswith(os.path.realpath(ws.folder) + os.sep):
+        raise InvalidInputError(f"{directory} is inside the workspace. Name a folder outside it.")
+    return Folder(root)

@@ -1,0 +1,185 @@
+"""Links between notes: those that their text makes, and those added by hand."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.search.index import Index
+from sayou_core.search.resolve import Resolver
+from sayou_core.store.change import LINK, Change, canonical
+from sayou_core.text import paths
+from sayou_core.text.links import REFERENCE, TYPES
+from sayou_core.workspace import arguments, lookup
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.results import (
+    AddLinkResult,
+    Connections,
+    Edge,
+    GraphResult,
+    Link,
+    LinksResult,
+    RemoveLinkResult,
+    TraverseResult,
+)
+
+MAX_NODES = 1000
+
+
+@operation
+def links(ws: Workspace, path: str) -> LinksResult:
+    path = lookup.current(ws, path).key
+    with ws.searching() as index:
+        found = _Graph(ws, index).touching(path)
+    return LinksResult(
+        path=path,
+        outgoing=[link for link in found if link["source_path"] == path],
+        incoming=[link for link in found if link["target_path"] == path],
+    )
+
+
+@operation
+def add(
+    ws: Workspace, source: str, target: str, link_type: str = REFERENCE, context: str | None = None
+) -> AddLinkResult:
+    """The target need not exist yet."""
+    ends = lookup.current(ws, source).key, paths.file_path(target), _checked(link_type)
+    data = canonical({"context": context and arguments.text("context", context)}).encode()
+    with ws.writing():
+        same = [change for change, link in _added(ws) if _ends(link) == ends]
+        if not same or (context and ws.history.read(same[0]) != data):
+            for change in same:
+                ws.history.put(change.key, None, ws.stamp(), kind=LINK)
+            ws.history.put(canonical(ends), data, ws.stamp(), kind=LINK)
+    return AddLinkResult(
+        source_path=ends[0], target_path=ends[1], link_type=link_type, created=not same
+    )
+
+
+@operation
+def remove(ws: Workspace, source: str, target: str, link_type: str = REFERENCE) -> RemoveLinkResult:
+    """Only a link that was added: one that a note's text makes goes when the text does."""
+    ends = paths.file_path(source), paths.file_path(target), _checked(link_type)
+    with ws.writing():
+        same = [change for change, link in _added(ws) if _ends(link) == ends]
+        for change in same:
+            ws.history.put(change.key, None, ws.stamp(), kind=LINK)
+    return RemoveLinkResult(
+        source_path=ends[0], target_path=ends[1], link_type=link_type, deleted=bool(same)
+    )
+
+
+@operation
+def traverse(ws: Workspace, path: str, *, depth: int = 1) -> TraverseResult:
+    """Breadth first, along links in both directions."""
+    start = lookup.current(ws, path).key
+    nodes, frontier = {start: None}, [start]
+    edges: dict[tuple[str, str, str], Edge] = {}
+    with ws.searching() as index:
+        graph = _Graph(ws, index)
+        for _ in range(min(arguments.whole_number("depth", depth, 0), MAX_NODES)):
+            known = len(nodes)
+            for link in (link for node in frontier for link in graph.touching(node)):
+                source, target, kind = _ends(link)
+                if len(nodes) < MAX_NODES or (source in nodes and target in nodes):
+                    nodes |= {source: None, target: None}
+                    edges[source, target, kind] = Edge(
+                        source=source,
+                        target=target,
+                        link_type=kind,
+                        auto_detected=link["auto_detected"],
+                    )
+            frontier = list(nodes)[known:]
+    return TraverseResult(
+        start=start,
+        depth=depth,
+        nodes=list(nodes),
+        edges=list(edges.values()),
+        node_count=len(nodes),
+        edge_count=len(edges),
+        truncated=len(nodes) >= MAX_NODES,
+    )
+
+
+@operation
+def everything(ws: Workspace) -> list[Link]:
+    with ws.searching() as index:
+        return _Graph(ws, index).where("1")
+
+
+@operation
+def graph(ws: Workspace) -> GraphResult:
+    found = everything(ws)
+    degree = Counter(path for link in found for path in set(_ends(link)[:2]))
+    return GraphResult(
+        total_links=len(found),
+        link_types=dict(Counter(link["link_type"] for link in found)),
+        most_connected=[Connections(path=p, connections=n) for p, n in degree.most_common(10)],
+    )
+
+
+class _Graph:
+    def __init__(self, ws: Workspace, index: Index) -> None:
+        self._index = index
+        self._resolver = Resolver(index, ws.history)
+        self._added = [link for _, link in _added(ws) if ws.history.current(link["source_path"])]
+
+    def touching(self, path: str) -> list[Link]:
+        names = json.dumps(sorted(self._resolver.names_of(path)))
+        near = self.where(
+            "l.note = (SELECT id FROM notes WHERE path = ?)"
+            " OR l.name IN (SELECT value FROM json_each(?))",
+            (path, names),
+        )
+        return [link for link in near if path in _ends(link)[:2]]
+
+    def where(self, condition: str, parameters: Iterable[str] = ()) -> list[Link]:
+        """The added links, and those in notes' text that meet the condition."""
+        rows = self._index.db.execute(
+            "SELECT n.path, l.target, l.type, l.context, d.author FROM links l"
+            " JOIN notes n ON n.id = l.note JOIN details d ON d.id = l.note"
+            f" WHERE {condition} ORDER BY n.path, l.rowid",
+            tuple(parameters),
+        )
+        found = {_ends(link): link for link in self._added}
+        for source, written, kind, context, author in rows.fetchall():
+            target = self._resolver.resolve(source, written)
+            if target != source and (source, target, kind) not in found:
+                found[source, target, kind] = Link(
+                    source_path=source,
+                    target_path=target,
+                    link_type=kind,
+                    auto_detected=True,
+                    context=context,
+                    created_by=author,
+                )
+        return list(found.values())
+
+
+def _added(ws: Workspace) -> list[tuple[Change, Link]]:
+    """Each link that was added, with its ends where they have moved to since."""
+    found = []
+    for change in ws.history.all_current(kind=LINK):
+        source, target, kind = json.loads(change.key)
+        link = Link(
+            source_path=ws.history.follow(source, change.seq),
+            target_path=ws.history.follow(target, change.seq),
+            link_type=kind,
+            auto_detected=False,
+            context=json.loads(ws.history.read(change))["context"],
+            created_by=change.author,
+        )
+        found.append((change, link))
+    return found
+
+
+def _ends(link: Link) -> tuple[str, str, str]:
+    return link["source_path"], link["target_path"], link["link_type"]
+
+
+def _checked(link_type: str) -> str:
+    if link_type not in TYPES:
+        raise InvalidInputError(f"{link_type!r} is no link type. Use one of {', '.join(TYPES)}.")
+    return link_type

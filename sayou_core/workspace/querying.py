@@ -1,0 +1,109 @@
+"""Read-only SQL over views that stay the same while the tables under them change."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.search.index import SLOT_BITS
+from sayou_core.store.change import TAG
+from sayou_core.workspace import arguments, keyvalues, links
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.overview import AUDIT
+from sayou_core.workspace.results import SqlResult
+
+SECONDS = 10.0
+_MAX_BYTES = 64 * 1024 * 1024
+_ISO = "strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000000, 'unixepoch')"
+
+VIEWS = {
+    "files": f"""
+        SELECT path, project, title, content_type, size AS size_bytes, version AS version_number,
+            {_ISO} AS updated_at, frontmatter
+        FROM derived.notes JOIN derived.details USING (id)""",
+    "fields": "SELECT path, key, value FROM derived.fields JOIN derived.notes ON id = note",
+    "passages": f"""
+        SELECT path, line_start, line_end, heading, text
+        FROM derived.passages p JOIN derived.notes n ON n.id = p.id >> {SLOT_BITS}""",
+    "versions": f"""
+        SELECT a.path, version AS version_number, version_id, size AS size_bytes,
+            content AS content_hash, a.author AS created_by, a.source,
+            {_ISO.replace("time /", "a.time /")} AS created_at
+        FROM ({AUDIT}) a JOIN changes c USING (seq) LEFT JOIN content ON hash = c.content
+        WHERE action IN ('write', 'copy') OR action = 'move' AND json_array_length(parents) > 1""",
+    "audit": f"""
+        SELECT action, path, origin, source AS agent_id, author AS created_by, {_ISO} AS created_at
+        FROM ({AUDIT}) ORDER BY seq""",
+    "tag_relations": f"""
+        SELECT json_extract(key, '$[0]') AS source, json_extract(key, '$[1]') AS target,
+            json_extract(key, '$[2]') AS relation, sayou_weight(key) AS weight
+        FROM changes JOIN heads USING (kind, key, seq) WHERE kind = '{TAG}' AND content NOT NULL""",
+    "kv": "SELECT * FROM kv_rows",
+    "links": "SELECT * FROM link_rows",
+}
+_ALLOWED = (
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+)
+
+
+@operation
+def sql(ws: Workspace, query: str, *, limit: int = 1000) -> SqlResult:
+    query, limit = arguments.text("query", query), arguments.whole_number("limit", limit)
+    with ws.searching(), closing(_connect(ws, query)) as db:
+        deadline = time.monotonic() + SECONDS
+        db.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+        db.set_authorizer(lambda action, *_: 0 if action in _ALLOWED else sqlite3.SQLITE_DENY)
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_BYTES + 1024)
+        try:
+            cursor = db.execute(query)
+            rows = cursor.fetchmany(limit + 1)
+        except (sqlite3.Error, sqlite3.Warning, ValueError) as error:
+            cause = f"it took over {SECONDS:g} s" if time.monotonic() > deadline else error
+            raise InvalidInputError(
+                f"The query failed: {cause}. Give one SELECT over {', '.join(VIEWS)}."
+            ) from None
+        return SqlResult(
+            columns=[column[0] for column in cursor.description or ()],
+            rows=[[v.hex() if isinstance(v, bytes) else v for v in row] for row in rows[:limit]],
+            truncated=len(rows) > limit,
+        )
+
+
+def _connect(ws: Workspace, query: str) -> sqlite3.Connection:
+    history, index = (
+        Path(os.path.join(ws.folder, name)).as_uri() + "?mode=ro"
+        for name in ("history.db", "index.db")
+    )
+    db = sqlite3.connect(history, uri=True, isolation_level=None)
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute("ATTACH ? AS derived", (index,))
+    db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # first use needs more rights
+
+    def weight(key: str) -> float | None:
+        head = ws.history.current(key, TAG)
+        return float(keyvalues.parse(ws.history.read(head).decode())["weight"]) if head else None
+
+    db.create_function("sayou_weight", 1, weight)
+    # These two are computed, so only for a query that names them.
+    db.execute("CREATE TEMP TABLE kv_rows (key, value, ttl_seconds, expires_at)")
+    db.execute(
+        "CREATE TEMP TABLE link_rows"
+        " (source_path, target_path, link_type, auto_detected, context, created_by)"
+    )
+    if "kv" in query.lower():
+        for item in keyvalues.list_items(ws)["items"]:
+            row = {**item, "value": keyvalues.encode(item["value"]).decode()}
+            db.execute("INSERT INTO kv_rows VALUES (?, ?, ?, ?)", list(row.values()))
+    if "links" in query.lower():
+        rows = [list(link.values()) for link in links.everything(ws)]
+        db.executemany("INSERT INTO link_rows VALUES (?, ?, ?, ?, ?, ?)", rows)
+    for name, definition in VIEWS.items():
+        db.execute(f"CREATE TEMP VIEW {name} AS {definition}")
+    return db
