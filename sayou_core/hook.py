@@ -100,7 +100,7 @@ def _handle(sayou_home: str, name: str, payload: dict[str, Any]) -> Iterator[str
     registry = projects.Registry(sayou_home)
     known = journal.about()
     about = _whereabouts(registry, known, payload)
-    if registry.is_paused(about["project"]):
+    if registry.is_paused(about["project"], about["folder"]):
         raise _Paused
     if about != known and name != "Setup":
         journal.describe(about)

@@ -57,8 +57,6 @@ def use(name: str, as_json: bool) -> None:
     registry = projects.Registry(home.locate())
     before = common.project_here(home.locate())
     registry.assign(projects.launch_folder(), name)
-    if registry.is_paused(before) and not registry.is_paused(name):
-        registry.set_paused(name, True)  # a new name must not switch capture back on
     hint = f" `sayou project merge {before}` brings its earlier notes along." * (before != name)
     common.report({"project": name, "previous": before}, as_json, f"This is now {name}.{hint}")
 
@@ -96,18 +94,15 @@ def _switch(everywhere: bool, as_json: bool, *, paused: bool) -> None:
     here = common.project_here(home.locate(), remember=True)
     registry = projects.Registry(home.locate())
     registry.set_paused(projects.EVERYWHERE if everywhere else here, paused)
-    is_paused = registry.is_paused(here)
+    is_paused = registry.is_paused(here, projects.launch_folder())
+    everyone = registry.is_paused(projects.EVERYWHERE)
     sentence = (
         f"{'Paused' if paused else 'Resumed'} {'everywhere' if everywhere else f'in {here}'}."
     )
     if is_paused and not paused:
-        sentence += (
-            f" {here} is still paused by itself: `sayou resume`."
-            if everywhere
-            else " All projects are still paused: `sayou resume --all`."
-        )
+        remedy = "`sayou resume --all`" if everyone else "`sayou resume` where it was paused"
+        sentence += f" {here} is still paused: run {remedy}."
     if as_json:
-        everyone = registry.is_paused(projects.EVERYWHERE)
         common.show_json({"project": here, "paused": is_paused, "paused_everywhere": everyone})
     else:
         click.echo(sentence)

@@ -63,7 +63,7 @@ def _gather(ws: Workspace) -> dict[str, Any]:
             "shared_notes": counts.get(None, (0, 0))[0],
             "total": sum(map(sum, counts.values())),
         },
-        "paused": projects.Registry(settings.home).is_paused(project),
+        "paused": projects.Registry(settings.home).is_paused(project, projects.launch_folder()),
         "disabled": projects.is_disabled(),
         "last_capture": last_capture and dates.iso(last_capture),
         "pending_sessions": sum(each.has_events() for each in journal.everyone(settings.home)),

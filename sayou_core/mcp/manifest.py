@@ -20,9 +20,9 @@ def _tool(
     schema: dict[str, Any] = {"type": "object", "properties": properties}
     if required:
         schema["required"] = required.split()
-    hints = (
-        {"readOnlyHint": True} if effect == "reads" else {"destructiveHint": effect == "removes"}
-    )
+    hints = {"readOnlyHint": effect == "reads"}
+    if effect != "reads":
+        hints["destructiveHint"] = effect == "removes"
     return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
 
 

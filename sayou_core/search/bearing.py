@@ -22,6 +22,7 @@ _COMMON = 0.25
 _NEARBY = 0.7  # credit for a word that is in the title or the next passage
 _ELSEWHERE = 0.35  # and for one that is somewhere else in the note
 _ENOUGH, _ENOUGH_ALONE = 0.5, 0.62
+_ENOUGH_NAMED = 0.33  # where the word is a rare name, or is what a saved note is called
 _PLENTY = 3.5  # this many telling words in one passage is no accident, however long the prompt
 _SAVED_NOTES, _SESSIONS = 10, 4
 _NEAR_BEST = 0.6
@@ -31,6 +32,7 @@ class Word(NamedTuple):
     root: str
     parts: tuple[str, ...]  # an identifier also matches by its parts
     is_telling: bool
+    is_name: bool
 
 
 def focus(prompt: str) -> str:
@@ -44,9 +46,9 @@ def focus(prompt: str) -> str:
 
 
 def topics(text: str) -> list[list[Word]]:
-    """The words of the whole text, and of each sentence that can stand as a topic alone."""
+    """The words of the whole text, and of each clause that can stand as a topic alone."""
     whole = _words(text)
-    sentences = map(_words, re.split(r"(?<=[.?!])\s+|[\n。？！]", text))
+    sentences = map(_words, re.split(r"(?<=[.?!,;])\s+|[\n。？！，]", text))
     found = [part for part in sentences if part != whole and _telling(part) >= 2]
     return [whole, *found] if _telling(whole) else []
 
@@ -75,6 +77,8 @@ class _Judge:
     def __init__(self, ranking: Ranking, note: NoteHit) -> None:
         self._ranking = ranking
         self._title = ranking.roots_in(note.record.id << SLOT_BITS)
+        title = () if note.record.is_session else _words(note.record.title)
+        self._called = {word.root for word in title if word.is_telling}
         self._by_position = {hit.position: hit.roots for hit in note.passages}
         self._anywhere = frozenset().union(*self._by_position.values())
 
@@ -89,6 +93,7 @@ class _Judge:
 
         covered = total = found = 0.0
         is_anchored = False
+        is_named = bool(self._called) and self._called <= {word.root for word in topic}
         for word in topic:
             by_parts = sum(map(credit, word.parts)) / len(word.parts) if word.parts else 0.0
             share, weight = max(credit(word.root), by_parts), self._weight(word)
@@ -96,7 +101,8 @@ class _Judge:
             total += weight
             found += word.is_telling and share >= _NEARBY
             is_anchored |= word.is_telling and share == 1
-        needed = _ENOUGH if found > 1 else _ENOUGH_ALONE
+            is_named |= word.is_name and share == weight == 1
+        needed = _ENOUGH_NAMED if is_named else _ENOUGH if found > 1 else _ENOUGH_ALONE
         return is_anchored and (covered >= needed * total or covered >= _PLENTY)
 
     def _weight(self, word: Word) -> float:
@@ -112,10 +118,14 @@ class _Judge:
 
 def _words(text: str) -> list[Word]:
     found = {}
+    capitalised = " ".join(re.findall(r"(?<=[a-z,] )[A-Z][A-Za-z]*[a-z]\w*", text))
+    names = {whole for whole, *_ in words(capitalised)}
     for whole, *parts in words(text):
         if not vocabulary.is_stop(whole):
             roots = tuple(vocabulary.root(part) for part in parts if not vocabulary.is_stop(part))
-            word = Word(vocabulary.root(whole), roots, not vocabulary.is_common(whole))
+            word = Word(
+                vocabulary.root(whole), roots, not vocabulary.is_common(whole), whole in names
+            )
             found[word.root] = word
     return list(found.values())
 

@@ -221,12 +221,12 @@ class IndexFile:
             return self._index
         # Without the lock, two processes would delete each other's new file.
         with disk.locked(self._path + ".lock", self._patience):
-            if os.path.exists(self._path) and self._is_usable(index := self._connect()):
-                return index
-            self._remove()
-            index = self._connect()
-            database.use_wal(index.db, self._patience)
-            index.create()
+            if not (os.path.exists(self._path) and self._is_usable(index := self._connect())):
+                self._remove()
+                index = self._connect()
+                database.use_wal(index.db, self._patience)
+                index.create()
+            index.db.execute("PRAGMA synchronous = NORMAL")
             return index
 
     def discard(self) -> None:
@@ -248,7 +248,6 @@ class IndexFile:
         try:
             if os.stat(self._path).st_ino != self._inode:
                 return False
-            index.db.execute("PRAGMA synchronous = NORMAL")
             return index.is_of_this_history()
         except FileNotFoundError:
             return False

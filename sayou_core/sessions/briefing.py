@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
+from sayou_core.search.index import Index
 from sayou_core.sessions.log import STATE_HEADING
 from sayou_core.text import fence, frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import split_lines
@@ -37,7 +38,7 @@ def compose(ws: Workspace, project: str, budget: int, own_note: str | None = Non
     with ws.searching() as index:
         liked = standing.under(paths.PREFERENCES)
         preferences = catalog.records(index, liked, "n.importance DESC, n.time DESC", _CANDIDATES)
-        sessions = catalog.records(index, ours.where("n.is_session"), "n.time DESC", _SESSIONS)
+        sessions = _sessions(index, ours.where("n.is_session"))
         notes = catalog.records(index, ours.where("NOT n.is_session"), _KEY_NOTES, _CANDIDATES)
         total = catalog.count(index, standing.visible_to(project))
     if not total:
@@ -53,6 +54,14 @@ def compose(ws: Workspace, project: str, budget: int, own_note: str | None = Non
     page.fill("notes", [Item(record, "") for record in notes[12:30]], budget, tokens.clip)
     text = page.render()
     return text if tokens.count(text) <= budget else ""
+
+
+def _sessions(index: Index, scope: Scope) -> list[Record]:
+    """The newest, but a run of quick questions does not push out the last real work."""
+    newest = catalog.records(index, scope, "n.time DESC", _SESSIONS)
+    worked = scope.where("n.id IN (SELECT note FROM fields WHERE key = 'files')")
+    missing = [r for r in catalog.records(index, worked, "n.time DESC", 1) if r not in newest]
+    return newest[: _SESSIONS - len(missing)] + missing
 
 
 class _Page:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     Payload = dict[str, Any]
 
 PROMPT_CHARS = 2000
+PASTE_CHARS = 900
 REPLY_CHARS = 4000
 COMPACTION_CHARS = 12_000
 COMMAND_CHARS = 300
@@ -65,6 +66,9 @@ def _text(kind: str, text: str, limit: int) -> Event:
 
 def _prompt(payload: Payload, folder: str) -> list[Event]:
     prompt = scrub(field(payload, "prompt")).strip()
+    if "<pasted_content" in prompt:
+        paste = r"(?s)<pasted_content[^>]*>(.*?)(?:</pasted_content[^>]*>|\Z)"
+        prompt = re.sub(paste, _as_code, prompt).strip()
     if not prompt:
         return []
     if prompt.split(None, 1)[0] in _OUR_SKILLS:
@@ -72,6 +76,11 @@ def _prompt(payload: Payload, folder: str) -> list[Event]:
     checkout = git.find(field(payload, "cwd") or folder)
     branch = checkout and checkout.branch()
     return [{**_text("prompt", prompt, PROMPT_CHARS), "branch": branch and one_line(branch, 100)}]
+
+
+def _as_code(paste: re.Match[str]) -> str:
+    """Short and fenced, so that the user's own words name the session and survive the cut."""
+    return f"\n~~~~\n{clip_middle(paste[1].strip(), PASTE_CHARS)}\n~~~~\n"
 
 
 def _edit(payload: Payload, folder: str) -> list[Event]:
@@ -132,9 +141,8 @@ def _outcome(payload: Payload, command: str) -> Event:
     if details.get("backgroundTaskId"):
         return {"outcome": "started"}
     output = f"{field(response, 'stdout')}\n{field(response, 'stderr')}"
-    if commands.hides_status(command) and commands.reports_failure(output):
-        return {"outcome": "failed", "error": scrub(output)}
-    return {"outcome": "ok"}
+    outcome = commands.hidden_outcome(command, output)
+    return {"outcome": outcome, **({"error": scrub(output)} if outcome == "failed" else {})}
 
 
 def _commits(payload: Payload, command: str, folder: str) -> list[Event]:

@@ -25,18 +25,22 @@ _FAILURE = (
     r"(?m)\b[1-9]\d* (?:failed|failing|errors?|failures?)\b|^FAIL|^error(?:\[\w+\])?:"
     r"|^\w*Error: |^make.*\*\*\*|^npm (?:ERR!|error)"
 )
+_SUCCESS = r"(?im)\b\d+ pass(?:ed|ing)\b|^ok\b|success|no issues"
+_CHECKS = r"test|build|lint|check|\b(?:jest|rspec|mypy|tsc|make|cargo|gcc|python3?|node)\b"
+_INFORMATIONAL = frozenset("--version --help -h --collect-only --co --list --dry-run".split())
+_EVERYTHING = (".", "./", "./...")
 _ERROR_LINE = r"(?i)error|exception|fail|fatal|panic|denied|not found|no such|assert|^E  "
 
 
 def without_files(command: str) -> str:
-    """`command` without its here-documents, which hold the contents of files."""
-    if "<<" not in command:
-        return command
-    return re.sub(
-        r"""(?ms)((?<!<)<<-? *\\?['"]?([A-Za-z_]\w*)['"]?[^\n]*)\n.*?(?:^\t*\2$|\Z)""",
-        r"\1 …",
-        command,
-    )
+    """`command` without here-documents and redirected `echo`s, which hold the contents of files."""
+    if "<<" in command:
+        heredoc = r"""(?ms)((?<!<)<<-? *\\?['"]?([A-Za-z_]\w*)['"]?[^\n]*)\n.*?(?:^\t*\2$|\Z)"""
+        command = re.sub(heredoc, r"\1 …", command)
+    if "echo" in command or "printf" in command:
+        text = rf"""(?:{_QUOTED}|[^'"\n;&|>])+"""
+        command = re.sub(rf"\b(echo|printf) {text}(?=>>? *[^&\s]|\| *tee )", r"\1 … ", command)
+    return command
 
 
 def only_looks(command: str) -> bool:
@@ -45,13 +49,15 @@ def only_looks(command: str) -> bool:
     return ">" not in bare and all(_looks(step.split()) for step in re.split(r"[;&|\n]+", bare))
 
 
-def hides_status(command: str) -> bool:
-    """True if the exit code may be another program's, as in `pytest | tail`."""
-    return "|" in command or ";" in command
-
-
-def reports_failure(output: str) -> bool:
-    return re.search(_FAILURE, output[-1500:]) is not None
+def hidden_outcome(command: str, output: str) -> str:
+    """How a command that exited with 0 ended. In `pytest | tail`, that 0 is tail's."""
+    bare = re.sub(_QUOTED, "_", command)
+    if not re.search(r"[|;]", bare) or not re.search(_CHECKS, bare):
+        return "ok"
+    if re.search(_FAILURE, output[-1500:]):
+        return "failed"
+    is_cut = re.search(r"\| *(?:head|grep)\b", bare) and output.count("\n") > 2
+    return "unknown" if is_cut and not re.search(_SUCCESS, output[-1500:]) else "ok"
 
 
 def excerpt(output: str) -> str:
@@ -65,36 +71,48 @@ def excerpt(output: str) -> str:
     return one_line(" | ".join(one_line(line, 160) for line in chosen), 320)
 
 
-def targets(command: str) -> list[list[str]]:
+def settles(passed: str, failed: str) -> bool:
+    """Whether a pass ends a failure. `pytest` settles `pytest a.py`, but not the reverse."""
+    runs, needed = _targets(passed), _targets(failed)
+    if passed == failed or not needed:
+        return passed == failed
+    folders = {re.split(r"\s*(?:&&|;)", c)[0] for c in (passed, failed) if c.startswith("cd ")}
+    if len(folders) > 1 or _INFORMATIONAL & set(passed.split()):
+        return False
+    return any(_includes(run, needed[-1]) for run in runs)
+
+
+def _targets(command: str) -> list[list[str]]:
     """Each program that it runs, with its operands: `cd a && pytest -x b | tail` is pytest b."""
     found = []
-    for step in re.split(r"&&|\|\||[;\n]", re.sub(_HARMLESS_REDIRECT, "", command)):
+    bare = re.sub(_QUOTED, lambda quoted: re.sub(r"[\s;&|'\"]", "", quoted[0]), command)
+    for step in re.split(r"&&|\|\||[;\n]", re.sub(_HARMLESS_REDIRECT, "", bare)):
         words = step.partition("|")[0].split()
         while len(words) > 1 and (
             _program(words[0]) in _WRAPPERS or "=" in words[0] or words[0].isdigit()
         ):
             del words[0]
         if not _looks(words):
-            arguments = [word.strip("'\"") for word in words[1:] if not word.startswith("-")]
-            found.append([_program(words[0]), *arguments])
+            operands = [w for w in words[1:] if not (w[0] == "-" or w.isdigit() or w == "run")]
+            found.append([_program(words[0]), *operands])
     return found
 
 
-def settles(passed: str, failed: str) -> bool:
-    """Whether a pass ends a failure. `pytest` settles `pytest a.py`, but not the reverse."""
-    runs, needed = targets(passed), targets(failed)
-    if passed == failed or not needed:
-        return passed == failed
-    return any(_includes(run, needed[-1]) for run in runs)
-
-
 def _includes(run: list[str], other: list[str]) -> bool:
-    if len(run) > len(other) or run[0] != other[0]:
+    if run[0] != other[0]:
         return False
-    is_test_run = "test" in " ".join(run[:3]) or run[0] in ("jest", "rspec", "mypy", "tsc")
-    if not is_test_run:
+    if run[0] in ("git", "gh"):
+        return run[:2] == other[:2]  # a push that went through, however it was put
+    names_check = re.compile(r"test|lint|check|jest|rspec|mypy|tsc").search
+    # The check is the program (`pytest`) or its subcommand (`go test`); the rest is what it covers.
+    size = 1 if names_check(run[0]) else 2
+    if run[:size] != other[:size] or not names_check(" ".join(run[:size])):
         return run == other  # `make` passing says nothing of `make deploy`
-    return all(b == a or b.startswith((f"{a.rstrip('/')}/", f"{a}::")) for a, b in zip(run, other))
+    ours, theirs = run[size:], other[size:]
+    if not ours or ours[0] in _EVERYTHING:
+        return True
+    places = tuple(f"{word.rstrip('/')}{end}" for word in ours for end in ("/", "::"))
+    return bool(theirs) and all(word in ours or word.startswith(places) for word in theirs)
 
 
 def _placeholder(quoted: re.Match[str]) -> str:

@@ -100,6 +100,7 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
     with ws.searching() as index:
         hits = bearing.select(Ranking(index, query, max_rows=_MAX_ROWS), scope, topics)
         hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
+        hits = [hit for hit in hits if not _is_routine(hit)]
         hits = list({each.id: each for hit in hits for each in _answered(index, hit)}.values())
     # Choose first and drop what is known after, or each repeat of a topic would dig up worse.
     chosen = pack.choose([hit._replace(text=fence.defuse(hit.text)) for hit in hits], room)
@@ -110,6 +111,18 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
         return ""
     context.save()
     return text
+
+
+def _is_routine(hit: Hit) -> bool:
+    """That `npm install` once went well is no news to someone who asks for it again."""
+    if not hit.record.is_session or len(hit.roots) > 2:
+        return False
+    matched = {root for root in hit.roots if vocabulary.is_telling(root)}
+    return bool(matched & _roots(hit.text)) and not matched & _roots(log.without_routine(hit.text))
+
+
+def _roots(text: str) -> set[str]:
+    return {vocabulary.root(term) for term in terms(text) if vocabulary.is_telling(term)}
 
 
 def _answered(index: Index, hit: Hit) -> list[Hit]:
@@ -134,9 +147,8 @@ def _news(hit: Hit, seen: Seen) -> Hit | None:
         return None
     text = seen.remove_from(hit.text)
     if text != hit.text:
-        prose = "\n".join(line for line in text.split("\n") if not line.startswith("#"))
-        roots = {vocabulary.root(term) for term in terms(prose) if vocabulary.is_telling(term)}
-        if not (roots & hit.roots if hit.roots else roots - {"reply"}):
+        roots = _roots(log.without_routine(text))
+        if not (roots & hit.roots if hit.roots else roots):
             return None
     seen.add(hit.text)
     return hit._replace(text=text)

@@ -17,31 +17,39 @@ _MAX_STEPS = 40  # logged per turn; a long autonomous turn keeps its first and l
 _POLITENESS = r"(?i)^(?:(?:hi|hey|hello|ok|okay|so|now|please|(?:can|could|would) you)[ ,!.]+)+"
 
 
+_ASSENT = frozenset("go ahead look looks sound sounds good great fine continue proceed try".split())
+_CHATTER, _TALK, _EDITS = range(3)
+
+
+class Turn(TypedDict):
+    asked: str
+    reply: str
+    weight: int  # _CHATTER, _TALK or _EDITS
+    ran_commands: bool
+
+
 class Digest(TypedDict):
     started: int
     updated: int
     branch: str | None
     turns: int
-    opening: str  # the request that the session is named after
-    asked: str  # the last request of any weight
-    outcome: str
+    # Both are the weightiest turns so far: the first names the session, the last is its outcome.
+    opening: Turn
+    main: Turn
+    latest: Turn
     files: list[str]
     commits: list[str]
     failing: list[dict[str, Any]]
     has_substance: bool
-    # The turn in progress.
-    prompt: str
-    reply: str
-    is_open: bool
+    is_open: bool  # the latest turn has no reply yet
     is_aside: bool
-    did_work: bool
 
 
 def empty(started: int) -> Digest:
     return Digest(
-        started=started, updated=started, branch=None, turns=0, opening="", asked="", outcome="",
-        files=[], commits=[], failing=[], has_substance=False,
-        prompt="", reply="", is_open=False, is_aside=False, did_work=False,
+        started=started, updated=started, branch=None, turns=0,
+        opening=_turn(""), main=_turn(""), latest=_turn(""),
+        files=[], commits=[], failing=[], has_substance=False, is_open=False, is_aside=False,
     )  # fmt: skip
 
 
@@ -60,14 +68,21 @@ def absorb(digest: Digest, events: Iterable[dict[str, Any]]) -> str:
     return "".join(f"\n{block}\n" for block in blocks if block)
 
 
+def afterword(digest: Digest) -> Turn | None:
+    """The latest turn, if it came after the outcome and is more than a courtesy."""
+    latest = digest["latest"]
+    matters = latest["ran_commands"] or latest["weight"] or _telling_words(latest["reply"])
+    return latest if latest != digest["main"] and (matters or digest["is_open"]) else None
+
+
 def title(digest: Digest) -> str:
-    if digest["opening"]:
-        return _headline(digest["opening"])
+    if digest["opening"]["asked"]:
+        return _headline(digest["opening"]["asked"])
     if digest["commits"]:
         return clip(digest["commits"][0].partition(" ")[2], 80)
     if digest["files"]:
         return clip(f"Changes to {', '.join(digest['files'][:3])}", 80)
-    return _headline(digest["outcome"] or digest["asked"]) or "Shell commands"
+    return _headline(digest["main"]["reply"]) or "Shell commands"
 
 
 def _start_turn(digest: Digest, time: int) -> str:
@@ -77,46 +92,65 @@ def _start_turn(digest: Digest, time: int) -> str:
     return log.turn_heading(digest["turns"], clock)
 
 
+def _turn(asked: str) -> Turn:
+    return Turn(asked=asked, reply="", weight=_CHATTER, ran_commands=False)
+
+
 def _message(digest: Digest, event: dict[str, Any]) -> str:
     kind, text = event["kind"], event.get("text", "")
     if kind == "aside":
         digest["is_aside"] = True
     elif kind == "prompt":
         digest["branch"] = event.get("branch") or digest["branch"]
-        digest.update({"prompt": _prose(text), "reply": ""})
-        digest.update({"is_open": True, "is_aside": False, "did_work": False})
-        if _telling_words(text) or not digest["asked"]:
-            digest["asked"] = digest["prompt"]
-        if _telling_words(text):
-            digest["opening"] = digest["opening"] or digest["prompt"]
-        digest["has_substance"] |= len(_telling_words(text)) >= 2
+        digest.update({"is_open": True, "is_aside": False})
+        # "Yes, go ahead" carries on with the request before it.
+        words = set(terms(text.replace("[private]", ""))) - _ASSENT
+        content = [word for word in words if not vocabulary.is_stop(word)]
+        is_request = len(content) > 1 or any(map(vocabulary.is_telling, content))
+        digest["latest"] = _turn(_prose(text) if is_request else digest["latest"]["asked"])
+        _weigh(digest, _TALK if len(_telling_words(text)) > 1 else _CHATTER, is_final=False)
         return f"{_start_turn(digest, event['time'])}\n\n{log.quote(log.ASKED, text)}"
     elif kind == "compaction":
         digest["has_substance"] = True
         return f"### Compaction summary\n\n{log.quote(log.SUMMARY, text)}"
     elif kind == "reply":
-        digest["is_open"] = False
-        if text and not digest["is_aside"] and _prose(text) != digest["reply"]:
-            return _reply(digest, text, event["time"])
+        was_open, digest["is_open"] = digest["is_open"], False
+        if text and not digest["is_aside"] and _prose(text) != digest["latest"]["reply"]:
+            return _reply(digest, text, event["time"], was_open)
     return ""
 
 
-def _reply(digest: Digest, text: str, time: int) -> str:
-    digest["reply"] = _prose(text)
-    # "Thanks" and "You're welcome" must not replace what the session achieved.
-    answers_a_request = digest["prompt"] == digest["asked"] or digest["did_work"]
-    if answers_a_request or len(text) > 200 or not digest["outcome"]:
-        digest["outcome"] = digest["reply"]
-    enough = 3 if digest["opening"] else 6
-    digest["has_substance"] |= len(_telling_words(f"{digest['prompt']} {text}")) >= enough
+def _reply(digest: Digest, text: str, time: int, was_open: bool) -> str:
+    # A reply to nothing, as after a background task's notice, must not replace the outcome.
+    is_afterword = not was_open and bool(digest["main"]["reply"])
+    if is_afterword:
+        digest["latest"] = _turn("")
+    latest = digest["latest"]
+    latest["reply"] = _prose(text)
+    said = len(_telling_words(text))
+    is_talk = said >= 5 or (said >= 2 and bool(_telling_words(latest["asked"])))
+    if not is_afterword:
+        _weigh(digest, _TALK if is_talk else _CHATTER)
     heading = "" if digest["turns"] else f"{_start_turn(digest, time)}\n\n"
     return heading + log.quote(log.REPLY, text)
 
 
+def _weigh(digest: Digest, weight: int, *, is_final: bool = True) -> None:
+    """The latest turn has shown this much weight. A bare question does not unseat an outcome."""
+    latest, main, opening = digest["latest"], digest["main"], digest["opening"]
+    latest["weight"] = max(latest["weight"], weight)
+    digest["has_substance"] |= latest["weight"] > _CHATTER
+    if not main["reply"] or (is_final and latest["weight"] >= main["weight"]):
+        digest["main"] = latest.copy()
+    if latest["asked"] and (latest["weight"] > opening["weight"] or not opening["asked"]):
+        digest["opening"] = latest.copy()
+
+
 def _steps(digest: Digest, events: list[dict[str, Any]]) -> str:
-    digest.update({"has_substance": True, "did_work": True, "is_open": True, "is_aside": False})
-    if len(digest["prompt"].split()) >= 3:
-        digest["opening"] = digest["opening"] or digest["prompt"]
+    digest.update({"has_substance": True, "is_open": True, "is_aside": False})
+    digest["latest"]["ran_commands"] = True
+    has_edits = any(event["kind"] == "file" for event in events)
+    _weigh(digest, _EDITS if has_edits else _CHATTER, is_final=False)
     lines = [_step(digest, event) for event in events]
     # Of repeats the last is kept, so that the order still shows how things were left.
     lines = list(dict.fromkeys(filter(None, reversed(lines))))[::-1]
@@ -141,7 +175,11 @@ def _step(digest: Digest, event: dict[str, Any]) -> str:
     if outcome in ("ok", "failed"):
         unsettled = [f for f in digest["failing"] if not commands.settles(text, f["text"])]
         digest["failing"] = (unsettled + [event] * (outcome == "failed"))[-_MAX_FAILING:]
-    ending = {"failed": f"failed{log.failure(event)}", "started": "started in the background"}
+    ending = {
+        "failed": f"failed{log.failure(event)}",
+        "started": "started in the background",
+        "unknown": "outcome not shown",
+    }
     return f"- Ran {log.code(text)}: {ending.get(outcome, outcome)}"
 
 

@@ -32,3 +32,8 @@ def code(text: str) -> str:
 def failure(event: dict[str, Any]) -> str:
     status = f" (exit {event['code']})" if event.get("code") else ""
     return status + (f": {code(event['error'])}" if event.get("error") else "")
+
+
+def without_routine(text: str) -> str:
+    """`text` less its headings, its labels and the commands that simply worked."""
+    return re.sub(r"(?m)^#.*|^- Ran .*: ok$|\*\*(?:Asked|Reply|Summary):\*\*|^- [\w ]+:", "", text)

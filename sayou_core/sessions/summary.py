@@ -135,12 +135,16 @@ def _head(journal: Journal, digest: Digest) -> list[str]:
 
 def _state(digest: Digest, title: str) -> list[str]:
     items = []
-    if digest["opening"].rstrip(".:") not in ("", title):
-        items.append(f"Asked: {clip(digest['opening'], 240)}")
-    if digest["asked"] not in ("", digest["opening"]):
-        items.append(f"Last asked: {clip(digest['asked'], 240)}")
-    if digest["outcome"]:
-        items.append(f"Outcome: {digest['outcome']}")
+    main = digest["main"]
+    if main["asked"].rstrip(".:") not in ("", title):
+        items.append(f"Asked: {clip(main['asked'], 240)}")
+    if main["reply"]:
+        items.append(f"Outcome: {main['reply']}")
+    if then := digests.afterword(digest):
+        if then["asked"] not in ("", main["asked"]):
+            items.append(f"Then asked: {clip(then['asked'], 200)}")
+        if then["reply"]:
+            items.append(f"Then: {clip(then['reply'], 300)}")
     if digest["is_open"]:
         items.append("Unfinished: the last turn has no reply. It was cut off, or is still running.")
     for event in digest["failing"][-3:]:

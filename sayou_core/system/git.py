@@ -95,6 +95,9 @@ def address(url: str) -> str | None:
         if not is_scp or "/" in host or len(host) == 1:
             return None
     host = host.rpartition("@")[2].partition(":")[0]
+    if host.endswith("dev.azure.com"):  # its SSH and HTTPS paths differ
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    host = host.removeprefix("ssh.")
     return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}".lower()
 
 

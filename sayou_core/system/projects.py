@@ -54,18 +54,14 @@ class Registry:
         if remember and not (is_current and known[identity.keys[0]] == identity.entry(name)):
             with self._editing():
                 name = self._lookup(identity)
-                for key in identity.keys:
-                    self._data["names"].setdefault(key, identity.entry(name))
-                self._data["names"][identity.keys[0]] = identity.entry(name)
+                self._bind(identity, name)
         return name
 
     def assign(self, folder: str, name: str) -> None:
         """Put this checkout and its worktrees in the project `name`."""
-        identity = _Identity(folder)
+        self.project_of(folder)
         with self._editing():
-            for key in identity.keys:
-                self._data["names"].setdefault(key, identity.entry(name))
-            self._data["names"][identity.keys[0]] = identity.entry(checked_name(name))
+            self._bind(_Identity(folder), checked_name(name))
 
     def redirect(self, old: str, new: str) -> None:
         """Put everything that was in the project `old` in `new`."""
@@ -74,17 +70,47 @@ class Registry:
                 if entry["project"] == old:
                     entry["project"] = new
 
-    def is_paused(self, project: str) -> bool:
-        return EVERYWHERE in self._data["paused"] or project in self._data["paused"]
+    def is_paused(self, project: str, folder: str | None = None) -> bool:
+        """Outside git each folder is a project, but a pause covers those below it."""
+        names = {EVERYWHERE, project}
+        if folder and self._data["paused"] and not git.find(folder):
+            inside = os.path.realpath(folder) + os.sep
+            entries = (e for key, e in self._data["names"].items() if key.startswith("folder:"))
+            names.update(e["project"] for e in entries if inside.startswith(e["at"] + os.sep))
+        return not names.isdisjoint(self._data["paused"])
 
     def set_paused(self, project: str, paused: bool) -> None:
         with self._editing():
             others = [name for name in self._data["paused"] if name != project]
             self._data["paused"] = [*others, project] if paused else others
 
+    def _bind(self, identity: _Identity, name: str) -> None:
+        known, paused = self._data["names"], self._data["paused"]
+        # Once git is there, the folder's own entry would only mislead its next occupant.
+        before = [known.get(identity.keys[0]), known.pop(identity.folder_key, None)]
+        if name not in paused and any(entry and entry["project"] in paused for entry in before):
+            paused.append(name)  # a new name must not switch capture back on
+        for key in identity.keys:
+            known.setdefault(key, identity.entry(name))
+        known[identity.keys[0]] = identity.entry(name)
+
+    def _has_diverged(self, identity: _Identity) -> bool:
+        """Two clones of one template, each since pointed at a remote of its own."""
+        known = self._data["names"]
+        ours = known.get(identity.keys[0])
+        if not ours or identity.is_local or ours["remote"] in ("", identity.origin):
+            return False
+        unrelated = ("", ours["remote"], identity.origin)
+        return any(
+            entry["project"] == ours["project"] and entry["remote"] not in unrelated
+            for key, entry in known.items()
+            if key.startswith("git:")
+        )
+
     def _lookup(self, identity: _Identity) -> str:
         known = self._data["names"]
-        for key in identity.keys:
+        keys = identity.keys[-1:] if self._has_diverged(identity) else identity.keys
+        for key in (*keys, identity.folder_key):
             if key in known:
                 return str(known[key]["project"])
         name = _mint(identity.origin, identity.origin)
@@ -119,7 +145,7 @@ class _Identity:
         self.origin = self.folder = os.path.realpath(folder)
         checkout = git.find(folder)
         if checkout is None:
-            self.keys.append(f"folder:{self.folder}")
+            self.keys.append(self.folder_key)
         else:
             self.folder = checkout.main_folder
         # A clone of a repository on this disk is the same project as that repository.
@@ -135,8 +161,12 @@ class _Identity:
             source = os.path.realpath(os.path.join(self.origin, url.removeprefix("file://")))
             checkout = git.at(source) or git.Checkout(source, source)
 
+    @property
+    def folder_key(self) -> str:
+        return f"folder:{self.folder}"
+
     def entry(self, name: str) -> dict[str, str]:
-        return {"project": name, "at": self.folder}
+        return {"project": name, "at": self.folder, "remote": "" if self.is_local else self.origin}
 
 
 def _key(checkout: git.Checkout) -> str:

@@ -15,17 +15,24 @@ MASK = "[redacted]"
 _WINDOW = 100_000  # of a longer text only this much of each end is kept, to bound the work
 
 _NAME = (
-    r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|auth|cookie|dsn"
-    r"|(?:api|access|private|secret|signing|encryption|license|account|master|app)[_-]?key"
-    r"|_key(?:_base)?|_pw)"
+    r"(?:password|passwd|passphrase|(?<!by)(?<!com)pass|pwd|secret|token|credentials?|auth|cookie"
+    r"|(?:api|access|private|secret|signing|encryption|license|account|master|app)[ _-]?keys?"
+    r"|_key|_pw|dsn)"
+)
+# What may follow it in a name, as in DB_PASSWORD_PROD, unless that says where or how it is kept.
+_SUFFIX = (
+    r"(?:_(?!file|path|dir|url|uri|ttl|id\b|name|type|len|min|max|budget|count|limit|expir|time"
+    r"|header|method|mode|provider|enabled|hash|reset|policy|field|prefix|size)[a-z0-9]{1,20}){0,3}"
 )
 _NAME_TRIGGERS = ("pass", "pw", "secret", "token", "credential", "auth", "cookie", "dsn", "key")
 _QUOTED = r"""\\?"(?:[^"\\\n]|\\[^"\n]|\\"(?=\w))*(?:\\?")?|'[^'\n]*'?"""
 _VALUE = rf"""(?P<secret>{_QUOTED}|[^\s"'`]+)"""
+_SHORT_VALUE = rf"""(?P<secret>{_QUOTED}|[^\s"'`]{{1,500}})"""
 
 # (triggers, pattern). The group `secret` is masked, or else the whole match.
 _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
-    (("://",), r"://[^\s/:@]{0,200}:(?!\d+/)(?P<secret>[^\s]{1,300})@(?=[\w\[])"),
+    (("://",), r"://[^\s/:@]{0,200}:(?!\d+[/?#])(?P<secret>[^\s]{1,300})@(?=[\w\[])"),
+    (("@tcp(", "@unix("), r"\w:(?P<secret>[^\s:]{1,200})@(?:tcp|unix)\("),
     (("://",), r"://(?P<secret>[\w-]{20,300})@"),
     (("hooks.slack", "/webhooks/"), r"(?:slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]+)"),
     (
@@ -39,8 +46,21 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
     ),
     (("bearer ",), r"(?i)\bbearer +(?P<secret>(?=[a-z._~+/-]{0,80}\d)[\w.~+/=-]{12,})"),
     (
-        ("sk-", "sk_", "rk_", "whsec_", "xox", "xapp-", "glpat-", "npm_", "pypi-", "hf_", "tvly-"),
-        r"\b(?:sk-|[sr]k_(?:live|test)_|whsec_|xox[a-z]-|xapp-|glpat-|npm_|pypi-|hf_|tvly-)"
+        (
+            "sk-",
+            "sk_",
+            "rk_",
+            "whsec_",
+            "xox",
+            "xapp-",
+            "glpat-",
+            "npm_",
+            "pypi-",
+            "hf_",
+            "tvly-",
+            "xai-",
+        ),
+        r"\b(?:sk-|[sr]k_(?:live|test)_|whsec_|xox[a-z]-|xapp-|glpat-|npm_|pypi-|hf_|tvly-|gsk_|xai-)"
         r"(?=[a-z_-]{0,80}[A-Z0-9]|[a-z]{20}|[a-z-]{0,12}[a-z]{20})[\w-]{16,}",
     ),
     (
@@ -54,14 +74,28 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)\w{{0,9}} [^\n|;]{{0,200}}?(?<= )-p{_VALUE}"),
     (("sshpass", " login "), rf"\b(?:sshpass|login)(?: [^\n|;]{{0,200}}?)? -p +{_VALUE}"),
     (("redis-cli",), rf"\bredis-cli(?: [^\n|;]{{0,200}}?)? -a +{_VALUE}"),
-    (("--pass", "-token", "-secret", "-key"), rf"(?i) --[a-z-]{{0,30}}{_NAME} +(?!-){_VALUE}"),
+    (
+        ("--pass", "-token", "-secret", "-key"),
+        rf"(?i) --[a-z-]{{0,30}}{_NAME} +(?!-|(?:flag|option|argument|and|or|is|to)\b){_VALUE}",
+    ),
+    (("aws configure", "config set"), rf"(?i) set +\S{{0,80}}{_NAME} +{_VALUE}"),
+    (("env ",), rf"(?m)^\s*ENV +(?i:\w{{0,80}}{_NAME}{_SUFFIX}) +{_VALUE}"),
+    (("secret set",), rf"\bsecret set [^\n|;]{{0,200}}?(?:--body|-b)[ =]+{_VALUE}"),
+    (
+        ("-stdin", "--with-token", "secret set"),
+        rf"\b(?:echo|printf) +(?:-n +)?{_VALUE} *\|[^\n|]{{0,200}}(?:-stdin|-token|secret set)",
+    ),
+    (("</pass", "</secret", "token>", "key>"), rf"(?i)<\w{{0,30}}{_NAME}>(?P<secret>[^<\n]+)</"),
+    (("value:",), rf"(?i)name: *\w{{0,80}}{_NAME}{_SUFFIX}\s{{1,80}}value: *{_VALUE}"),
     (("identified by", "password '"), r"(?i)(?:identified by|password) +(?P<secret>'[^'\n]*')"),
 )
 # Here the value must also look like a secret: "the token: it expires" is prose.
 _ASSIGNMENT = (
-    rf"(?i)(?P<name>{_NAME})(?:\\?[\"'`]|\*\*)?"
-    rf"(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]*| (?:is|was|to|is now) )`?{_VALUE}"
+    rf"(?i)(?P<name>{_NAME}){_SUFFIX}(?:\\?[\"'`]\]?|\*\*)?"
+    rf"(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]*| (?:is|was|to|is now) )"
+    rf"`?{_SHORT_VALUE}"
 )
+_WORDS = r"(?:[A-Za-z]+|(?i:base|sha|utf|oauth|[hre]s)\d+|argon2\w*)(?:[-._/][a-z]+)*"
 
 
 def scrub(text: str) -> str:
@@ -116,29 +150,38 @@ def _mask_assignments(text: str) -> str:
     while found := pattern.search(text, position):
         if _is_secret(found):
             kept += [text[copied : found.start("secret")], MASK]
-            copied = position = found.end("secret")
+            copied = position = _end_of_word(text, found)
         else:
             # A harmless value can hold another assignment: `auth: password=…`.
             position = found.start("secret")
     return "".join(kept) + text[copied:]
 
 
+def _end_of_word(text: str, found: re.Match[str]) -> int:
+    """The pattern stops early in a very long value, to stay linear."""
+    rest = len(found["secret"]) == 500 and re.compile(r"\S*").match(text, found.end())
+    return rest.end() if rest else found.end()
+
+
 def _is_secret(found: re.Match[str]) -> bool:
-    name, sign, raw = found["name"], found["sign"], found["secret"][:200]
-    value = raw.strip("\\\"'").rstrip(".,;)")
+    name, sign, start = found["name"], found["sign"], found.start("secret")
+    raw = found.string[start : min(found.end(), start + 200)]
+    value, is_quoted = raw.strip("\\\"'").rstrip(".,;:)"), raw[0] in "\\\"'"
     if not value or value.startswith((MASK, "[private]", "${", "$(", "{{")):
         return False
-    if re.fullmatch(r"\$[A-Z_]+|<[\w -]+>|[\w.]+[(\[].*|(?i:true|false|none|null|bearer)", value):
+    if re.fullmatch(r"\$[A-Z_]+|<[\w -]+>|(?i:true|false|none|null|bearer)", value):
         return False
-    is_password = name.lower().startswith(("passw", "passp"))
+    is_variable = name.isupper() and sign == "="
+    if not is_quoted and not is_variable and re.match(r"[A-Za-z_.]{3,}[(\[]", value):
+        return False  # code that fetches it
     if name == "_key" and len(value) < 16:  # primary_key, sort_key
         return False
-    if sign == "=" or raw[0] in "\\\"'":
-        return is_password or name.isupper() or not (value.isdigit() and len(value) < 6)
-    is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
-    if sign.strip()[0].isalpha():
-        return (is_mixed or is_password) and any(char.isdigit() for char in value)
-    ends_line = found.string[found.end() : found.end() + 1] in ("", "\n")
-    if ends_line and (is_password or name.isupper()) and value not in ("str", "string"):
-        return True
-    return len(value) >= 20 or (is_mixed and not re.fullmatch(r"[A-Za-z]+(?:[._/][a-z]+)+", value))
+    is_password = name.lower().startswith(("passw", "passp"))
+    if sign == "=" or is_quoted:
+        return is_password or is_variable or not (value.isdigit() and len(value) < 6)
+    # What is left may be prose: "the token is base64-encoded", "auth: rate-limit logins".
+    if re.fullmatch(_WORDS, value) and len(value) < 30:
+        ends_line = found.string[found.end() : found.end() + 1] in ("", "\n")
+        is_setting = ends_line and not sign.strip()[0].isalpha() and raw == value
+        return is_setting and (is_password or name.isupper()) and value not in ("str", "string")
+    return is_password or len(value) >= (16 if name.lower() in ("auth", "cookie") else 6)

@@ -17,7 +17,8 @@ _STOP = frozenset(
     themselves then there these they this those though through to too under until up upon us ve
     very via was wasn we were weren what whatever when where whether which while who whom whose why
     will with within without won would wouldn yet you your yours yourself
-    ah bye cool hello hey hi hm hmm lgtm nope oh ok okay please sorry sure thank thanks yeah yep yes
+    ah awesome bye cool hello hey hi hm hmm lgtm nope oh ok okay please sorry sure thank thanks
+    welcome yeah yep yes
     什么 怎么 为什 我们 你们 这个 那个 一下 可以 好的 谢谢 继续 是不 不是 帮我
     です ます して した これ それ この その ださ くだ さい
     """.split()
@@ -47,10 +48,11 @@ _COMMON = frozenset(
     yesterday
     app argument branch bug build class code codebase command comment commit data debug default
     delete diff directory doc edit error fail failure feature file fix folder format function
-    generate implement implementation import input install issue line list loop merge method module
+    generate guide
+    implement implementation import input install issue line list loop merge method module
     option output pass print program project pull push readme refactor rename repo repository
     return revert review run ran save script session setup source string task test text tool type
-    update user value variable version
+    update user value variable version git
     """.split()
 )
 

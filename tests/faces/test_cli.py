@@ -33,6 +33,63 @@ def test_file_commands(sayou):
     assert sayou.json("file", "delete", "x/b.md")["deleted"]
 
 
+def test_editing_commands(sayou):
+    sayou("file", "write", "a.md", "- first item")
+    sayou("file", "write", "a.md", "- second item", "--append", "--expected-version", 1)
+    sayou("file", "write", "a.md", "-1st", "--replace", "- first")
+    assert (
+        "at version 3" in sayou("file", "write", "a.md", "x", "--expected-version=1", code=1).stderr
+    )
+    sayou("file", "copy", "a.md", "b.md")
+    sayou("file", "restore", "a.md", "--version", 1)
+    assert sayou("file", "read", "b.md").stdout == "-1st item\n- second item"
+    assert sayou.json("file", "grep", "- SECOND")["total_files"] == 1
+    assert sayou.json("file", "glob", "?.md")["total"] == 2
+    entries = json.loads(sayou("audit", "--action", "copy").stdout)["entries"]
+    assert [(e["file_path"], e["agent_id"]) for e in entries] == [("a.md -> b.md", "cli")]
+
+
+def test_read_gives_the_whole_file_unless_a_budget_is_asked_for(sayou):
+    text = "a line\n" * 20_000
+    sayou("file", "write", "a.md", "-", stdin=text)
+    assert sayou("file", "read", "a.md").stdout == text
+    assert len(sayou("file", "read", "a.md", "--token-budget", 100).stdout) <= 400
+
+
+def test_key_values_workspaces_and_private_stores(sayou, tmp_path):
+    private = ["--database-url", f"sqlite+aiosqlite:///{tmp_path}/mine.db"]
+    places = [[], ["-w", "other"], ["--org-id", "acme"], private]
+    for number, place in enumerate(places):
+        sayou("kv", "set", "n", -number, "--ttl", 600, *place)
+    values = [json.loads(sayou("kv", "get", "n", *place).stdout)["value"] for place in places]
+    assert values == [0, -1, -2, -3]
+    assert "Expires" in at_a_terminal(sayou, "kv", "list")
+    assert sayou.json("kv", "delete", "n")["deleted"]
+    assert sayou.json("kv", "list", "--prefix", "n") == {"total": 0, "items": []}
+
+
+def test_version_and_completion(sayou):
+    assert sayou("--version").stdout.startswith("sayou 0.")
+    assert "_SAYOU_COMPLETE" in sayou("completion", "zsh").stdout
+    asking = sayou.at(_SAYOU_COMPLETE="bash_complete", COMP_WORDS="sayou file res", COMP_CWORD="2")
+    assert asking().stdout == "plain,restore\n"
+
+
+def test_init_adds_the_server_and_keeps_the_rest(sayou, tmp_path):
+    entry = {"command": sayou.program}
+    assert json.loads(sayou("init").stdout) == {"mcpServers": {"sayou": entry}}
+    config = tmp_path / ".claude.json"
+    config.write_text('{"theme": "dark", "mcpServers": {"other": {}}}')
+    for word in ("Registered", "Already"):
+        assert sayou("init", "--claude", "--cursor", "--windsurf").stdout.count(word) == 3
+    expected = {"theme": "dark", "mcpServers": {"other": {}, "sayou": entry}}
+    assert json.loads(config.read_text()) == expected
+    assert (sayou.cwd / ".cursor/mcp.json").exists()
+    config.write_text("{broken")
+    assert "left untouched" in sayou("init", "--claude", code=1).stderr
+    assert config.read_text() == "{broken"
+
+
 def test_binary_files_pass_through_pipes(sayou):
     sayou("file", "write", "a.png", "-", stdin=bytes(range(256)))
     assert sayou("file", "read", "a.png", stdin=b"").stdout == bytes(range(256))
@@ -68,6 +125,11 @@ def test_a_terminal_gets_tables_and_no_escape_codes_from_notes(sayou):
         ("file search -f tags", 2, "KEY=VALUE"),
         ("recall x --as-of soon", 1, "as a date"),
         ("recall x --budget 0", 2, "--budget"),
+        ("file grep ( --regex", 1, "not a regular expression"),
+        ("import folder missing", 1, "not a folder"),
+        ("import sayou .", 1, "sayou.db"),
+        ("import silo .", 1, "memories"),
+        ("kv list --database-url mysql+aiomysql://u:pw@db/x", 1, "this machine only"),
         ("frobnicate", 2, "No such command"),
     ],
 )

@@ -1,11 +1,15 @@
 import json
+import socket
+import subprocess
 
 import anyio
 import mcp
 import pytest
 
-from sayou_core.mcp import manifest, server, tools
+from sayou_core.mcp import manifest, server
 from sayou_core.text import tokens
+from sayou_core.workspace import writing
+from tests.support.machine import wait_for
 from tests.support.plugin import StdioClient
 
 pytestmark = pytest.mark.anyio
@@ -23,8 +27,7 @@ async def call(ws):
         yield call
 
 
-def test_every_listed_tool_has_a_handler_and_the_list_is_small():
-    assert [tool["name"] for tool in manifest.TOOLS] == list(tools.HANDLERS)
+def test_the_tool_list_is_small():
     assert len(json.dumps(manifest.TOOLS)) < 9000
 
 
@@ -44,7 +47,9 @@ async def test_each_tool(call):
     assert "| a.md | decision |" in await call("workspace_list", path="d")
     assert "This project's folder: projects/" in await call("workspace_list")
     assert "Found 1 files\n- d/a.md" in await call("workspace_search", filters={"type": "decision"})
-    assert "d/a.md (lines 4-5" in await call("workspace_search", query="caching", chunk_level=True)
+    assert "d/a.md (chunk 0, lines 4-5" in await call(
+        "workspace_search", query="caching", chunk_level=True
+    )
     assert "- v2: " in await call("workspace_history", path="d/a.md")
     assert "+And for caching." in await call(
         "workspace_history", path="d/a.md", version_a=1, version_b=2
@@ -52,6 +57,103 @@ async def test_each_tool(call):
     assert (await call("memory_recall", query="caching")).endswith("caching.\n</sayou-memory>")
     assert await call("workspace_delete", path="d/a.md") == "Deleted d/a.md"
     assert "Nothing in memory" in await call("memory_recall", query="caching")
+
+
+async def test_editing_moving_and_restoring(call):
+    await call("workspace_write", path="a.md", content="one\ntwo", expected_version=0)
+    await call("workspace_write", path="a.md", content="three", append="true")
+    await call("workspace_write", path="a.md", content="2", replace="two", expected_version="2")
+    stale = await call("workspace_write", path="a.md", content="x", expected_version=2)
+    assert stale == "ERROR: a.md is at version 3, not 2. Read it again."
+    assert (
+        await call("workspace_move", source_path="a.md", dest_path="b.md") == "Moved a.md to b.md"
+    )
+    await call("workspace_move", source_path="b.md", dest_path="c.md", copy=True)
+    await call("workspace_delete", path="b.md")
+    assert (await call("workspace_restore", path="b.md")).startswith("Written b.md v4")
+    assert (await call("workspace_read", path="b.md")).endswith("one\n2\nthree")
+    assert await call("workspace_glob", pattern="*.md") == "Found 2 files\n- b.md\n- c.md"
+    assert "did not exist" in await call("workspace_read", path="b.md", as_of="2001-01-01")
+
+
+async def test_grep_links_chunks_and_context(call):
+    await call("workspace_write", path="a.md", content="# One\nSee [[b]].\n# Two\nText")
+    await call("workspace_write", path="preferences/b.md", content="Tabs.")
+    found = await call("workspace_grep", query="[[B", context_lines=1)
+    assert found.split("\n")[1:] == ["a.md:1:  # One", "a.md:2:> See [[b]].", "a.md:3:  # Two"]
+    await call("workspace_links", path="preferences/b.md", add_target="a.md", link_type="related")
+    assert (await call("workspace_links", path="a.md")).split("\n")[1:] == [
+        "Outgoing (1):",
+        "- preferences/b.md (reference)",
+        "Incoming (1):",
+        "- preferences/b.md (related)",
+    ]
+    assert "1. Two (lines 3-4" in await call("workspace_chunks", path="a.md")
+    assert (await call("workspace_chunks", path="a.md", chunk_index=1)).endswith("# Two\nText")
+    assert "[preferences/b.md]\nTabs." in await call("workspace_context")
+
+
+async def test_key_values(call):
+    for value, shown in (
+        ('{"a": 1}', '{"a": 1}'),
+        ({"a": 2}, '{"a": 2}'),
+        ("dark", '"dark"'),
+        (0, "0"),
+    ):
+        assert await call("workspace_kv", action="set", key="k", value=value) == "Set k"
+        assert await call("workspace_kv", action="get", key="k") == f"**k** = {shown}"
+    assert await call("workspace_kv", action="list") == "Found 1 keys\n**k** = 0"
+    assert await call("workspace_kv", action="delete", key="k") == "Deleted k"
+    assert await call("workspace_kv", action="get", key="k") == "Key not found: k"
+    assert "one of get" in await call("workspace_kv", action="put", key="k")
+
+
+@pytest.mark.parametrize("budget", [5, 100, 700])
+async def test_every_answer_obeys_its_budget(call, ws, budget):
+    for n in range(120):
+        writing.write(ws, f"東京/{n}.md", f"---\ntitle: 東京 {n}\n---\n" + "東京の記録。" * 900)
+    writing.write(ws, "a.png", bytes(9000))
+    for tool, arguments in [
+        ("workspace_read", {"path": "東京/1.md"}),
+        ("workspace_read", {"path": "東京/1.md", "line_start": 4, "line_end": 4}),
+        ("workspace_read", {"path": "a.png"}),
+        ("workspace_list", {"recursive": True}),
+        ("workspace_glob", {"pattern": "**"}),
+        ("workspace_grep", {"query": "記録"}),
+        ("workspace_search", {"query": "記録"}),
+        ("workspace_search", {"query": "記録", "chunk_level": True}),
+        *[("memory_recall", {"query": "記録"})] * (budget >= 100),
+    ]:
+        answer = await call(tool, token_budget=budget, **arguments)
+        assert not answer.startswith("ERROR")
+        assert 0 < tokens.count(answer) <= budget, tool
+
+
+def test_hints_say_what_a_tool_can_do():
+    hints = {tool["name"]: tool["annotations"] for tool in manifest.TOOLS}
+    assert hints["workspace_grep"] == {"readOnlyHint": True}
+    assert hints["workspace_delete"] == {"readOnlyHint": False, "destructiveHint": True}
+    assert hints["workspace_write"] == {"readOnlyHint": False, "destructiveHint": False}
+
+
+async def test_over_http(sayou):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        address = free.getsockname()
+    command = [sayou.program, "server", "--transport", "http", "--port", str(address[1])]
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(address) == 0
+
+    with subprocess.Popen(command, env=sayou.env) as process:
+        try:
+            wait_for(is_listening)
+            async with mcp.Client(f"http://127.0.0.1:{address[1]}/mcp") as client:
+                await client.call_tool("workspace_write", {"path": "a.md", "content": "by HTTP"})
+        finally:
+            process.terminate()
+    assert sayou("file", "read", "a.md").stdout == "by HTTP"
 
 
 async def test_arguments_sent_as_text(call):

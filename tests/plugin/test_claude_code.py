@@ -121,6 +121,11 @@ def test_one_session_is_carried_into_the_next(rig, clone, repo, tmp_path):
     assert path.read_text(encoding="utf-8") == note
 
 
+def test_init_registers_the_server_where_the_client_reads_it(rig, sayou):
+    sayou.at(CLAUDE_CONFIG_DIR=str(rig.config_dir))("init", "--claude")
+    assert "Connected" in rig.cli("mcp", "get", "sayou", check=True).stdout
+
+
 def test_ws_explains_a_failed_install(rig, clone, repo):
     rig.extra_env = {"SAYOU_PYTHON": shutil.which("false")}
     rig.add_marketplace(clone)

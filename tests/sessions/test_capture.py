@@ -137,7 +137,35 @@ def test_commands_that_only_look(command, looks):
         ("npm run lint", "npm run build", False),
         ("make", "make deploy", False),
         ("ruff check . && pytest", "pytest", True),
+        ("git push -u origin fix", "git push", True),
+        ('git commit -m "b; c"', 'git commit -m "a"', True),
+        ("go test ./...", "go test ./cart", True),
+        ("npm test", "npm run test", True),
+        ("ruff check .", "ruff check src", True),
+        ("pytest a.py b.py", "pytest b.py", True),
+        ("pytest -n 4", "pytest tests/a.py", True),
+        ("cd web && npm test", "cd api && npm test", False),
+        ("pytest --collect-only", "pytest", False),
     ],
 )
 def test_which_pass_settles_which_failure(passed, failed, settles):
     assert commands.settles(passed, failed) == settles
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "outcome"),
+    [
+        ("docker logs api | tail", "TypeError: x", "ok"),
+        ('git commit -m "Fix 2 failing tests; tidy"', "Fix 2 failing tests; tidy", "ok"),
+        ("pytest | head -4", "a\nb\nc\nd", "unknown"),
+        ("pytest | head -4", "a\nb\nc\n3 passed", "ok"),
+        ("python app.py 2>&1 | tail", "TypeError: x", "failed"),
+    ],
+)
+def test_outcomes_behind_a_pipe(command, output, outcome):
+    assert commands.hidden_outcome(command, output) == outcome
+
+
+def test_a_redirected_echo_is_file_contents():
+    command = "printf 'a > b\\n' > notes.txt && echo done >&2"
+    assert commands.without_files(command) == "printf … > notes.txt && echo done >&2"

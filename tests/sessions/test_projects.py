@@ -116,3 +116,28 @@ def test_the_default_home_is_platformdirs(monkeypatch, xdg, platform):
     monkeypatch.setattr(sys, "platform", platform)
     theirs = macos.MacOS if platform == "darwin" else unix.Unix
     assert homes.locate() == theirs("sayou").user_data_dir
+
+
+def test_a_folder_keeps_its_project_and_its_pause_when_git_comes(sayou, tmp_path):
+    (tmp_path / "app/sub").mkdir(parents=True)
+    app = sayou.at(tmp_path / "app")
+    name = app.json("pause")["project"]
+    assert app.at(tmp_path / "app/sub").json("status")["paused"]
+    make_repo(app.cwd, "git@example.com:t/app.git")
+    status = app.json("status")
+    assert (status["project"], status["paused"]) == (name, True)
+
+
+@pytest.mark.parametrize(("second_remote", "projects"), [("t/client-b", 2), ("t/client-a", 1)])
+def test_clones_part_only_when_their_remotes_do(tmp_path, project_of, second_remote, projects):
+    clones = [make_repo(tmp_path / name, "git@example.com:t/starter") for name in "ab"]
+    assert len(set(map(project_of, clones))) == 1
+    for clone, remote in zip(clones, ("t/client-a", second_remote), strict=True):
+        git(clone, "remote", "set-url", "origin", f"git@example.com:{remote}")
+    for _ in range(2):
+        assert len(set(map(project_of, clones))) == projects
+
+
+def test_azures_two_spellings_agree():
+    ssh = gits.address("git@ssh.dev.azure.com:v3/org/proj/shop")
+    assert ssh == gits.address("https://org@dev.azure.com/org/proj/_git/shop")

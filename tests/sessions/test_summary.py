@@ -36,12 +36,42 @@ def test_only_what_still_fails_is_left_failing(session, session_notes):
     assert "Left failing: `mypy .`" in session_notes()[0]
 
 
-def test_thanks_do_not_replace_the_outcome(session, session_notes):
+@pytest.mark.parametrize(
+    ("prompt", "command", "reply", "is_mentioned"),
+    [
+        ("thanks, awesome", None, "You're welcome!", False),
+        ("commit and push", "git push", "Pushed.", True),
+        ("<task-notification>", None, "That was just the dev server exiting.", True),
+    ],
+)
+def test_a_small_last_turn_does_not_replace_the_outcome(
+    session, session_notes, prompt, command, reply, is_mentioned
+):
     session.prompt("Switch the ledger to Postgres")
+    session.edit("ledger.py")
     session.reply("The ledger is on Postgres now.")
-    session.prompt("thanks")
-    session.reply("You're welcome!")
+    session.prompt(prompt)
+    if command:
+        session.run(command)
+    session.reply(reply)
     assert "- Outcome: The ledger is on Postgres now.\n" in session_notes()[0]
+    assert (f"- Then: {reply}" in session_notes()[0]) == is_mentioned
+
+
+def test_the_title_is_the_request_that_led_to_the_work(session, session_notes):
+    session.prompt("git pull")
+    session.run("git pull")
+    session.reply("Up to date.")
+    paste = "npm WARN deprecated glob@7\n" * 300
+    session.prompt(
+        f'<pasted_content id="6">\n{paste}</pasted_content id="6">\nfix the failing build'
+    )
+    session.reply("Shall I?")
+    session.prompt("looks good, go ahead")
+    session.edit("package.json")
+    session.reply("It builds.")
+    assert "\n# fix the failing build\n" in session_notes()[0]
+    assert "pasted_content" not in session_notes()[0]
 
 
 @pytest.mark.parametrize("prompt", [None, "ok, go on", "look around the repo"])
@@ -62,7 +92,7 @@ def test_thirty_stops_give_one_note_with_the_last_word(session, session_notes):
     for n in range(30):
         session.reply(f"Counted {n // 10} widgets.")
     (note,) = session_notes()
-    assert "Outcome: Counted 2 widgets." in note
+    assert "Then: Counted 2 widgets." in note
     assert note.count("**Reply:**") == 3
 
 
