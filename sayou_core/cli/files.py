@@ -13,6 +13,7 @@ from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, source_option, with_workspace
 from sayou_core.sessions import upkeep
 from sayou_core.store.content import MAX_BYTES
+from sayou_core.text.decode import decode
 from sayou_core.workspace import finding, grepping, listing, purging, reading, versions, writing
 from sayou_core.workspace.core import Workspace
 
@@ -247,7 +248,9 @@ def purge(
     if (path is None) == (text is None):
         raise click.UsageError("Give either a PATH or --text.")
     if text == "-":
-        text = sys.stdin.readline().rstrip("\r\n")
+        if not (yes or dry_run):
+            raise click.UsageError("With the text on stdin there is no way to ask. Add --yes.")
+        text = decode(sys.stdin.buffer.read()).rstrip("\r\n")
     result = purging.purge(ws, path=path, text=text, dry_run=True)
     extent = f"{counted(result['versions'], 'version')} of {counted(len(result['paths']), 'note')}"
     if not dry_run:
@@ -259,4 +262,9 @@ def purge(
             upkeep.purge_text(ws.settings.home, text)
         else:
             upkeep.purge_notes(ws.settings.home, result["paths"])
+    common.warn(["no note has that exact text"] * (not result["paths"]))
     common.report(result, as_json, f"{'Would purge' if dry_run else 'Purged'} {extent}.")
+    if result["left_in"]:
+        raise click.ClickException(
+            f"Files that are not notes also have it. Delete them: {', '.join(result['left_in'])}"
+        )

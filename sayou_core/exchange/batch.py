@@ -13,6 +13,8 @@ from typing import TypedDict
 
 from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.search.index import Progress
+from sayou_core.store.change import IMPORT, Change
+from sayou_core.store.content import digest
 from sayou_core.store.history import History
 from sayou_core.workspace.core import Workspace, operation
 
@@ -112,14 +114,31 @@ def foreign_database(path: str) -> Iterator[sqlite3.Connection]:
 class Marks:
     """Which of another program's records a workspace has had, so that a repeat adds nothing."""
 
-    KEY = "import"
-
     def __init__(self) -> None:
-        self._paths: dict[str, str] | None = None
+        self._keys: dict[str, str] | None = None
 
     def of(self, history: History) -> dict[str, str]:
-        """The key that each mark was imported under."""
-        if self._paths is None:
-            query = "SELECT json_extract(meta, '$.import') AS m, key FROM changes WHERE m NOT NULL"
-            self._paths = dict(history.db.execute(query).fetchall())
-        return self._paths
+        """The key that each mark was imported under. A purged mark is here as its hash."""
+        if self._keys is None:
+            query = (
+                f"SELECT json_extract(meta, '$.{IMPORT}') AS m, key FROM changes WHERE m NOT NULL"
+            )
+            self._keys = dict(history.db.execute(query).fetchall())
+        return self._keys
+
+    def is_purged(self, history: History, mark: str) -> bool:
+        return digest(mark.encode()) in self.of(history)
+
+
+def is_news(history: History, head: Change, data: bytes, source: str, report: Report) -> bool:
+    """Whether `data` should follow `head`. What was edited or deleted here is never undone."""
+    key, earlier = digest(data), history.ancestry(head)
+    imported = next((change for change in earlier if change.source == source), None)
+    if key in ({head.content, imported.content} if imported else {c.content for c in earlier}):
+        return False
+    if imported and imported.content != head.content:
+        report.warn(head.key, "it has changed both there and here, so the note here was kept")
+        return False
+    if not imported and head.content:
+        report.warn(head.key, f"it replaces a note that was here, kept as version {head.version}")
+    return True

@@ -36,21 +36,20 @@ def import_folder(
     taken: dict[str, str] = {}
 
     def bring(name: str, history: History) -> bool:
-        path = paths.file_path(f"./{prefix}/{name}")
+        # In an export of ours, a name may stand for a path that no disk can hold.
+        known = history.db.execute("SELECT path FROM mirror WHERE name = ?", (name,)).fetchone()
+        path = paths.path_of_name(f"{prefix}/{known[0] if known else name}".lstrip("/"))
         if taken.setdefault(path, name) != name:
             raise AlreadyExistsError(f"{taken[path]} has the same path. Rename one of them.")
         if not (found := folder.read(name)):
             raise InvalidInputError("It is not a file that can be read. Check its permissions.")
         head = history.head(path)
-        # What was imported once and edited or deleted since must not come back.
-        if head and _has_had(history, head, found.data):
+        if head and not batch.is_news(history, head, found.data, SOURCE, report):
             return False
         _, warning = writing.inspect(path, found.data)
         # Dated by the file, but never before the version that it follows.
         moment = min(max(found.modified, head.time if head else 1), dates.now())
         writing.put(history, path, found.data, ws.stamp(SOURCE, moment))
-        if head and head.content and head.source != SOURCE:
-            report.warn(path, f"it replaces a note that was here, kept as version {head.version}")
         if warning:
             report.warn(path, warning)
         return True

@@ -14,7 +14,7 @@ from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Item, Marks, Report
 from sayou_core.search.index import Progress
 from sayou_core.store import names
-from sayou_core.store.change import KV, LINK, Stamp, canonical
+from sayou_core.store.change import IMPORT, KV, LINK, Change, Stamp, canonical
 from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
@@ -100,7 +100,7 @@ class _Replay:
         for entry in self._log:
             action, path = entry["action"], entry["file_path"] or ""
             origin, _, destination = path.partition(" -> ")
-            mark = f"{self._workspace['id']}:{entry['id']}"
+            mark = str(entry["id"])
             if version := self._versions.pop(entry["version_id"], None):
                 copied = origin if action == "copy" else None
                 yield self._version_item(version, destination if copied else path, entry, copied)
@@ -114,8 +114,11 @@ class _Replay:
         return actions[-1:] == ["delete"]
 
     def _item(self, label: str, mark: str, step: Step) -> Item:
+        mark = f"{self._workspace['id']}:{mark}"
+
         def work(history: History) -> bool:
-            return mark not in self._marks.of(history) and bool(step(history, {Marks.KEY: mark}))
+            is_done = mark in self._marks.of(history) or self._marks.is_purged(history, mark)
+            return not is_done and bool(step(history, {IMPORT: mark}))
 
         return f"{self._workspace['org_id']}/{self._workspace['slug']}: {label}", work
 
@@ -159,7 +162,7 @@ class _Replay:
         return head and history.move(head, self._place(history, new), stamp, meta)
 
     def _value(self, row: Row, history: History, meta: dict[str, str]) -> object:
-        if (head := history.head(row["key"], KV)) and Marks.KEY not in head.meta:
+        if (head := history.head(row["key"], KV)) and not self._is_ours(head):
             self._report.warn(row["key"], "the key has been set here since, so it was left alone")
             return False
         if row["expires_at"]:
@@ -187,11 +190,14 @@ class _Replay:
         if theirs not in self._places:
             path = paths.file_path(f"./{theirs}")
             head = history.head(path)
-            if head and not any(Marks.KEY in change.meta for change in history.ancestry(head)):
+            if head and not any(map(self._is_ours, history.ancestry(head))):
                 path = names.distinct(path, self._workspace["id"])
                 self._report.warn(theirs, f"another note has this path, so it is at {path}")
             self._places[theirs] = path
         return self._places[theirs]
+
+    def _is_ours(self, change: Change) -> bool:
+        return change.meta.get(IMPORT, "").startswith(self._workspace["id"])
 
     def _stamp(self, time: str, author: str | None = None, source: str | None = None) -> Stamp:
         return Stamp(_moment(time), author or self._workspace["created_by"], source)

@@ -12,8 +12,7 @@ from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Item, Marks, Report
 from sayou_core.search.index import Progress
 from sayou_core.store import names
-from sayou_core.store.change import TAG, canonical
-from sayou_core.store.content import digest
+from sayou_core.store.change import IMPORT, TAG, canonical
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.system import git
@@ -34,7 +33,7 @@ def import_store(
     if not os.path.isdir(memories.root):
         raise InvalidInputError(f"There is no {memories.root}. Name a folder such as ~/.silo.")
     found = sorted(name for name, _ in memories.walk() if name.lower().endswith(".md"))
-    items: list[Item] = [(n, partial(_memory, ws, memories, marks, dry_run, n)) for n in found]
+    items: list[Item] = [(n, partial(_memory, ws, memories, marks, report, n)) for n in found]
     with report.attempt("graph.db"):
         items += _relations(ws, os.path.join(root, "graph.db"))
     batch.run(ws, items, report, progress)
@@ -42,7 +41,7 @@ def import_store(
 
 
 def _memory(
-    ws: Workspace, memories: Folder, marks: Marks, dry_run: bool, name: str, history: History
+    ws: Workspace, memories: Folder, marks: Marks, report: Report, name: str, history: History
 ) -> bool:
     if not (found := memories.read(name)):
         raise InvalidInputError("It is not a file that can be read.")
@@ -50,18 +49,22 @@ def _memory(
     memory_id = header.setdefault("id", paths.stem(name))
     data = _as_note(header, body).encode()
     mark = f"silo:{memory_id}"
+    if marks.is_purged(history, mark):
+        return False
     if earlier := marks.of(history).get(mark):
         path = history.follow(earlier, 0)
         head = history.head(path)
-        if head and digest(data) in {change.content for change in history.ancestry(head)}:
+        if head and not batch.is_news(history, head, data, SOURCE, report):
             return False
     else:
-        path = paths.file_path(f"{_folder(ws, header.get('source'), dry_run)}/{memory_id}.md")
+        path = paths.file_path(
+            f"{_folder(ws, header.get('source'), report.dry_run)}/{memory_id}.md"
+        )
         path = names.distinct(path, mark) if history.head(path) else path
         writing.check_free(history, path)
     created = header.get("created_at") if not earlier else None
     stamp = ws.stamp(SOURCE, dates.parse_moment(created) if created else None)
-    history.put(path, data, stamp, {Marks.KEY: mark})
+    history.put(path, data, stamp, {IMPORT: mark})
     return True
 
 

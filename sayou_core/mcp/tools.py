@@ -87,7 +87,9 @@ def workspace_read(
     start = 1 if line_start is None else line_start
     part = reading.read_lines(ws, path, start, line_end, token_budget=room, **when)
     facts = f"lines {part['line_start']}-{part['line_end']} of {part['total_lines']}"
-    if part["truncated"]:
+    if part["truncated"] and "\n" not in part["content"]:
+        facts += "; cut at or within this line: raise token_budget, or grep"
+    elif part["truncated"]:
         facts += f"; cut to the budget, go on with line_start={part['line_end'] + 1}"
     return tokens.fit(f"**{part['path']}** ({facts})\n\n{part['content']}", budget)
 

@@ -12,6 +12,7 @@ KV = "kv"
 LINK = "link"
 TAG = "tag"
 PURGE = "purge"
+IMPORT = "import"  # in `meta`: the record of another program that a change came from
 
 
 def canonical(value: Any) -> str:

@@ -66,15 +66,19 @@ def is_damage(error: sqlite3.Error) -> bool:
     return _error_name(error).startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
+def damaged(path: str, cause: str) -> str:
+    return (
+        f"{path} is damaged ({cause}) and was left untouched. "
+        "Restore it from a backup, or move it away to start a new history from files/."
+    )
+
+
 def explain(error: sqlite3.Error | OSError, folder: str) -> str:
     """The cause and the remedy of a failure in the workspace at `folder`."""
     if isinstance(error, TimeoutError) or (isinstance(error, sqlite3.Error) and is_busy(error)):
         return f"The workspace at {folder} is locked by another process. Try again in a moment."
     if isinstance(error, sqlite3.Error) and is_damage(error):
-        return (
-            f"{os.path.join(folder, 'history.db')} is damaged ({error}) and was left untouched. "
-            "Restore it from a backup, or move it away to start a new history from files/."
-        )
+        return damaged(os.path.join(folder, "history.db"), str(error))
     if "fts5" in str(error) and "no such module" in str(error):
         return "This Python's SQLite has no FTS5. Use a Python from python.org, Debian or uv."
     return (

@@ -9,7 +9,7 @@ from typing import Any
 from sayou_core.errors import InvalidInputError
 from sayou_core.store import database, schema
 from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
-from sayou_core.store.content import Content
+from sayou_core.store.content import Content, digest
 
 _HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
 _IS_DEPARTURE = "content IS NULL AND json_extract(meta, '$.moved_to') NOT NULL"
@@ -78,14 +78,18 @@ class History:
         row = self.db.execute("SELECT count(*) FROM heads WHERE kind = ?", (PURGE,)).fetchone()
         return int(row[0])
 
-    def ancestry(self, head: Change) -> list[Change]:
-        """`head` and everything that led to it, through moves, newest first."""
+    def ancestry(self, head: Change, *, past_departures: bool = True) -> list[Change]:
+        """`head` and everything that led to it, through moves, newest first.
+
+        Past a departure lie the versions of another file, which had the path and moved away.
+        """
         found, waiting = {head.id: head}, list(head.parents)
         while waiting:
             if (parent := waiting.pop()) not in found:
                 for change in self.select("SELECT * FROM changes WHERE id = ?", parent):
-                    found[parent] = change
-                    waiting += change.parents
+                    if past_departures or "moved_to" not in change.meta:
+                        found[parent] = change
+                        waiting += change.parents
         return sorted(found.values(), key=lambda change: -change.seq)
 
     def moved_away(self) -> list[Change]:
@@ -119,7 +123,14 @@ class History:
 
     def content_key(self, change: Change) -> str:
         """The hash of what `change` shows: its content, or what a purge put in its place."""
-        key = change.content or ""
+        return self._replacement(change.content or "")
+
+    def scrubbed(self, data: bytes) -> bytes:
+        """`data`, or what a purge put in its place."""
+        key = digest(data)
+        return data if (clean := self._replacement(key)) == key else self.content.get(clean)
+
+    def _replacement(self, key: str) -> str:
         while (purge := self.head(key, PURGE)) and purge.content:
             key = purge.content
         return key

@@ -150,12 +150,14 @@ class Mirror:
         self._remember(Entry(path, name, key, found.signature))
         if head and head.content == key:
             self._done(path)
-        elif self._history.head(key, PURGE):
-            self._history.unmirror(path)
-        elif not entry or entry.hash != key:
-            meta = head.content_meta if head else {}
-            self._history.put(path, found.data, self._stamp(path, found), meta)
-            self._done(path)
+        elif not entry or entry.hash != key or self._history.head(key, PURGE):
+            data, stamp = self._history.scrubbed(found.data), self._stamp(path, found)
+            if not head or head.content != digest(data):
+                self._history.put(path, data, stamp, head.content_meta if head else {})
+            if data == found.data:
+                self._done(path)
+            else:
+                self._history.unmirror(path)
 
     def _absorb_name(self, name: str, gone: list[Entry]) -> None:
         if not name.isprintable() and name.encode(errors="replace").decode() != name:
@@ -163,18 +165,22 @@ class Mirror:
         if entry := self._entry("name", name) or self._twin(name):
             self._absorb(entry.path, entry.name)
             return
-        path = paths.file_path(f"./{name}")
-        if self._entry("path", path) and path not in (entry.path for entry in gone):
-            raise InvalidInputError(f"Another file already has the path {path}. Rename one.")
         if not (found := self.folder.read(name)):
             return
-        if origin := self._origin(found, gone):
-            head = self._history.current(origin.path)
-            if head and origin.path != path and not self._history.current(path):
-                gone.remove(origin)
-                self._history.move(head, path, self._stamp(path))
-                self._forget(origin.path)
-                self._done(origin.path)
+        path, origin = paths.path_of_name(name), self._origin(found, gone)
+        if origin and paths.filename(origin.name) == paths.filename(name):
+            # Only its folder changed, and its name on disk may be an escaped one.
+            path = path.removesuffix(paths.filename(path)) + paths.filename(origin.path)
+        if self._entry("path", path) and path not in (entry.path for entry in gone):
+            raise InvalidInputError(f"Another file already has the path {path}. Rename one.")
+        head = origin and self._history.current(origin.path)
+        if origin and head and origin.path != path and not self._history.current(path):
+            gone.remove(origin)
+            self._history.move(head, path, self._stamp(path))
+            self._forget(origin.path)
+            self._done(origin.path)
+            # If a write had not reached the file yet, its old bytes must not pass for an edit.
+            self._remember(origin._replace(path=path, name=name))
         self._absorb(path, name)
 
     def _origin(self, found: OnDisk, gone: list[Entry]) -> Entry | None:

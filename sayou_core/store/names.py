@@ -8,7 +8,7 @@ import unicodedata
 from sayou_core.store.content import digest
 
 _MAX_BYTES = 200
-_ILLEGAL = r'(?i)[<>:"|?*/\\]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)|\.git$).'
+_ILLEGAL = r'(?i)[<>:"|?*/\\]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).'
 _IGNORED = (
     r"(?is)\..*|~\$.*|#.*#|.*~|4913|thumbs\.db|desktop\.ini"
     r"|.*(?:\.(?:sw[a-px]|tmp|crswap|crdownload|part)|\.tmp\.[\w.]*\d[\w.]*|___jb_\w+___)"
@@ -20,8 +20,14 @@ def portable(path: str) -> str:
 
 
 def portable_part(part: str) -> str:
-    name = re.sub(_ILLEGAL, lambda found: f"%{ord(found[0]):02X}", part)
+    name = re.sub(_ILLEGAL, _escaped, part)
+    for end in ("^[.~]", ".$"):  # a scan must see it, and it must not land in .git
+        name = re.sub(end, _escaped, name) if is_ignored(name) else name
     return distinct(name, part) if len(name.encode()) > _MAX_BYTES else name
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return f"%{ord(character[0]):02X}"
 
 
 def distinct(name: str, seed: str) -> str:

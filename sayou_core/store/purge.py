@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.store import names
-from sayou_core.store.change import FILE, LINK, PURGE, Change, Stamp, canonical
+from sayou_core.store.change import FILE, IMPORT, LINK, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import digest
 from sayou_core.store.history import History
+from sayou_core.text.decode import encoding_of
 
 MARK = "[purged]"
+_WORDS = ("moved_from", "moved_to", "copied_from", "generated")  # the user's, among `meta`
 
 
 class Plan(NamedTuple):
@@ -25,15 +27,18 @@ class Plan(NamedTuple):
 
 def plan_path(history: History, head: Change) -> Plan:
     """Every version of the file, under each name that it has had."""
-    changes = history.ancestry(head)
+    if "moved_to" in head.meta:
+        now = history.follow(head.key, head.seq - 1)
+        raise InvalidInputError(f"{head.key} moved to {now}. Purge that, which erases both names.")
+    changes = history.ancestry(head, past_departures=False)
     ids = {change.id for change in changes}
     for path in {change.key for change in changes}:
         for change in history.select("SELECT * FROM changes WHERE kind=? AND key=?", FILE, path):
-            if change.id not in ids and not change.content and ids.issuperset(change.parents):
+            if "moved_to" in change.meta and ids.issuperset(change.parents):
                 changes.append(change)  # the deletion that a move left behind
-        for link in history.select("SELECT * FROM changes WHERE kind = ?", LINK):
-            if path in json.loads(link.key)[:2] and link not in changes:
-                changes.append(link)
+    for link in history.select("SELECT * FROM changes WHERE kind = ?", LINK):
+        if head.key in (history.follow(end, link.seq) for end in json.loads(link.key)[:2]):
+            changes.append(link)
     return Plan(None, set(), changes, [change for change in changes if change.kind == FILE])
 
 
@@ -45,8 +50,10 @@ def plan_text(history: History, text: str) -> Plan:
     # A change cannot be edited, so one that names the text is replayed, with all that follows it.
     replayed: dict[str, Change] = {}
     for change in everything:
-        labels = (change.key, change.author, change.source or "", *change.meta.values())
-        if any(text in label for label in labels) or not replayed.keys().isdisjoint(change.parents):
+        labels = (change.key, change.author, change.source or "", *map(change.meta.get, _WORDS))
+        if any(text in (label or "") for label in labels) or not replayed.keys().isdisjoint(
+            change.parents
+        ):
             replayed[change.id] = change
     affected = [c for c in everything if c.id in replayed or history.content_key(c) in contents]
     return Plan(text, contents, list(replayed.values()), affected)
@@ -66,7 +73,12 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
                 meta = head.content_meta if kind == FILE else head.meta
                 history.put(key, history.read(head), stamp, meta, kind)
     for change in plan.changes:
-        history.append(PURGE, change.id, None, [], stamp, {"of": "change"})
+        meta = {"of": "change"}
+        if (
+            IMPORT in change.meta and not plan.text
+        ):  # so that importing again does not bring it back
+            meta[IMPORT] = digest(change.meta[IMPORT].encode())
+        history.append(PURGE, change.id, None, [], stamp, meta)
     remaining = history.select("SELECT * FROM changes WHERE content NOT NULL AND kind != ?", PURGE)
     used = {history.content_key(change) for change in remaining}
     history.content.erase(set(history.content.hashes()) - used)
@@ -85,10 +97,9 @@ def compact(history: History) -> None:
 
 def scrub(data: bytes, text: str) -> bytes:
     """`data` without `text`, in any encoding that notes are read in."""
-    spellings = {text, canonical(text)[1:-1]}  # key-values hold it as JSON
-    encodings = ["utf-8", "cp1252"]
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        encodings.append("utf-16-le" if data[0] == 0xFF else "utf-16-be")
+    bare = text.replace("\r\n", "\n")
+    spellings = {bare, bare.replace("\n", "\r\n"), canonical(bare)[1:-1]}  # the last, in JSON
+    encodings = dict.fromkeys([encoding_of(data), "utf-8", "cp1252"])
     for encoding in encodings:
         for spelling in spellings:
             needle = spelling.encode(encoding, "ignore")
@@ -119,7 +130,7 @@ def _replay(history: History, text: str, changes: list[Change]) -> None:
         for parent in change.parents:
             parents += history.select("SELECT * FROM changes WHERE id = ?", parent)
         stamp = Stamp(change.time, clean(change.author), change.source and clean(change.source))
-        meta = {name: clean(value) for name, value in change.meta.items()}
+        meta = {name: clean(v) if name in _WORDS else v for name, v in change.meta.items()}
         content = change.content and history.content_key(change)
         copies[change.id] = history.append(
             change.kind, keys[change.key], content, parents, stamp, meta

@@ -16,6 +16,8 @@ _TYPES = {
     "jpg": "image/jpeg",
     "js": "text/javascript",
     "json": "application/json",
+    "markdown": MARKDOWN,
+    "md": MARKDOWN,
     "mp3": "audio/mpeg",
     "mp4": "video/mp4",
     "pdf": "application/pdf",
@@ -31,6 +33,7 @@ _TYPES = {
     "yml": "application/yaml",
     "zip": "application/zip",
 }
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TEXT_SUBTYPES = ("json", "xml", "yaml", "toml", "javascript")
 
 
@@ -47,10 +50,14 @@ def interpret(path: str, data: bytes, declared: str | None = None) -> tuple[str,
     content_type = declared or _TYPES.get(extension, MARKDOWN)
     if not is_text_type(content_type):
         return content_type, None
-    text = decode(data)
-    if content_type == MARKDOWN and not declared and extension != "md" and "\0" in text:
+    is_guess = not declared and extension not in _TYPES
+    if is_guess and not data.startswith(_UTF16_MARKS) and not _is_plain_utf8(data):
         return "application/octet-stream", None
-    return content_type, text
+    return content_type, decode(data)
+
+
+def _is_plain_utf8(data: bytes) -> bool:
+    return b"\0" not in data and data.decode("utf-8", "ignore").encode() == data
 
 
 def decode(data: bytes) -> str:
@@ -59,8 +66,12 @@ def decode(data: bytes) -> str:
 
 
 def encoding_of(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if data.startswith(_UTF16_MARKS):
         return "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    # With no mark, UTF-16 shows by the NUL beside most of its letters.
+    even, odd = data[:400:2].count(0), data[1:400:2].count(0)
+    if len(data) % 2 == 0 and abs(even - odd) > max(min(len(data), 400) / 4, 1):
+        return "utf-16-le" if odd > even else "utf-16-be"
     if data.isascii() or data.startswith(codecs.BOM_UTF8):
         return "utf-8"
     # One damaged byte should not turn the rest of a UTF-8 file into mojibake.

@@ -47,7 +47,7 @@ def _exact_text(data: bytes) -> str:
 
 def _like(original: bytes, text: str) -> bytes:
     encoding = encoding_of(original)
-    has_mark = encoding.startswith("utf-16") or original.startswith(codecs.BOM_UTF8)
+    has_mark = original.startswith("\ufeff".encode(encoding, "ignore") or codecs.BOM_UTF8)
     try:
         return ("\ufeff" * has_mark + text).encode(encoding, "surrogateescape")
     except UnicodeEncodeError:

@@ -43,6 +43,14 @@ def file_path(path: str) -> str:
     raise InvalidInputError("The path is empty. Give one such as notes/plan.md.")
 
 
+def path_of_name(name: str) -> str:
+    """The path of a file that was found in a folder. It must be one that a caller could give."""
+    path = file_path(f"./{name}")
+    if path != path.strip() or _MACHINE_PATH.match(path):
+        raise InvalidInputError(f"{name!r} cannot be a note's path. Rename it.")
+    return path
+
+
 def filename(path: str) -> str:
     return path.rpartition("/")[2]
 

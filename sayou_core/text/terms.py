@@ -12,6 +12,28 @@ _HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[
 _STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")  # Unicode does not decompose these
 _MAX_TERM = 64
 
+# The stemmer only strips endings. Forms that are also common nouns (left, saw) are not here.
+_IRREGULAR = {
+    form: forms[0]
+    for forms in (
+        group.split("/")
+        for group in """
+        become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought
+        catch/caught child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven
+        eat/ate/eaten fall/fell/fallen feel/felt fight/fought find/found fly/flew/flown
+        forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/went/gone/goes
+        grow/grew/grown hear/heard hide/hid/hidden hold/held index/indices keep/kept know/knew/known
+        lead/led lose/lost make/made man/men mean/meant meet/met pay/paid rebuild/rebuilt
+        rewrite/rewrote/rewritten ride/rode/ridden run/ran say/said see/seen sell/sold send/sent
+        show/shown sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent stand/stood
+        steal/stole/stolen swim/swam take/took/taken teach/taught tell/told
+        throw/threw/thrown understand/understood wear/wore/worn win/won woman/women
+        write/wrote/written
+        """.split()
+    )
+    for form in forms[1:]
+}
+
 
 def terms(text: str) -> list[str]:
     """Lower-case words without accents; identifiers whole and in parts; CJK as character pairs."""
@@ -20,6 +42,10 @@ def terms(text: str) -> list[str]:
 
 def words(text: str) -> list[list[str]]:
     """The terms of each word. An identifier's whole form comes first, then its parts."""
+    # Before it is split: the month is no stop word, and "won't" has not won.
+    if "May" in text:
+        text = re.sub(r"(?<=[a-z0-9,] )May\b|\bMay(?=,? \d)", "Maymonth", text)
+    text = text.replace("won't", "will not")
     if text.isascii():
         return [_split(word) for word in _ASCII_WORD.findall(text)]
     # These patterns are slow to compile, so ASCII text never pays for them.
@@ -41,7 +67,8 @@ def is_unspaced(term: str) -> bool:
 
 def _split(word: str) -> list[str]:
     if "_" not in word and (word.islower() or word.istitle() or word.isupper() or word.isdigit()):
-        return [word.casefold()[:_MAX_TERM]]
+        term = word.casefold()[:_MAX_TERM]
+        return [_IRREGULAR.get(term, term)]
     parts = _HUMP.findall(word) if word.isascii() else word.split("_")
     whole = word.replace("_", "").casefold()[:_MAX_TERM]
     if len(parts) < 2:

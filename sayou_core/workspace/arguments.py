@@ -9,7 +9,7 @@ from sayou_core.text.decode import well_formed
 def whole_number(name: str, value: int, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InvalidInputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
-    return min(value, 2**31)
+    return min(value, 2**30)
 
 
 def text(name: str, value: str) -> str:

@@ -139,9 +139,15 @@ class Workspace:
         else:
             if self._before_opening:
                 self._before_opening()
-            self.history = History(os.path.join(self.folder, "history.db"), self._patience)
-            self.mirror = Mirror(self.files_dir, self.history, self.settings.user_id)
+            history_path = os.path.join(self.folder, "history.db")
             index_path = os.path.join(self.folder, "index.db")
+            # An index is made after its history, so this one has been cut off, not just created.
+            if all(map(os.path.exists, (index_path, history_path))) and not os.path.getsize(
+                history_path
+            ):
+                raise StoreError(database.damaged(history_path, "it is empty"))
+            self.history = History(history_path, self._patience)
+            self.mirror = Mirror(self.files_dir, self.history, self.settings.user_id)
             self.index_file = IndexFile(index_path, self.history, self._patience)
             self._is_open = True
             self._next_scan = -FOREVER if self._scans else FOREVER

@@ -168,7 +168,7 @@ def _added(ws: Workspace) -> list[tuple[Change, Link]]:
             target_path=ws.history.follow(target, change.seq),
             link_type=kind,
             auto_detected=False,
-            context=json.loads(ws.history.read(change))["context"],
+            context=json.loads(ws.history.read(change)).popitem()[1],
             created_by=change.author,
         )
         found.append((change, link))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import date
 
-from sayou_core.errors import NotFoundError
+from sayou_core.errors import InvalidInputError, NotFoundError
 from sayou_core.store.change import Change
 from sayou_core.text import dates, paths
 from sayou_core.text.decode import interpret
@@ -12,17 +12,22 @@ from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace
 
 
-def head(ws: Workspace, path: str) -> Change:
+def head(ws: Workspace, path: str, *, needs_file: bool = False) -> Change:
     """The newest change of a file that exists or once did."""
     path = paths.file_path(path)
-    ws.mirror.notice(path)
+    try:
+        ws.mirror.notice(path)
+    except InvalidInputError:
+        # Something unreadable in files/ is no reason to withhold the past.
+        if needs_file or not ws.history.head(path):
+            raise
     if found := ws.history.head(path):
         return found
     raise missing(ws, path)
 
 
 def current(ws: Workspace, path: str) -> Change:
-    found = head(ws, path)
+    found = head(ws, path, needs_file=True)
     if not found.content:
         raise missing(ws, found.key)
     return found

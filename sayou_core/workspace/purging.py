@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.store import purge as store
+from sayou_core.store.content import MAX_BYTES
+from sayou_core.system import disk
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import PurgeResult
@@ -35,4 +39,17 @@ def purge(
         if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:
             raise StoreError(f"Purged from the history, but not yet from files/: {problems[0]}")
     versions = sum(change.is_version for change in plan.affected)
-    return PurgeResult(paths=touched, versions=versions, purged=not dry_run)
+    left_in = _other_programs_copies(ws, plan.text) if plan.text else []
+    return PurgeResult(paths=touched, versions=versions, purged=not dry_run, left_in=left_in)
+
+
+def _other_programs_copies(ws: Workspace, text: str) -> list[str]:
+    """An editor's backup or Obsidian's trash is not ours to change, but the user must know."""
+    ours = {os.path.join(ws.files_dir, entry.name) for entry in ws.mirror.entries()}
+    found = []
+    for folder, _, leaves in os.walk(ws.files_dir):
+        for path in (os.path.join(folder, leaf) for leaf in leaves):
+            if path not in ours and os.path.isfile(path) and os.path.getsize(path) <= MAX_BYTES:
+                data = disk.read(path) or b""
+                found += [path] * (store.scrub(data, text) != data)
+    return sorted(found)

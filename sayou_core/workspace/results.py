@@ -133,6 +133,7 @@ class PurgeResult(TypedDict):
     paths: list[str]
     versions: int
     purged: bool
+    left_in: list[str]
 
 
 class CopyResult(TypedDict):

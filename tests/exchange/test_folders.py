@@ -79,3 +79,21 @@ def test_the_workspace_is_neither_source_nor_target(sayou, files, tmp_path):
         assert "inside the workspace" in sayou(command, "folder", files, code=1).stderr
     sayou("import", "folder", tmp_path)
     assert sayou.json("file", "glob", "sayou/**")["total"] == 0
+
+
+def test_a_source_that_goes_back_is_followed_until_the_note_is_edited_here(sayou, vault):
+    for state in ("open", "closed", "open"):
+        (vault / "Home.md").write_text(state)
+        sayou("import", "folder", vault)
+        assert sayou("file", "read", "Home.md").stdout == state
+    sayou("file", "write", "Home.md", "mine")
+    (vault / "Home.md").write_text("theirs")
+    assert "both" in sayou.json("import", "folder", vault)["warnings"][0]["message"]
+    assert sayou("file", "read", "Home.md").stdout == "mine"
+
+
+def test_importing_our_own_export_adds_nothing(sayou, tmp_path):
+    for path in ("Q: why?.md", "plan.md", "Plan.md"):
+        sayou("file", "write", path, path)
+    sayou("export", "folder", tmp_path / "out")
+    assert sayou.json("import", "folder", tmp_path / "out")["unchanged"] == 3

@@ -128,3 +128,19 @@ def test_an_existing_store_is_taken_over_once_with_its_config(
 def test_a_damaged_old_store_is_a_warning(sayou, source):
     source(STORE, lambda old: (old / "sayou.db").write_text("garbage" * 999), to=".sayou")
     assert "Not imported" in sayou.at(SAYOU_HOME="").json("status")["warnings"][0]
+
+
+def test_a_purged_note_stays_purged(sayou, source):
+    old = source(STORE)
+    sayou("import", "sayou", old)
+    for path in ("decisions/password-hashing.md", "notes/idea.md"):
+        sayou("file", "purge", path, "--yes")
+    assert sayou.json("import", "sayou", old)["added"] == 0
+
+
+def test_a_second_store_lands_beside_the_first(sayou, source):
+    tables = {"workspaces": "id"} | dict.fromkeys(("files", "mutation_log"), "workspace_id")
+    other = sql("".join(f"UPDATE sayou_{t} SET {c} = 'x' || {c};" for t, c in tables.items()))
+    sayou("import", "sayou", source(STORE))
+    assert sayou.json("import", "sayou", source(STORE, other, to="second"))["warnings"]
+    assert sayou.json("file", "history", "decisions/database.md")["total"] == 2

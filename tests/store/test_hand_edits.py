@@ -133,3 +133,28 @@ def test_a_decomposed_name_is_the_same_path(ws, files):
     write(ws, "café.md", "by sayou")
     assert (files / "cafe\u0301.md").read_text() == "by sayou"
     assert len(list(files.iterdir())) == 2
+
+
+def test_a_rename_before_a_write_reached_the_file_keeps_the_write(ws, files, monkeypatch):
+    write(ws, "a.md", "old")
+    with monkeypatch.context() as crashed:
+        crashed.setattr(Mirror, "flush", lambda *_: None)
+        write(ws, "a.md", "new")
+    (files / "a.md").rename(files / "b.md")
+    assert paths(ws) == ["b.md"]
+    assert (texts(ws, "b.md"), (files / "b.md").read_text()) == (["old", "new"], "new")
+
+
+def test_a_folder_rename_keeps_awkward_names(ws, files):
+    leaves = [".env.md", "Plan.md", "Q: why?.md", "plan.md", "r.part"]
+    for leaf in leaves:
+        write(ws, f"n/{leaf}", leaf)
+    (files / "n").rename(files / "m")
+    assert paths(ws) == [f"m/{leaf}" for leaf in leaves]
+
+
+def test_an_unreadable_file_does_not_hide_its_history(ws, files):
+    write(ws, "a.md", "one")
+    with open(files / "a.md", "wb") as file:
+        file.truncate(2**30)
+    assert texts(ws, "a.md") == ["one"]

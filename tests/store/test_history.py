@@ -119,3 +119,16 @@ def test_a_damaged_history_is_never_overwritten(ws, store):
 def test_everything_is_private_to_the_user(ws, home):
     write(ws, "a/b.md", "x")
     assert [p for p in (home, *home.rglob("*")) if stat.S_IMODE(p.stat().st_mode) & 0o077] == []
+
+
+def test_an_emptied_history_is_not_taken_for_a_new_one(ws, store):
+    write(ws, "a.md", "one")
+    ws.close()
+    (store / "history.db").write_bytes(b"")
+    with pytest.raises(StoreError, match="it is empty"):
+        read(ws, "a.md")
+
+
+def test_bytes_under_an_unknown_extension_are_not_read_as_text(ws):
+    write(ws, "key.bin", b"\x81\x8d\xff\x90")
+    assert read(ws, "key.bin")["content"] == "gY3/kA=="

@@ -1,6 +1,8 @@
 import pytest
 
 from sayou_core.errors import InvalidInputError, NotFoundError
+from sayou_core.workspace import links
+from sayou_core.workspace.checking import check
 from sayou_core.workspace.finding import search
 from sayou_core.workspace.purging import purge
 from sayou_core.workspace.reading import read
@@ -79,3 +81,44 @@ def test_a_leak_in_a_running_session_is_purged_and_the_session_goes_on(
     (note,) = session_notes()
     assert "Outcome: The rollout to Frankfurt" in note
     assert note.count("## Turn 1") == 1
+
+
+def test_a_text_of_several_lines_goes_whatever_its_line_endings(ws, sayou, home, files):
+    key = "BEGIN\ncanary7\nEND"
+    write(ws, "a.md", key)
+    write(ws, "b.md", key.replace("\n", "\r\n"))
+    (files / "a.md~").write_text(key)
+    done = sayou("file", "purge", "--text", "-", "--yes", stdin=f"{key}\n", code=1)
+    assert "a.md~" in done.stderr
+    assert files_holding(home, "canary7") == ["a.md~"]
+
+
+@pytest.mark.parametrize("purged", ["draft.md", "final.md"])
+def test_two_files_that_had_one_path_are_purged_apart(ws, purged):
+    write(ws, "draft.md", "moved on")
+    move(ws, "draft.md", "final.md")
+    with pytest.raises(InvalidInputError, match=r"moved to final\.md"):
+        purge(ws, path="draft.md")
+    write(ws, "draft.md", "written later")
+    for path in ("draft.md", "final.md"):
+        links.add(ws, path, "other.md")
+    purge(ws, path=purged)
+    (kept,) = {"draft.md", "final.md"} - {purged}
+    assert [link["source_path"] for link in links.everything(ws)] == [kept]
+    assert read(ws, kept, version=history(ws, kept)["versions"][0]["version_number"])["content"]
+    assert check(ws)["problems"] == []
+
+
+def test_a_word_that_our_own_records_use_can_be_purged(ws):
+    write(ws, "a.md", "x")
+    links.add(ws, "a.md", "b.md", context="why")
+    purge(ws, text="context")
+    assert links.everything(ws)[0]["context"] == "why"
+
+
+def test_a_new_file_with_purged_bytes_is_kept_scrubbed(ws, files):
+    write(ws, "a.md", "key canary7")
+    purge(ws, text="canary7")
+    (files / "new.md").write_text("key canary7")
+    ws.close()
+    assert read(ws, "new.md")["content"] == (files / "new.md").read_text() == "key [purged]"

@@ -25,6 +25,7 @@ SAVED_AS = {
     "crlf": NOTE.replace("\n", "\r\n").encode(),
     "utf-16": NOTE.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + NOTE).encode("utf-16-be"),
+    "utf-16 with no mark": NOTE.encode("utf-16-le"),
     "windows-1252": NOTE.encode("cp1252"),
     "blank line above": NOTE.replace("---\n# a comment\n", "\n---\n").encode(),
     "letter case": NOTE.replace("tags: [auth", "Tags: [AUTH").replace("date", "Date").encode(),
