@@ -21,7 +21,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks.hooks $(ARGS)
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 # The real Claude Code client, for the end-to-end tests. Needs npm.
 client:
@@ -32,7 +32,10 @@ client:
 # Pins stay as they are unless ARGS=--upgrade.
 lock: $(READY)
 	$(LOCK) $(ARGS) --output-file server/requirements.lock
-	$(LOCK) $(ARGS) --group dev --constraints server/requirements.lock --output-file requirements-dev.lock
+	$(LOCK) $(ARGS) --extra embeddings --constraints server/requirements.lock \
+		--output-file server/requirements-embeddings.lock
+	$(LOCK) $(ARGS) --all-extras --group dev --constraints server/requirements-embeddings.lock \
+		--output-file requirements-dev.lock
 
 clean:
 	rm -rf $(VENV) .tools

@@ -27,6 +27,17 @@ def notes(source: list[str], count: int) -> Iterator[tuple[str, str]]:
         yield f"notes/{number // 500}/{number}.md", text
 
 
+def write_folder(folder: Path, source: list[str], count: int) -> None:
+    for path, text in notes(source, count):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, encoding="utf-8")
+
+
+def queries(source: list[str], count: int) -> list[str]:
+    """Five words, as in the notes' titles."""
+    return [" ".join(text.split()[:5]) for text in random.Random(3).choices(source, k=count)]
+
+
 def prompts(source: list[str], count: int) -> list[str]:
     """Twelve words of the same prose: the slow case, where every word has many matches."""
     return [" ".join(text.split()[:12]) for text in random.Random(2).choices(source, k=count)]

@@ -15,6 +15,7 @@ from sayou_core.system import settings
 from sayou_core.workspace import (
     chunks,
     core,
+    enriching,
     finding,
     grepping,
     keyvalues,
@@ -25,8 +26,6 @@ from sayou_core.workspace import (
     versions,
     writing,
 )
-
-_NO_PROVIDER = "No model provider is configured."
 
 
 class Workspace:
@@ -141,6 +140,7 @@ class Workspace:
         filters: Mapping[str, Any] | None = None,
         path_pattern: str | None = None,
         limit: int = 20,
+        explain: bool = False,
     ) -> types.SearchResult:
         """Notes ranked for `query`, or newest first without one. `filters` match frontmatter."""
         return await to_thread(
@@ -150,6 +150,7 @@ class Workspace:
             filters=filters,
             path_pattern=path_pattern,
             limit=limit,
+            explain=explain,
         )
 
     async def recall(
@@ -160,10 +161,11 @@ class Workspace:
         project: str | None = None,
         tags: Sequence[str] | None = None,
         as_of: str | date | None = None,
+        explain: bool = False,
     ) -> types.RecallResult:
         """The best passages for `query`, quoted within the budget.
 
-        `project` keeps to that project and shared notes, `tags` to notes with any of those tags,
+        `project` keeps to that project and shared notes, `tags` to those and related tags,
         and `as_of` to the notes as they stood at a time, or at the end of a day.
         """
         return await to_thread(
@@ -173,6 +175,7 @@ class Workspace:
             token_budget=token_budget,
             project=project,
             tags=tags,
+            explain=explain,
             as_of=as_of,
         )
 
@@ -325,20 +328,20 @@ class Workspace:
         """The same as `schema`, which is never out of date."""
         return await self.schema()
 
-    # There is no model provider, so these answer as sayou 0.2.2 does without one.
-
     async def semantic_search(self, query: str, *, top_k: int = 10) -> types.SearchResult:
-        """Falls back to `search`."""
-        return await self.search(query=query, limit=top_k)
-
-    async def generate_metadata(self, path: str) -> dict[str, Any]:
-        """Reports, under `error`, that there is no provider."""
-        return {"path": (await self.read(path, token_budget=1))["path"], "error": _NO_PROVIDER}
-
-    async def bulk_generate_metadata(self, *, path_pattern: str | None = None) -> dict[str, Any]:
-        """Reports, under `error`, that there is no provider."""
-        return {"generated": 0, "skipped": 0, "errors": 0, "error": _NO_PROVIDER}
+        """`search`, with `fallback` true if there is no embedding provider or it failed."""
+        return await to_thread(finding.semantic_search, self._core, query, top_k)
 
     async def reindex_embeddings(self) -> dict[str, Any]:
-        """Reports, under `error`, that there is no provider."""
-        return {"reindexed": 0, "skipped": 0, "errors": 0, "error": _NO_PROVIDER}
+        """Embed the passages that are not yet. A provider's failure is under `error`."""
+        return await to_thread(enriching.embed_all, self._core)
+
+    async def generate_metadata(self, path: str) -> dict[str, Any]:
+        """Have a model add `_auto_*` fields, as `generated`. A failure is under `error`."""
+        return await to_thread(enriching.generate_metadata, self._core, path)
+
+    async def bulk_generate_metadata(self, *, path_pattern: str | None = None) -> dict[str, Any]:
+        """`generate_metadata` for each text file that has none."""
+        return await to_thread(
+            enriching.generate_all_metadata, self._core, path_pattern=path_pattern
+        )

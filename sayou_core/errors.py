@@ -6,6 +6,7 @@ SayouError
 ├── NotFoundError
 ├── AlreadyExistsError
 ├── ConflictError
+├── ProviderError
 └── StoreError
 """
 
@@ -32,6 +33,10 @@ class AlreadyExistsError(SayouError):
 
 class ConflictError(SayouError):
     """The file is not in the state that the caller expected. Nothing was changed."""
+
+
+class ProviderError(SayouError):
+    """An optional model could not be used. Callers get this as a warning, not as an error."""
 
 
 class StoreError(SayouError):

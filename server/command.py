@@ -11,10 +11,11 @@ from server.layout import Layout
 def main(layout: Layout, arguments: list[str]) -> None:
     sys.argv = [layout.command, *arguments]
     is_installed = os.path.exists(layout.marker) and os.path.exists(layout.python)
-    in_venv = os.path.realpath(sys.prefix) == os.path.realpath(layout.venv)
-    if is_installed and not in_venv:
+    if is_installed and os.path.realpath(sys.prefix) != os.path.realpath(layout.venv):
         os.execv(layout.python, layout.core(*arguments))
-    if not is_installed and arguments[:1] != ["hook"]:
+    # A provider that was just set needs another venv. Until that is built, this one serves.
+    in_a_venv = os.path.realpath(sys.prefix).startswith(os.path.realpath(layout.venvs))
+    if not in_a_venv and arguments[:1] != ["hook"]:
         sys.exit(
             layout.last_failure()
             or "sayou is still installing itself, which takes about a minute. Activity is being "

@@ -18,7 +18,7 @@ from sayou_core.system import disk
 from sayou_core.text.redact import scrub
 from sayou_core.text.tokens import one_line
 from server import pythons
-from server.layout import LOCK, ROOT, Layout
+from server.layout import ROOT, Layout
 from server.pythons import InstallError
 
 TIME_LIMIT = 600
@@ -84,7 +84,14 @@ class _Job:
     def _build(self, python: str, uv: str | None) -> None:
         layout = self._layout
         shutil.rmtree(layout.venv, ignore_errors=True)
-        locked = ["--require-hashes", "--no-deps", "--only-binary", ":all:", "--requirement", LOCK]
+        locked = [
+            "--require-hashes",
+            "--no-deps",
+            "--only-binary",
+            ":all:",
+            "--requirement",
+            layout.lock,
+        ]
         if uv:
             self._step(uv, "venv", "--no-project", "--python", python, layout.venv)
             self._step(

@@ -14,11 +14,10 @@ import shlex
 import subprocess
 import sys
 
-from sayou_core.system import disk, home
+from sayou_core.system import disk, extras, home
 
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 LAUNCHER = os.path.join(ROOT, "server", "launch.py")
-LOCK = os.path.join(ROOT, "server", "requirements.lock")
 
 # The core runs from the bundle, so an update of the plugin takes effect with no reinstall.
 _START = (
@@ -34,9 +33,11 @@ _PROBE = (
 class Layout:
     def __init__(self, data: str) -> None:
         self.data = data or os.path.join(home.locate(), "plugin")
+        wants_models = any(map(extras.has_provider, ("embedding", "metadata")))
+        self.lock = os.path.join(ROOT, "server", f"requirements{'-embeddings' * wants_models}.lock")
         self.venvs = self.path("venvs")
         self.venv = os.path.join(
-            self.venvs, hashlib.sha256(disk.read(LOCK) or b"").hexdigest()[:12]
+            self.venvs, hashlib.sha256(disk.read(self.lock) or b"").hexdigest()[:12]
         )
         program = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
         self.python = os.path.join(self.venv, program)

@@ -173,7 +173,7 @@ def _own_answer(method: str, params: Message) -> Message:
         }
         return {"result": result}
     if method == "tools/list":
-        return {"result": {"tools": manifest.TOOLS}}
+        return {"result": {"tools": manifest.listed()}}
     if method == "ping":
         return {"result": {}}
     # To `server/discover` this means: fall back to `initialize`.

@@ -69,7 +69,7 @@ def test_every_command_and_flag_is_documented():
 
 def test_every_tool_method_and_setting_is_documented():
     rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*)", doc("docs/mcp.md")))
-    for tool in manifest.TOOLS:
+    for tool in manifest.ALL_TOOLS:
         assert [a for a in tool["inputSchema"]["properties"] if a not in rows[tool["name"]]] == []
     methods = [name for name, _ in inspect.getmembers(sayou.Workspace) if name[0] != "_"]
     assert [name for name in methods if f"`{name}(" not in doc("docs/library.md")] == []

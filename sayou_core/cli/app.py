@@ -11,7 +11,7 @@ import click
 from click.shell_completion import shell_complete
 
 from sayou_core import __version__
-from sayou_core.cli import exchange, files, init, kv, projects, recall, status, store
+from sayou_core.cli import exchange, files, graph, init, kv, projects, recall, status, store
 from sayou_core.errors import SayouError
 from sayou_core.exchange import adopt
 from sayou_core.system import settings
@@ -64,7 +64,7 @@ def completion(shell: str) -> None:
     shell_complete(sayou, {}, "sayou", "_SAYOU_COMPLETE", f"{shell}_source")
 
 
-for command in (files.file, kv.kv, recall.recall, status.status, init.init):
+for command in (files.file, kv.kv, graph.graph, recall.recall, status.status, init.init):
     sayou.add_command(command)
 for command in (*projects.COMMANDS, *exchange.COMMANDS, *store.COMMANDS):
     sayou.add_command(command)

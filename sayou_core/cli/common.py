@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
@@ -23,6 +23,7 @@ Command = Callable[..., None]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+explain_option = click.option("--explain", is_flag=True, help="Show the factors of each score.")
 source_option = click.option("--source", help="A label for what made the change.")
 
 
@@ -40,22 +41,28 @@ class TextCommand(click.Command):
         return rest
 
 
-def with_workspace(command: Command) -> Command:
+def workspace_options(*slug_flags: str) -> Callable[[Command], Command]:
     """Add the options that choose a workspace, and pass that workspace first."""
 
-    @click.option("-w", "--workspace", help="The workspace's slug.")
-    @click.option("--org-id", help="The workspace's organisation.")
-    @click.option("--user-id", help="Who the changes are by.")
-    @click.option("--database-url", help="sqlite:///FILE, for a private store.")
-    @click.option("--storage-path", help="Where sayou 0.2.2 kept that store's content.")
-    @wraps(command)
-    def run(storage_path: str | None, **options: Any) -> None:
-        names = ("workspace", "org_id", "user_id", "database_url")
-        chosen = settings.load(**{name: options.pop(name) for name in names})
-        with adopt.workspace(chosen, "cli", storage_path) as ws:
-            command(ws, **options)
+    def decorate(command: Command) -> Command:
+        @click.option(*slug_flags, help="The workspace's slug.")
+        @click.option("--org-id", help="The workspace's organisation.")
+        @click.option("--user-id", help="Who the changes are by.")
+        @click.option("--database-url", help="sqlite:///FILE, for a private store.")
+        @click.option("--storage-path", help="Where sayou 0.2.2 kept that store's content.")
+        @wraps(command)
+        def run(storage_path: str | None, **options: Any) -> None:
+            names = ("workspace", "org_id", "user_id", "database_url")
+            chosen = settings.load(**{name: options.pop(name) for name in names})
+            with adopt.workspace(chosen, "cli", storage_path) as ws:
+                command(ws, **options)
 
-    return run
+        return run
+
+    return decorate
+
+
+with_workspace = workspace_options("-w", "--workspace")
 
 
 @contextmanager
@@ -137,6 +144,10 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
         click.echo(f"Warning: {visible(message)}", err=True)
+
+
+def explained(score: float, factors: Mapping[str, object]) -> str:
+    return f"{score} = " + " x ".join(f"{name} {value}" for name, value in factors.items())
 
 
 def counted(number: int, noun: str) -> str:

@@ -94,16 +94,10 @@ def list_folder(ws: Workspace, path: str, recursive: bool, as_json: bool) -> Non
 @click.option("-f", "--filter", "pairs", multiple=True, metavar="KEY=VALUE", help="Frontmatter.")
 @click.option("--path-pattern", help="A glob, such as 'projects/**'.")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@common.explain_option
 @json_option
 @with_workspace
-def search(
-    ws: Workspace,
-    query: str | None,
-    pairs: tuple[str, ...],
-    path_pattern: str | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def search(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find notes by their words and frontmatter."""
     filters: dict[str, list[str]] = {}
     for key, sign, value in (pair.partition("=") for pair in pairs):
@@ -111,15 +105,16 @@ def search(
             raise click.BadParameter(f"write {key!r} as KEY=VALUE.", param_hint="--filter")
         filters.setdefault(key, []).append(value)
     near = common.project_here(ws.settings.home)
-    found = finding.search(
-        ws, query=query, filters=filters, path_pattern=path_pattern, limit=limit, near=near
-    )
+    found = finding.search(ws, filters=filters, near=near, **options)
+    common.warn(found.get("warnings", ()))
     if common.wants_json(as_json):
         common.show_json(found)
         return
     for hit in found["results"]:
         mark = f", superseded by {hit['superseded_by']}" if "superseded_by" in hit else ""
         common.show_line(f"{hit['path']}:{hit['line_start']} ({hit['date']}{mark})")
+        if "explain" in hit:
+            common.show_line(f"  {common.explained(hit['score'], hit['explain'])}")
         common.show_line(f"  {hit['snippet']}\n")
     click.echo(f"{len(found['results'])} of {counted(found['total'], 'note')}")
 

@@ -16,6 +16,7 @@ from sayou_core.workspace.core import Workspace
 @click.option("--project", help="Only this project and shared notes.")
 @click.option("--tags", multiple=True, help="Only notes with one of these: a,b.")
 @click.option("--as-of", metavar="DATE", help="As the notes stood then.")
+@common.explain_option
 @common.json_option
 @common.with_workspace
 def recall(
@@ -25,6 +26,7 @@ def recall(
     project: str | None,
     tags: tuple[str, ...],
     as_of: str | None,
+    explain: bool,
     as_json: bool,
 ) -> None:
     """Quote the passages that best answer QUERY."""
@@ -35,11 +37,16 @@ def recall(
         project=project,
         tags=as_list(",".join(tags)),
         as_of=as_of,
+        explain=explain,
         near=common.project_here(ws.settings.home),
     )
+    common.warn(found.get("warnings", ()))
     if as_json:
         common.show_json(found)
     elif found["results"]:
-        common.show_line(found["context"])
+        common.show_line(found["context"] + "\n" * explain)
+        for hit in found["results"] if explain else ():
+            factors = common.explained(hit["score"], hit["explain"])
+            common.show_line(f"{hit['path']}:{hit['line_start']} {factors}")
     else:
         click.echo("Nothing in memory matches.", err=True)

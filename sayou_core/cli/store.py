@@ -9,7 +9,7 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, with_workspace
-from sayou_core.workspace import checking, overview, querying
+from sayou_core.workspace import checking, enriching, overview, querying
 from sayou_core.workspace.core import Workspace
 
 
@@ -51,10 +51,16 @@ def check(ws: Workspace, dry_run: bool, as_json: bool) -> None:
 @json_option
 @with_workspace
 def reindex(ws: Workspace, as_json: bool) -> None:
-    """Build the search index afresh."""
+    """Build the search index afresh, and with a provider, embed what is not yet."""
     with common.progress_bar("Indexing") as progress:
-        count = checking.reindex(ws, progress)
-    common.report({"files": count}, as_json, f"Indexed {counted(count, 'file')}.")
+        result = {"files": checking.reindex(ws, progress)}
+    if ws.settings.embedding_provider:
+        with common.progress_bar("Embedding") as progress:
+            embedded = enriching.embed_all(ws, progress)
+        if "error" in embedded:
+            raise click.ClickException(embedded["error"])
+        result["embedded"] = embedded["reindexed"]
+    common.report(result, as_json, f"Indexed {counted(result['files'], 'file')}.")
 
 
 @click.command(epilog=f"The views: {', '.join(querying.VIEWS)}.")

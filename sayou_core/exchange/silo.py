@@ -19,6 +19,7 @@ from sayou_core.system import git
 from sayou_core.system.projects import Registry
 from sayou_core.text import dates, paths, tokens
 from sayou_core.text.decode import decode, split_lines
+from sayou_core.text.note import tag_key
 from sayou_core.workspace import writing
 from sayou_core.workspace.core import Workspace
 
@@ -111,5 +112,5 @@ def _relations(ws: Workspace, database: str) -> Iterator[Item]:
             " WHERE origin = 'explicit' ORDER BY 1, 2, 3"
         ).fetchall()
     for source, target, relation, weight in rows:
-        key = canonical([source, target, relation])
+        key = canonical([tag_key(source), tag_key(target), relation])
         yield f"{source} {relation} {target}", partial(relate, key, weight)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from sayou_core.errors import SayouError
-from sayou_core.system import home, projects
+from sayou_core.system import extras, home, projects
 
 NAME = "sayou"
 
@@ -174,6 +174,21 @@ TOOLS = [
     ),
     _tool("workspace_context", "Show the user's preferences and the latest notes.", "", "reads"),
 ]
+
+
+SEMANTIC_SEARCH = _tool(
+    "workspace_semantic_search",
+    "Find notes by meaning.",
+    "query",
+    "reads",
+    query=_TEXT,
+    top_k=_of("integer", default=10),
+)
+ALL_TOOLS = [*TOOLS, SEMANTIC_SEARCH]
+
+
+def listed() -> list[dict[str, Any]]:
+    return ALL_TOOLS if extras.has_provider("embedding") else TOOLS
 
 
 def current_project() -> str:

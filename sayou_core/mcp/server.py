@@ -21,14 +21,14 @@ from sayou_core.mcp import arguments, manifest, tools
 from sayou_core.text.decode import well_formed
 from sayou_core.workspace.core import Workspace
 
-_SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in manifest.TOOLS}
+_SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in manifest.ALL_TOOLS}
 
 
 def create(workspace: Callable[[], Workspace]) -> Server[Any]:
     """`workspace` is called for each tool call, so that a bad setting is that call's error."""
 
     async def list_tools(*_: object) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": manifest.TOOLS})
+        return types.ListToolsResult.model_validate({"tools": manifest.listed()})
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(_answer, workspace, call.name, call.arguments or {})

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from sayou_core.errors import InvalidInputError, StoreError
-from sayou_core.mcp.manifest import TOOLS, current_project
+from sayou_core.mcp.manifest import ALL_TOOLS, current_project
 from sayou_core.text import fence, paths, tokens
 from sayou_core.text.decode import is_text_type
 from sayou_core.workspace import (
@@ -26,7 +26,7 @@ from sayou_core.workspace import (
     writing,
 )
 from sayou_core.workspace.core import Workspace
-from sayou_core.workspace.results import WriteResult
+from sayou_core.workspace.results import SearchResult, WriteResult
 
 LIST_TOKENS = 4000
 # Claude Code turns a result of over 50,000 characters into a file.
@@ -39,9 +39,12 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
     if room < 40:
         raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
     found = finding.recall(ws, query, token_budget=room, near=current_project(), **scope)
+    notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
     if not found["results"]:
-        return "Nothing in memory matches. Try other words, or workspace_list to look around."
-    return fence.wrap(tokens.fit(fence.defuse(found["context"]), room))
+        return f"{notice}Nothing in memory matches. Try other words, or workspace_list."
+    return notice + fence.wrap(
+        tokens.fit(fence.defuse(found["context"]), room - tokens.count(notice))
+    )
 
 
 def workspace_write(
@@ -119,15 +122,14 @@ def workspace_search(
             for hit in parts["results"]
         ]
     else:
-        found = finding.search(ws, near=current_project(), **criteria)
-        lines = [f"Found {found['total']} files"]
-        for hit in found["results"]:
-            facts = f"lines {hit['line_start']}-{hit['line_end']}, {hit['date']}"
-            facts += f", score {hit['score']:.2f}" if hit["score"] else ""
-            if "superseded_by" in hit:
-                facts += f", superseded by {hit['superseded_by']}"
-            lines.append(f"- {hit['path']} ({facts}): {tokens.clip(hit['snippet'], 300)}")
+        lines = _hits(finding.search(ws, near=current_project(), **criteria))
     return bounded(lines, "Narrow the search.", token_budget)
+
+
+def workspace_semantic_search(ws: Workspace, query: str, top_k: int) -> str:
+    return bounded(
+        _hits(finding.semantic_search(ws, query, top_k, current_project())), "Lower top_k."
+    )
 
 
 def workspace_delete(ws: Workspace, path: str) -> str:
@@ -243,6 +245,17 @@ def _budget(token_budget: int) -> int:
     return min(arguments.whole_number("token_budget", token_budget), MAX_TOKENS)
 
 
+def _hits(found: SearchResult) -> list[str]:
+    lines = [f"Found {found['total']} files", *(f"Warning: {w}" for w in found.get("warnings", ()))]
+    for hit in found["results"]:
+        facts = f"lines {hit['line_start']}-{hit['line_end']}, {hit['date']}"
+        facts += f", score {hit['score']:.2f}" if hit["score"] else ""
+        if "superseded_by" in hit:
+            facts += f", superseded by {hit['superseded_by']}"
+        lines.append(f"- {hit['path']} ({facts}): {tokens.clip(hit['snippet'], 300)}")
+    return lines
+
+
 def _written(result: WriteResult) -> list[str]:
     return [
         f"Written {result['path']} v{result['version_number']} "
@@ -255,4 +268,6 @@ def _entry(key: str, value: Any) -> str:
     return f"**{key}** = {json.dumps(value, ensure_ascii=False)}"
 
 
-HANDLERS: dict[str, Callable[..., str]] = {tool["name"]: globals()[tool["name"]] for tool in TOOLS}
+HANDLERS: dict[str, Callable[..., str]] = {
+    tool["name"]: globals()[tool["name"]] for tool in ALL_TOOLS
+}

@@ -112,7 +112,7 @@ class _Judge:
         if not word.is_telling:
             return _COMMON
         rows = max(self._ranking.row_count, 200)  # a small store proves no word common
-        frequency = max(self._ranking.frequency.get(word.root, 0), 1)
+        frequency = max(self._ranking.query.frequency.get(word.root, 0), 1)
         return max(_COMMON, min(1.0, idf(frequency, rows) / 4))
 
 

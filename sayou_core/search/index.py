@@ -12,7 +12,7 @@ from itertools import count
 
 from sayou_core.errors import StoreError
 from sayou_core.store import database
-from sayou_core.store.change import FILE, Change
+from sayou_core.store.change import FILE, TAG, Change
 from sayou_core.store.history import History
 from sayou_core.system import disk
 from sayou_core.text import frontmatter, note, paths
@@ -22,7 +22,7 @@ from sayou_core.text.markdown import Passage
 from sayou_core.text.terms import terms
 
 # Raise this when the schema, or the way text becomes passages and terms, changes.
-VERSION = 2
+VERSION = 3
 MAX_INDEXED_CHARS = 8 * 1024 * 1024
 
 # A passage's id is its note's id shifted left, plus a slot. So a match names its note with no
@@ -53,6 +53,9 @@ CREATE TABLE fields (key, value, note, PRIMARY KEY (key, value, note)) WITHOUT R
 CREATE INDEX fields_by_note ON fields (note);
 CREATE TABLE supersedes (target, note, PRIMARY KEY (target, note)) WITHOUT ROWID;
 CREATE INDEX supersedes_by_note ON supersedes (note);
+CREATE TABLE relations (
+    source, target, relation, weight, PRIMARY KEY (source, target, relation)
+) WITHOUT ROWID;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, position, line_start, line_end, heading, text);
 CREATE VIRTUAL TABLE terms USING fts5 (
     words, detail = none, columnsize = 0, tokenize = "porter ascii tokenchars '+#'"
@@ -90,6 +93,8 @@ class Index:
                 for change in (batch := self._backlog(_BATCH)):
                     if change.kind == FILE:
                         self.show(change.key, change)
+                    elif change.kind == TAG:
+                        self._relate(change)
                 if batch:
                     self.db.execute("UPDATE state SET seq = ?, change_id = ?", batch[-1][:2])
             if batch and progress:
@@ -120,6 +125,13 @@ class Index:
             self._add(note_id, change)
         elif note_id:
             self._set_passages(note_id, [])
+
+    def _relate(self, change: Change) -> None:
+        edge = json.loads(change.key)
+        self.db.execute("DELETE FROM relations WHERE (source, target, relation) = (?, ?, ?)", edge)
+        if change.content:
+            (weight,) = json.loads(self._history.read(change)).values()
+            self.db.execute("INSERT INTO relations VALUES (?, ?, ?, ?)", (*edge, weight))
 
     def _backlog(self, limit: int) -> list[Change]:
         (seq,) = self.db.execute("SELECT seq FROM state").fetchone()

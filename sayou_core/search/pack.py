@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from itertools import pairwise
 
 from sayou_core.search.rank import Hit
@@ -13,12 +12,12 @@ _GAP = "\n…\n"
 _MISSES = 12  # passages in a row that do not fit, after which the budget counts as full
 
 
-def choose(hits: Iterable[Hit], budget: int) -> list[Hit]:
+def choose(hits: list[Hit], budget: int) -> list[Hit]:
     """The hits, in order, whose `render` is within `budget`, leaving out repeats."""
     room = budget * tokens.CHARS_PER_TOKEN
     chosen: list[Hit] = []
     notes: set[int] = set()
-    seen = Seen()
+    seen, has_sessions = Seen(), any(hit.record.is_session for hit in hits)
     misses = 0
     for hit in hits:
         overhead = tokens.weight(_GAP if hit.record.id in notes else f"\n\n{_label(hit)}\n")
@@ -35,7 +34,8 @@ def choose(hits: Iterable[Hit], budget: int) -> list[Hit]:
             continue
         chosen.append(hit)
         notes.add(hit.record.id)
-        seen.add(hit.text)
+        if has_sessions:
+            seen.add(hit.text)
         room -= overhead + tokens.weight(hit.text)
         misses = 0
     return chosen
@@ -61,4 +61,5 @@ def render(hits: list[Hit]) -> str:
 
 
 def _label(hit: Hit) -> str:
-    return f"[{hit.record.path} · {hit.record.date}]"
+    elsewhere = " · another project" if hit.factors.project < 1 else ""
+    return f"[{hit.record.path} · {hit.record.date}{elsewhere}]"

@@ -19,6 +19,7 @@ from sayou_core.workspace.core import Workspace, operation
 # Claude Code replaces more than 10,000 UTF-16 units with a file's path.
 HOST_LIMIT_TOKENS = 2450
 _MAX_ROWS = 8000  # matches read for one prompt, which bounds its time in a store of any size
+_SYNONYM = 0.9  # nobody asked, so only a tag that means the same may stand in for a word
 _MAX_MARKS = 20_000
 
 
@@ -98,7 +99,9 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
     for in_context in filter(None, (context.parent_note, not context.forgotten_turns and own)):
         scope = scope.where("n.path != ?", in_context)
     with ws.searching() as index:
-        hits = bearing.select(Ranking(index, query, max_rows=_MAX_ROWS), scope, topics)
+        hits = bearing.select(
+            Ranking(index, query, max_rows=_MAX_ROWS, least_relation=_SYNONYM), scope, topics
+        )
         hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
         hits = [hit for hit in hits if not _is_routine(hit)]
         hits = list({each.id: each for hit in hits for each in _answered(index, hit)}.values())
@@ -134,7 +137,11 @@ def _answered(index: Index, hit: Hit) -> list[Hit]:
         " ORDER BY position",
         (*slots_of(hit.record.id), hit.heading, log.REPLY),
     ).fetchone()
-    return [hit, Hit._make((hit.record, *reply, hit.score, frozenset()))] if reply else [hit]
+    return (
+        [hit, Hit._make((hit.record, *reply, hit.score, frozenset(), hit.factors))]
+        if reply
+        else [hit]
+    )
 
 
 def _is_forgotten(hit: Hit, context: Context) -> bool:

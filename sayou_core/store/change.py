@@ -12,6 +12,7 @@ KV = "kv"
 LINK = "link"
 TAG = "tag"
 PURGE = "purge"
+ANNOTATES = "annotates"  # in `meta`: the version that this only adds generated fields to
 IMPORT = "import"  # in `meta`: the record of another program that a change came from
 
 
@@ -52,7 +53,7 @@ class Change(NamedTuple):
     @property
     def version_id(self) -> str:
         """An imported version keeps the id that it had."""
-        return self.meta.get("version_id", self.id)
+        return self.meta.get(ANNOTATES) or self.meta.get("version_id", self.id)
 
     @property
     def generated(self) -> dict[str, Any]:
@@ -67,4 +68,4 @@ class Change(NamedTuple):
     @property
     def is_version(self) -> bool:
         is_plain_move = "moved_from" in self.meta and len(self.parents) == 1
-        return self.content is not None and not is_plain_move
+        return self.content is not None and not is_plain_move and ANNOTATES not in self.meta

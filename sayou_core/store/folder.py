@@ -6,7 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from sayou_core.errors import AccessDeniedError, InvalidInputError
@@ -31,6 +31,16 @@ def signature(status: os.stat_result) -> str:
 class Folder:
     def __init__(self, root: str) -> None:
         self.root = root
+        self._unsynced: set[str] = set()
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        """Make the renames and removals inside durable at the end, once for each folder."""
+        try:
+            yield
+        finally:
+            while self._unsynced:
+                disk.sync_folder(self._unsynced.pop())
 
     def walk(self, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Each name that is not ignored, except folders. One that cannot be listed is yielded."""
@@ -100,7 +110,7 @@ class Folder:
             with suppress(OSError):
                 os.rmdir(path)
             disk.replace(temporary, path)
-        disk.sync_folder(os.path.dirname(path))
+        self._unsynced.add(os.path.dirname(path))
         after = os.stat(path)
         return signature(after) if after.st_mtime_ns == written.st_mtime_ns else ""
 
@@ -110,7 +120,7 @@ class Folder:
         with suppress(OSError):
             while name := name.rpartition("/")[0]:
                 os.rmdir(os.path.join(self.root, name))
-        disk.sync_folder(os.path.join(self.root, name))
+        self._unsynced.add(os.path.join(self.root, name))
 
     def remove_leftovers(self) -> None:
         """Temporary files of a writer that was killed. The caller holds the write lock."""

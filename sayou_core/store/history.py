@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from sayou_core.errors import InvalidInputError
@@ -35,6 +35,16 @@ class History:
     def transaction(self) -> AbstractContextManager[None]:
         """The workspace's write lock, across processes."""
         return database.transaction(self.db)
+
+    @contextmanager
+    def bookkeeping(self) -> Iterator[None]:
+        """A transaction that need not wait for the disk: if a power cut takes it, it is redone."""
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self.db.execute("PRAGMA synchronous = FULL")
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Reads inside see one state, whatever other processes write."""

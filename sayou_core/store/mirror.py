@@ -57,19 +57,23 @@ class Mirror:
         """Record every hand edit. What `deadline` cuts off waits for the next scan."""
         self.problems.clear()
         self.restore_if_emptied()
-        entries = {entry.name: entry for entry in self.entries()}
+        # Hashes of the signatures: the rows themselves would be tens of megabytes in a huge store.
+        rows = self._db.execute("SELECT name, signature FROM mirror")
+        unseen = {name: hash(mark) for name, mark in rows}
         suspects = []
         for name, found in self.folder.walk():
-            entry = entries.pop(name, None)
-            with self._reporting(name):
+            mark = unseen.pop(name, None)
+            try:
                 if found.is_dir(follow_symlinks=False):
                     raise InvalidInputError(
                         f"{found.path} cannot be listed. Check its permissions."
                     )
-                if not entry or entry.signature != signature(found.stat(follow_symlinks=False)):
+                if mark != hash(signature(found.stat(follow_symlinks=False))):
                     suspects.append(name)
+            except (OSError, SayouError) as error:
+                self.problems[name] = str(error)
         gone = []
-        for entry in entries.values():
+        for entry in filter(None, (self._entry("name", name) for name in unseen)):
             # The walk skips hidden names, and cannot enter every folder.
             with self._reporting(entry.name):
                 if not (status := self.folder.status(entry.name)):
@@ -110,7 +114,7 @@ class Mirror:
         for start in range(0, len(waiting), _BATCH):
             if time.monotonic() > deadline:
                 return
-            with self._history.transaction():
+            with self._history.bookkeeping(), self.folder.syncing():
                 for (path,) in waiting[start : start + _BATCH]:
                     with self._reporting(path):
                         self._write_out(path)
@@ -127,7 +131,8 @@ class Mirror:
     def _write_out(self, path: str) -> None:
         name = self._name(path)
         before = self.folder.status(name)
-        self._absorb(path, name)
+        if before:
+            self._absorb(path, name)
         if not self._is_waiting(path):
             return
         if head := self._history.current(path):

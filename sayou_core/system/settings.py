@@ -17,7 +17,16 @@ VARIABLES = {
     "database_url": "SAYOU_DATABASE_URL",
     "briefing_tokens": "SAYOU_BRIEFING_TOKENS",
     "prompt_tokens": "SAYOU_PROMPT_TOKENS",
+    "auto_metadata_enabled": "SAYOU_AUTO_METADATA_ENABLED",
+} | {
+    f"{kind}_{part}": f"SAYOU_{kind}_{part}".upper()
+    for kind in ("embedding", "metadata")
+    for part in ("provider", "model", "api_key", "base_url")
 }
+_PROVIDERS = {"embedding_provider": ("local", "openai"), "metadata_provider": ("openai",)}
+_SWITCH = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(
+    ("false", "0", "no", "off"), False
+)
 THROWAWAY = ":memory:"
 NO_REMOTES = "This release keeps notes on this machine only; remove the setting to use it."
 _ORIGINAL_HOME = "~/.sayou"
@@ -31,6 +40,15 @@ class Settings(NamedTuple):
     database_url: str = ""
     briefing_tokens: int = 1500
     prompt_tokens: int = 600
+    embedding_provider: str = ""
+    embedding_model: str = ""
+    embedding_api_key: str = ""
+    embedding_base_url: str = ""
+    metadata_provider: str = ""
+    metadata_model: str = "gpt-4o-mini"
+    metadata_api_key: str = ""
+    metadata_base_url: str = ""
+    auto_metadata_enabled: bool = False
     warnings: tuple[str, ...] = ()
 
     @property
@@ -96,7 +114,7 @@ def load(**given: str | None) -> Settings:
         raise InvalidInputError(f"SAYOU_S3_ACCESS_KEY_ID asks for S3. {NO_REMOTES}")
     unknown = [key for key in config if key not in VARIABLES]
     warnings = tuple(
-        f"{path}: {key} is not a setting. The settings are {', '.join(VARIABLES)}."
+        f"{path}: {key} is not a setting. Check its spelling against docs/settings.md."
         for key in unknown
     )
     return defaults._replace(warnings=warnings, **chosen)
@@ -108,6 +126,18 @@ def _checked(name: str, value: object, origin: str) -> str | int:
         if not text.isdecimal():
             raise InvalidInputError(f"{origin} is {value!r}. Set it to a whole number, 0 for off.")
         return int(text)
+    if name in _PROVIDERS:
+        if text.lower() not in ("", *_PROVIDERS[name]):
+            raise InvalidInputError(
+                f"{origin} is {value!r}. Set it to {' or '.join(_PROVIDERS[name])}."
+            )
+        return text.lower()
+    if name == "auto_metadata_enabled":
+        if text.lower() not in _SWITCH:
+            raise InvalidInputError(f"{origin} is {value!r}. Set it to true or false.")
+        return _SWITCH[text.lower()]
+    if name.endswith(("_api_key", "_base_url")):
+        return text
     if name == "database_url":
         if not text.startswith(("sqlite://", "sqlite+aiosqlite://")):
             # Not quoted, since it may hold a password.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import unicodedata
 from typing import Any, NamedTuple
 
 from sayou_core.text import dates, frontmatter, links, markdown, paths
@@ -67,10 +68,14 @@ def comparable(key: str, value: Any) -> tuple[str, str]:
     """One spelling for values that people mean as equal: `Draft` and `draft`, `1` and `"1"`."""
     key, text = key.strip().casefold(), frontmatter.as_text(value).strip().casefold()
     if key == "tags":
-        return key, text.lstrip("#")
+        return key, tag_key(text)
     is_day = 8 <= len(text) <= 18 and ":" not in text and text[-1].isdigit()
     day = dates.parse_day(text) if is_day else None
     return key, day.isoformat() if day else text
+
+
+def tag_key(tag: str) -> str:
+    return unicodedata.normalize("NFKC", tag).strip().casefold().lstrip("#")
 
 
 def _importance(text: str) -> float:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import chain
 
 # Scripts written without spaces, and Korean, whose particles attach to the word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
@@ -37,24 +39,24 @@ _IRREGULAR = {
 
 def terms(text: str) -> list[str]:
     """Lower-case words without accents; identifiers whole and in parts; CJK as character pairs."""
-    return [term for group in words(text) for term in group]
+    return list(chain.from_iterable(words(text)))
 
 
-def words(text: str) -> list[list[str]]:
+def words(text: str) -> list[tuple[str, ...]]:
     """The terms of each word. An identifier's whole form comes first, then its parts."""
     # Before it is split: the month is no stop word, and "won't" has not won.
     if "May" in text:
         text = re.sub(r"(?<=[a-z0-9,] )May\b|\bMay(?=,? \d)", "Maymonth", text)
     text = text.replace("won't", "will not")
     if text.isascii():
-        return [_split(word) for word in _ASCII_WORD.findall(text)]
+        return list(map(_split, _ASCII_WORD.findall(text)))
     # These patterns are slow to compile, so ASCII text never pays for them.
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     text = unicodedata.normalize("NFC", text).translate(_STROKED)
-    found: list[list[str]] = []
+    found: list[tuple[str, ...]] = []
     for index, run in enumerate(re.split(f"([{_UNSPACED}]+)", text)):
         if index % 2:
-            found += ([run[n : n + 2]] for n in range(max(len(run) - 1, 1)))
+            found += ((run[n : n + 2],) for n in range(max(len(run) - 1, 1)))
         else:
             spaced = re.findall(r"[A-Za-z](?:\+\+|#)(?!\w)|[\w\u0900-\u0963\u0966-\u0dff]+", run)
             found += (_split(bare) for word in spaced if (bare := word.strip("_")))
@@ -65,12 +67,13 @@ def is_unspaced(term: str) -> bool:
     return not term.isascii() and re.match(f"[{_UNSPACED}]", term) is not None
 
 
-def _split(word: str) -> list[str]:
+@lru_cache(maxsize=8192)
+def _split(word: str) -> tuple[str, ...]:
     if "_" not in word and (word.islower() or word.istitle() or word.isupper() or word.isdigit()):
         term = word.casefold()[:_MAX_TERM]
-        return [_IRREGULAR.get(term, term)]
+        return (_IRREGULAR.get(term, term),)
     parts = _HUMP.findall(word) if word.isascii() else word.split("_")
     whole = word.replace("_", "").casefold()[:_MAX_TERM]
     if len(parts) < 2:
-        return [whole]
-    return [whole, *(part.casefold()[:_MAX_TERM] for part in parts if part)]
+        return (whole,)
+    return (whole, *(part.casefold()[:_MAX_TERM] for part in parts if part))

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from sayou_core.errors import StoreError
 from sayou_core.search.index import Index, IndexFile
@@ -20,6 +20,9 @@ from sayou_core.store.mirror import Mirror
 from sayou_core.system.settings import THROWAWAY, Settings
 from sayou_core.text import dates
 from sayou_core.text.decode import well_formed
+
+if TYPE_CHECKING:
+    from sayou_core.search.vectors import VectorStore
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -56,6 +59,8 @@ class Workspace:
         parts = map(names.portable_part, (settings.org_id, settings.workspace))
         self.folder = os.path.join(root, "workspaces", *parts)
         self.files_dir = os.path.join(self.folder, "files")
+        self.vectors_path = os.path.join(self.folder, "vectors.db")
+        self.vectors: VectorStore | None = None
         self._source = source
         self._patience = patience
         self._catch_up_time = catch_up_time
@@ -151,10 +156,12 @@ class Workspace:
             self.index_file = IndexFile(index_path, self.history, self._patience)
             self._is_open = True
             self._next_scan = -FOREVER if self._scans else FOREVER
-        if time.monotonic() >= self._next_scan:
+        if (started := time.monotonic()) >= self._next_scan:
             self.mirror.scan(self._deadline())
             self.mirror.flush(self._deadline())
-            self._next_scan = time.monotonic() + SCAN_INTERVAL
+            # In a huge folder, looking must not become most of the work.
+            took = min(time.monotonic() - started, SCAN_INTERVAL)
+            self._next_scan = time.monotonic() + max(SCAN_INTERVAL, 10 * took)
 
     def _deadline(self) -> float:
         return time.monotonic() + self._catch_up_time

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
@@ -9,14 +10,22 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog, pack
+from sayou_core.search import tags as tag_graph
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
-from sayou_core.search.rank import Hit, NoteHit, Ranking
+from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
 from sayou_core.text import dates, frontmatter, paths, tokens
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.results import PassageHit, RecallResult, SearchHit, SearchResult
+from sayou_core.workspace.results import (
+    Explanation,
+    PassageHit,
+    RecallResult,
+    SearchHit,
+    SearchResult,
+)
 
+WORDS_ONLY = "Only words were matched."
 _WORTH_QUOTING = 0.2  # of the best passage's score
 
 
@@ -29,19 +38,34 @@ def search(
     path_pattern: str | None = None,
     limit: int = 20,
     near: str | None = None,
+    explain: bool = False,
 ) -> SearchResult:
     """Notes of the project `near`, and shared ones, rank above those of other projects."""
-    limit = arguments.whole_number("limit", limit)
-    scope = _scope(filters, path_pattern)
+    limit, scope = arguments.whole_number("limit", limit), _scope(filters, path_pattern)
     query = arguments.text("query", query or "").strip()
     with ws.searching() as index:
         if query:
-            ranking = Ranking(index, query)
+            ranking, warnings = _rank(ws, index, query, scope)
             total, hits = ranking.count(scope), ranking.best(scope, limit, near)
         else:
             newest = catalog.records(index, scope, "n.time DESC, n.path", limit)
-            total, hits = catalog.count(index, scope), [NoteHit(r, 0, []) for r in newest]
-    return SearchResult(total=total, results=[_search_hit(hit) for hit in hits])
+            hits = [NoteHit(record, 0, [], Factors(1, 1, 1, 1)) for record in newest]
+            total, warnings = catalog.count(index, scope), []
+    result = SearchResult(total=total, results=[_search_hit(hit, explain) for hit in hits])
+    if warnings:
+        result["warnings"] = warnings
+    return result
+
+
+@operation
+def semantic_search(
+    ws: Workspace, query: str, top_k: int = 10, near: str | None = None
+) -> SearchResult:
+    """`search`, saying whether it had to do without embeddings."""
+    result = search(ws, query=query, limit=arguments.whole_number("top_k", top_k), near=near)
+    has_failed = any(warning.endswith(WORDS_ONLY) for warning in result.get("warnings", ()))
+    result.update({"query": query, "fallback": has_failed or not ws.settings.embedding_provider})
+    return result
 
 
 @operation
@@ -73,20 +97,27 @@ def recall(
     tags: Sequence[str] | str | None = None,
     as_of: str | date | None = None,
     near: str | None = None,
+    explain: bool = False,
 ) -> RecallResult:
     """`project` leaves other projects out; `near` only ranks them lower."""
     budget = arguments.whole_number("token_budget", token_budget)
     moment = None if as_of is None else dates.parse_moment(as_of)
-    scope = Scope().standing()
-    if wanted := frontmatter.as_list(tags):
-        scope = scope.with_any("tags", wanted)
+    scope, near, enough = Scope().standing(), None if project else near, max(budget // 70, 8)
     with _index_at(ws, moment) as index:
         if project:
             scope = scope.visible_to(_full_name(index, project))
-        ranking = Ranking(index, arguments.text("query", query), now=moment)
-        hits = _passages(ranking.best(scope, max(budget // 50, 10), None if project else near))
-    chosen = pack.choose((h for h in hits if h.score >= _WORTH_QUOTING * hits[0].score), budget)
-    return RecallResult(context=pack.render(chosen), results=list(map(_passage_hit, chosen)))
+        ranking, warnings = _rank(ws, index, arguments.text("query", query), scope, moment)
+        if wanted := frontmatter.as_list(tags):
+            notes = _tagged(index, ranking, scope, wanted, enough, near)
+        else:
+            notes = ranking.best(scope, enough, near)
+    hits = _passages(notes)
+    chosen = pack.choose([h for h in hits if h.score >= _WORTH_QUOTING * hits[0].score], budget)
+    results = [_passage_hit(hit, explain) for hit in chosen]
+    result = RecallResult(context=pack.render(chosen), results=results)
+    if warnings:
+        result["warnings"] = warnings
+    return result
 
 
 @operation
@@ -100,6 +131,45 @@ def similar(ws: Workspace, path: str) -> list[Record]:
             ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
             return [hit.record for hit in ranking.best(scope, 3) if ranking.coverage(hit) >= 0.4]
     return []
+
+
+def _rank(
+    ws: Workspace, index: Index, query: str, scope: Scope, now: int | None = None
+) -> tuple[Ranking, list[str]]:
+    meaning: dict[int, float] = {}
+    warnings: list[str] = []
+    if ws.settings.embedding_provider and query.strip():
+        from sayou_core.workspace import enriching
+
+        meaning, warnings = enriching.meaning(ws, index, query, scope)
+    return Ranking(index, query, meaning=meaning, now=now), warnings
+
+
+def _tagged(
+    index: Index, ranking: Ranking, scope: Scope, wanted: list[str], limit: int, near: str | None
+) -> list[NoteHit]:
+    """Notes with one of the tags, then those with a tag that the user has related to one."""
+    notes = ranking.best(scope.with_any("tags", wanted), limit, near)
+    taken = {note.record.id for note in notes}
+    others = []
+    for related in tag_graph.expand(index, wanted):
+        if related.is_explicit:
+            found = ranking.best(scope.with_any("tags", [related.tag]), limit, near)
+            others += [note.scaled(related.score) for note in found if note.record.id not in taken]
+            taken.update(note.record.id for note in found)
+    return below(notes, others)
+
+
+def _explanation(hit: Hit | NoteHit) -> Explanation:
+    values = (hit.score / math.prod(hit.factors), *hit.factors)
+    relevance, recency, importance, project, standing = (round(value, 4) for value in values)
+    return Explanation(
+        relevance=relevance,
+        recency=recency,
+        importance=importance,
+        project=project,
+        standing=standing,
+    )
 
 
 def _scope(filters: Mapping[str, Any] | None, path_pattern: str | None) -> Scope:
@@ -137,7 +207,7 @@ def _passages(notes: list[NoteHit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _search_hit(hit: NoteHit) -> SearchHit:
+def _search_hit(hit: NoteHit, explain: bool) -> SearchHit:
     record = hit.record
     best = next((p for p in hit.passages if p.roots), hit.passages[0] if hit.passages else None)
     result = SearchHit(
@@ -153,11 +223,13 @@ def _search_hit(hit: NoteHit) -> SearchHit:
     )
     if record.superseded_by:
         result["superseded_by"] = record.superseded_by
+    if explain:
+        result["explain"] = _explanation(hit)
     return result
 
 
-def _passage_hit(hit: Hit) -> PassageHit:
-    return PassageHit(
+def _passage_hit(hit: Hit, explain: bool = False) -> PassageHit:
+    result = PassageHit(
         path=hit.record.path,
         line_start=hit.line_start,
         line_end=hit.line_end,
@@ -167,3 +239,6 @@ def _passage_hit(hit: Hit) -> PassageHit:
         heading=hit.heading,
         text=hit.text,
     )
+    if explain:
+        result["explain"] = _explanation(hit)
+    return result

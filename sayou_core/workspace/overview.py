@@ -10,7 +10,7 @@ from typing import Any
 from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Scope
-from sayou_core.store.change import FILE
+from sayou_core.store.change import ANNOTATES, FILE
 from sayou_core.text import dates, paths, tokens
 from sayou_core.workspace import arguments, listing, lookup
 from sayou_core.workspace.core import Workspace, operation
@@ -39,6 +39,7 @@ FROM (
         json_extract(meta, '$.moved_from'), json_extract(meta, '$.copied_from')
     ) AS origin
     FROM changes WHERE kind = '{FILE}' AND json_extract(meta, '$.moved_to') IS NULL
+        AND json_extract(meta, '$.{ANNOTATES}') IS NULL
 )
 """
 

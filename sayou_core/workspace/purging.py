@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sayou_core.errors import InvalidInputError, StoreError
+from sayou_core.search import vectors
 from sayou_core.store import purge as store
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.system import disk
@@ -34,6 +35,7 @@ def purge(
     if not dry_run:
         ws.mirror.flush()
         ws.index_file.discard()
+        vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
         store.compact(ws.history)
         ws.index_file.open().catch_up()
         if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.search.index import SLOT_BITS
-from sayou_core.store.change import TAG
 from sayou_core.workspace import arguments, keyvalues, links
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.overview import AUDIT
@@ -38,10 +37,7 @@ VIEWS = {
     "audit": f"""
         SELECT action, path, origin, source AS agent_id, author AS created_by, {_ISO} AS created_at
         FROM ({AUDIT}) ORDER BY seq""",
-    "tag_relations": f"""
-        SELECT json_extract(key, '$[0]') AS source, json_extract(key, '$[1]') AS target,
-            json_extract(key, '$[2]') AS relation, sayou_weight(key) AS weight
-        FROM changes JOIN heads USING (kind, key, seq) WHERE kind = '{TAG}' AND content NOT NULL""",
+    "tag_relations": "SELECT * FROM derived.relations",
     "kv": "SELECT * FROM kv_rows",
     "links": "SELECT * FROM link_rows",
 }
@@ -86,11 +82,6 @@ def _connect(ws: Workspace, query: str) -> sqlite3.Connection:
     db.execute("ATTACH ? AS derived", (index,))
     db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # first use needs more rights
 
-    def weight(key: str) -> float | None:
-        head = ws.history.current(key, TAG)
-        return float(keyvalues.parse(ws.history.read(head).decode())["weight"]) if head else None
-
-    db.create_function("sayou_weight", 1, weight)
     # These two are computed, so only for a query that names them.
     db.execute("CREATE TEMP TABLE kv_rows (key, value, ttl_seconds, expires_at)")
     db.execute(

@@ -58,6 +58,16 @@ class ListResult(TypedDict):
     file_count: int
 
 
+class Explanation(TypedDict):
+    """The factors whose product is a hit's score."""
+
+    relevance: float
+    recency: float
+    importance: float
+    project: float
+    standing: float
+
+
 class SearchHit(TypedDict):
     path: str
     filename: str
@@ -69,11 +79,15 @@ class SearchHit(TypedDict):
     line_start: int
     line_end: int
     superseded_by: NotRequired[str]
+    explain: NotRequired[Explanation]
 
 
 class SearchResult(TypedDict):
     total: int
     results: list[SearchHit]
+    warnings: NotRequired[list[str]]
+    query: NotRequired[str]
+    fallback: NotRequired[bool]
 
 
 class PassageHit(TypedDict):
@@ -85,11 +99,13 @@ class PassageHit(TypedDict):
     project: str | None
     heading: str
     text: str
+    explain: NotRequired[Explanation]
 
 
 class RecallResult(TypedDict):
     context: str
     results: list[PassageHit]
+    warnings: NotRequired[list[str]]
 
 
 class DeleteResult(TypedDict):
@@ -347,3 +363,24 @@ class CheckResult(TypedDict):
     ok: bool
     changes: int
     problems: list[Problem]
+
+
+class TagLinkResult(TypedDict):
+    status: str
+    source: str
+    target: str
+    relation: str
+    weight: NotRequired[float]
+
+
+class RelatedTag(TypedDict):
+    tag: str
+    depth: int
+    score: float
+
+
+class TagGraphStatus(TypedDict):
+    nodes: int
+    edges: int
+    explicit_edges: int
+    memory_edges: int

@@ -7,7 +7,7 @@ from sayou_core.store.change import Change, Stamp
 from sayou_core.store.content import MAX_BYTES, digest
 from sayou_core.store.history import History
 from sayou_core.text import edits, frontmatter, paths
-from sayou_core.text.decode import interpret, split_lines
+from sayou_core.text.decode import interpret, is_text_type, split_lines
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import CopyResult, DeleteResult, MoveResult, WriteResult
@@ -40,7 +40,13 @@ def write(
             content_type = content_type or head.meta.get("type")
         kind, warning = inspect(path, data, content_type)
         change = put(ws.history, path, data, ws.stamp(source), content_type)
-    return _written(ws, change, data, kind, warning)
+    result = _written(ws, change, data, kind, warning)
+    if ws.settings.auto_metadata_enabled and is_text_type(kind) and not change.generated:
+        from sayou_core.workspace import enriching
+
+        if error := enriching.generate_metadata(ws, path).get("error"):
+            result.setdefault("warnings", []).append(f"it is saved, without metadata: {error}")
+    return result
 
 
 @operation

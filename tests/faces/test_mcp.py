@@ -28,7 +28,7 @@ async def call(ws):
 
 
 def test_the_tool_list_is_small():
-    assert len(json.dumps(manifest.TOOLS)) < 9000
+    assert len(json.dumps(manifest.ALL_TOOLS)) < 9000
 
 
 async def test_each_tool(call):

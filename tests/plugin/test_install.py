@@ -231,3 +231,13 @@ def test_20_killed_clients_leave_no_process(launch, uv, tmp_path):
         [client.process.kill, client.process.stdin.close, client.process.terminate][n % 3]()
     wait_for(lambda: not processes_under(tmp_path))
     assert uv.installs == 1
+
+
+def test_a_provider_in_config_yaml_brings_its_libraries_and_its_tool(launch, uv, home, tmp_path):
+    assert works(launch())
+    assert not list(launch.data.glob("venvs/*/lib/*/site-packages/onnxruntime"))
+    (home / "config.yaml").write_text(f"embedding_provider: local\nembedding_model: {tmp_path}\n")
+    client = launch()
+    assert client.ask("tools/list")["result"]["tools"] == manifest.ALL_TOOLS
+    # The folder has no model in it, but to find that out the libraries had to load.
+    assert "embedding provider failed" in client.call("workspace_semantic_search", query="x")

@@ -26,7 +26,7 @@ def wheels():
     folder = ROOT / ".tools" / "wheels"
     with disk.locked(str(folder / "lock"), 600):
         command = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--dest", folder]
-        lock = ROOT / "server" / "requirements.lock"
+        lock = ROOT / "server" / "requirements-embeddings.lock"
         stamp, wanted = folder / "stamp", sys.version.encode() + lock.read_bytes()
         if disk.read(str(stamp)) != wanted:
             done = subprocess.run(

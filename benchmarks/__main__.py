@@ -1,0 +1,54 @@
+"""`make bench`"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import corpus, hooks, operations, peers, quality
+from benchmarks.store import Store
+
+QUALITY, SPEED = ["quality", "embeddings", "silence"], ["hooks", "session", "peers", "scale"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="sayou's benchmarks; see docs/benchmarks.md.")
+    parser.add_argument("--only", nargs="+", choices=QUALITY + SPEED, default=QUALITY + SPEED)
+    parser.add_argument("--data", type=Path, help="a folder with locomo.json and samb.json")
+    parser.add_argument("--prose", type=Path, help="a folder of Markdown to draw the notes from")
+    parser.add_argument("--notes", type=int, default=10_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        if options.data:
+            run_quality(options.only, options.data, Path(name))
+        elif set(options.only) & set(QUALITY):
+            print("Recall quality needs its data sets: make bench DATA=folder")
+        if set(options.only) & set(SPEED):
+            run_speed(options.only, corpus.paragraphs(options.prose), options.notes, Path(name))
+
+
+def run_quality(parts: list[str], data: Path, scratch: Path) -> None:
+    if "quality" in parts:
+        quality.report(data, scratch, "")
+    if "embeddings" in parts:
+        quality.report(data, scratch, "local")
+    if "silence" in parts:
+        quality.report_hook(data, scratch)
+
+
+def run_speed(parts: list[str], source: list[str], notes: int, scratch: Path) -> None:
+    store, prompts = Store(scratch / "ours"), corpus.prompts(source, 60)
+    store.fill(source, notes)
+    if "peers" in parts:
+        peers.report(store, source, notes)
+    if "scale" in parts:
+        large = Store(scratch / "large")
+        large.fill(source, 10 * notes)
+        texts = [text for _, text in corpus.notes(source, 200)]
+        operations.report_scale(store, large, texts, prompts[:30])
+    if "hooks" in parts:
+        hooks.report(store, prompts)
+    if "session" in parts:
+        hooks.report_long_session(store)
+
+
+main()

@@ -1,0 +1,128 @@
+"""From what was typed to the rows that match each of its words."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from sayou_core.search import tags
+from sayou_core.search.index import SLOT_BITS, Index
+from sayou_core.text import vocabulary
+from sayou_core.text.terms import is_unspaced, terms
+
+MAX_TERMS = 32
+_MAX_LOOKUPS = 120
+_COMMON_WORD = 0.8  # weight of an everyday word, next to a telling one
+_CORRECTED, _EXPANDED = 0.8, 0.7
+_TYPO_LENGTHS = range(6, 21)  # a shorter word is one letter away from too many others
+_MAX_TYPOS = 2  # more unknown words than this are a new subject, not slips
+_MAX_EXPANSIONS, _MAX_EXPANDED_ROWS = 8, 500
+
+
+class Match(NamedTuple):
+    root: str  # of the word in the query
+    rows: list[int]
+    weight: float
+    is_exact: bool = True  # False where a related tag stands in for the word
+
+
+class Query:
+    def __init__(self, index: Index, text: str, max_rows: int, least_relation: float) -> None:
+        self._index = index
+        found = terms(text)
+        wanted = _wanted(found)
+        roots = [vocabulary.root(t) for t in found[:_MAX_LOOKUPS] if not vocabulary.is_stop(t)]
+        self.neighbours = list(dict.fromkeys(pairwise(roots)))
+        self.frequency = {root: self._count(term, max_rows) for root, term in wanted.items()}
+        self.corrections = self._correct(wanted, max_rows)
+        self.matches: list[Match] = []
+        # The rarest terms first, until their matches would take too long to read.
+        present = sorted(filter(self.frequency.get, wanted), key=self.frequency.__getitem__)
+        room = max_rows
+        for root in present[:MAX_TERMS]:
+            if (room := room - self.frequency[root]) < 0 and self.matches:
+                break
+            term = wanted[root]
+            weight = _COMMON_WORD if vocabulary.is_common(term) else 1.0
+            if term in self.corrections:
+                term, weight = self.corrections[term], _CORRECTED
+            self.matches.append(Match(root, self._rows(_phrase(term), max_rows), weight))
+        self.matches += self._expand(text, least_relation)
+
+    def _count(self, term: str, most: int) -> int:
+        query = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
+        return int(self._index.db.execute(query, (_phrase(term), most)).fetchone()[0])
+
+    def _rows(self, expression: str, most: int) -> list[int]:
+        # One text to parse is several times faster than a Python tuple for each match.
+        query = (
+            "SELECT json_group_array(rowid) FROM"
+            " (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?)"
+        )
+        return list(json.loads(self._index.db.execute(query, (expression, most)).fetchone()[0]))
+
+    def _correct(self, wanted: dict[str, str], max_rows: int) -> dict[str, str]:
+        """For a word that no note has, the rare one that is a single slip away."""
+        unknown = {
+            root: term
+            for root, term in wanted.items()
+            if not self.frequency[root] and len(term) in _TYPO_LENGTHS and term.isascii()
+            if term.isalpha() and vocabulary.is_telling(term)
+        }
+        corrections = {}
+        for root, term in unknown.items() if len(unknown) <= _MAX_TYPOS else ():
+            variants = _one_slip_from(term)
+            samples = self._index.db.execute(
+                "SELECT words FROM terms WHERE terms MATCH ? LIMIT 30",
+                (" OR ".join(map(_phrase, variants)),),
+            )
+            seen = Counter(w for (words,) in samples for w in words.split() if w in variants)
+            if likely := [word for word, _ in seen.most_common() if vocabulary.is_telling(word)]:
+                corrections[term] = likely[0]
+                self.frequency[root] = self._count(likely[0], max_rows)
+        return corrections
+
+    def _expand(self, text: str, least: float) -> list[Match]:
+        """Each related tag, as a stand-in for the query's word in the rows that lack that."""
+        exact = {match.root: match.rows for match in self.matches}
+        found = []
+        for tag in tags.named_in(self._index, text)[:_MAX_EXPANSIONS]:
+            root = vocabulary.root((terms(tag) or [tag])[0])
+            taken = set(exact.get(root, ()))
+            for related in tags.expand(self._index, [tag], min_score=least, limit=_MAX_EXPANSIONS):
+                if related.is_explicit and (words := terms(related.tag)):
+                    rows = self._rows(" AND ".join(map(_phrase, words)), _MAX_EXPANDED_ROWS)
+                else:  # being used together says nothing about the word in running text
+                    notes = tags.notes_with(self._index, related.tag, _MAX_EXPANDED_ROWS)
+                    rows = [note << SLOT_BITS for note in notes]
+                if rows := [row for row in rows if row not in taken]:
+                    found.append(Match(root, rows, _EXPANDED * related.score, is_exact=False))
+                    taken.update(rows)
+        return found
+
+
+def _wanted(found: list[str]) -> dict[str, str]:
+    """One term for each root. Stop words count only in a query that has nothing else."""
+    found = list(dict.fromkeys(found))
+    found = [term for term in found if not vocabulary.is_stop(term)] or found
+    if len(found) > _MAX_LOOKUPS:
+        found = [term for term in found if not vocabulary.is_common(term)]
+        found = found[: _MAX_LOOKUPS // 2] + found[-_MAX_LOOKUPS // 2 :]
+    return {vocabulary.root(term): term for term in reversed(found)}
+
+
+def _one_slip_from(word: str) -> set[str]:
+    """A letter swapped, dropped, added or wrong. Hardly anyone slips on the first."""
+    variants = set()
+    for head, tail in ((word[:n], word[n:]) for n in range(1, len(word) + 1)):
+        variants |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        for letter in "abcdefghijklmnopqrstuvwxyz":
+            variants |= {head + letter + tail, head + letter + tail[1:]}
+    return variants - {word}
+
+
+def _phrase(term: str) -> str:
+    """A term has no quote in it, so this is never FTS5 syntax. One CJK character is a prefix."""
+    return f'"{term}"*' if len(term) == 1 and is_unspaced(term) else f'"{term}"'
