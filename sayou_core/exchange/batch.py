@@ -18,7 +18,7 @@ from sayou_core.store.content import digest
 from sayou_core.store.history import History
 from sayou_core.workspace.core import Workspace, operation
 
-_BATCH = 200
+_BATCH = 500
 
 # A label, and work that says whether it added anything.
 Item = tuple[str, Callable[[History], bool]]

@@ -70,7 +70,7 @@ def export_folder(
     on_disk = {entry.path: entry.name for entry in ws.mirror.entries()}
     heads = ws.history.all_current()
     for done, head in enumerate(heads, 1):
-        with report.attempt(head.key):
+        with report.attempt(head.key), folder.syncing():
             name, data = on_disk.get(head.key) or names.portable(head.key), ws.history.read(head)
             before, there = folder.status(name), folder.read(name)
             is_needed = not there or there.data != data

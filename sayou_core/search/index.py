@@ -200,9 +200,10 @@ class Index:
         )
         taken.difference_update(passage_id for (passage_id,) in stale)
         free = (n for n in count((note_id << SLOT_BITS) + 1) if n not in taken)
-        for passage_id, row in zip(free, added, strict=False):
-            self.db.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", (passage_id, *row))
-            self._add_terms(passage_id, row[4])
+        rows = [(passage_id, *row) for passage_id, row in zip(free, added, strict=False)]
+        self.db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        for row in rows:
+            self._add_terms(row[0], row[5])
 
     def _add_terms(self, row_id: int, text: str) -> None:
         self.db.execute(

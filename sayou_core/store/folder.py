@@ -14,6 +14,7 @@ from sayou_core.store import names
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.system import disk
 
+_THREADS = 16
 _TICK_NS = 20_000_000  # longer than the tick of the clock that stamps files
 _SETTLE_NS = 2_000_000_000  # FAT's tick, the coarsest
 
@@ -35,12 +36,19 @@ class Folder:
 
     @contextmanager
     def syncing(self) -> Iterator[None]:
-        """Make the renames and removals inside durable at the end, once for each folder."""
+        """Make what is done inside durable at the end, when one disk flush can serve many files."""
         try:
             yield
         finally:
-            while self._unsynced:
-                disk.sync_folder(self._unsynced.pop())
+            paths, self._unsynced = sorted(self._unsynced, reverse=True), set()
+            if len(paths) < _THREADS:
+                for path in paths:
+                    disk.sync(path)
+            else:
+                from concurrent.futures import ThreadPoolExecutor
+
+                with ThreadPoolExecutor(_THREADS) as pool:
+                    list(pool.map(disk.sync, paths))
 
     def walk(self, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Each name that is not ignored, except folders. One that cannot be listed is yielded."""
@@ -95,9 +103,10 @@ class Folder:
     def replace(
         self, name: str, data: bytes, expected: os.stat_result | None, modified: int
     ) -> str | None:
-        """Write the file and give its signature, unless it is no longer as `expected`."""
+        """Inside `syncing`: the new signature, or None if the file is no longer as `expected`."""
         path = os.path.join(self.root, name)
-        with disk.staged(path, data, durable=True) as temporary:
+        # A new file can be synced later, as no old bytes depend on it.
+        with disk.staged(path, data, durable=bool(expected)) as temporary:
             # Dated at least a tick back, so that even an instant edit changes the signature.
             dated = min(modified * 1000, time.time_ns() - _TICK_NS)
             os.utime(temporary, ns=(dated, dated))
@@ -110,7 +119,7 @@ class Folder:
             with suppress(OSError):
                 os.rmdir(path)
             disk.replace(temporary, path)
-        self._unsynced.add(os.path.dirname(path))
+        self._unsynced |= {os.path.dirname(path)} if expected else {os.path.dirname(path), path}
         after = os.stat(path)
         return signature(after) if after.st_mtime_ns == written.st_mtime_ns else ""
 

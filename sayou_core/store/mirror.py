@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.store import names
-from sayou_core.store.change import PURGE, Stamp
+from sayou_core.store.change import PURGE, Change, Stamp
 from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder, OnDisk, signature
 from sayou_core.store.history import History
@@ -155,6 +155,8 @@ class Mirror:
         self._remember(Entry(path, name, key, found.signature))
         if head and head.content == key:
             self._done(path)
+        elif head and not entry and self._is_waiting(path) and self._is_cut_off(found, head):
+            return
         elif not entry or entry.hash != key or self._history.head(key, PURGE):
             data, stamp = self._history.scrubbed(found.data), self._stamp(path, found)
             if not head or head.content != digest(data):
@@ -163,6 +165,10 @@ class Mirror:
                 self._done(path)
             else:
                 self._history.unmirror(path)
+
+    def _is_cut_off(self, found: OnDisk, head: Change) -> bool:
+        """Whether this is our own new file, which a power cut left short or zeroed."""
+        return self._history.read(head).startswith(found.data.rstrip(b"\0"))
 
     def _absorb_name(self, name: str, gone: list[Entry]) -> None:
         if not name.isprintable() and name.encode(errors="replace").decode() != name:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import sys
@@ -55,14 +56,19 @@ def replace(source: str, path: str) -> None:
     return os.replace(source, path)
 
 
-def sync_folder(path: str) -> None:
-    # Windows and some network file systems cannot do this, and do not need it.
-    with suppress(OSError):
+def sync(path: str) -> None:
+    """Flush a file or folder to the disk, where the system can do that through a reader."""
+    try:
         descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    except OSError:
+        return  # gone already, or a folder on Windows
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno in (errno.EIO, errno.ENOSPC, errno.EDQUOT):
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def write(path: str, data: bytes, *, durable: bool = False) -> None:
@@ -70,7 +76,7 @@ def write(path: str, data: bytes, *, durable: bool = False) -> None:
     with staged(path, data, durable=durable) as temporary:
         replace(temporary, path)
     if durable:
-        sync_folder(os.path.dirname(path))
+        sync(os.path.dirname(path))
 
 
 def read(path: str) -> bytes | None:

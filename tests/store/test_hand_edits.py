@@ -158,3 +158,16 @@ def test_an_unreadable_file_does_not_hide_its_history(ws, files):
     with open(files / "a.md", "wb") as file:
         file.truncate(2**30)
     assert texts(ws, "a.md") == ["one"]
+
+
+@pytest.mark.parametrize("left", [b"", b"the wh", b"\0" * 14])
+def test_a_new_file_cut_off_by_a_power_cut_is_not_a_hand_edit(ws, files, monkeypatch, left):
+    with monkeypatch.context() as crashed:
+        crashed.setattr(Mirror, "flush", lambda *_: None)
+        write(ws, "a.md", "the whole text")
+    (files / "a.md").write_bytes(left)
+    assert paths(ws) == ["a.md"]
+    assert (texts(ws, "a.md"), (files / "a.md").read_text()) == (
+        ["the whole text"],
+        "the whole text",
+    )
