@@ -6,6 +6,7 @@ CLIENT := .tools/node_modules/.bin/claude
 CLIENT_VERSION := 2.1.358
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
 	--python-version 3.11 pyproject.toml
+PLUGIN_LOCK := $(LOCK) --constraints requirements-dev.lock --output-file
 
 .PHONY: demo test lint bench client lock clean
 
@@ -31,11 +32,10 @@ client:
 
 # Pins stay as they are unless ARGS=--upgrade.
 lock: $(READY)
-	$(LOCK) $(ARGS) --output-file server/requirements.lock
-	$(LOCK) $(ARGS) --extra embeddings --constraints server/requirements.lock \
-		--output-file server/requirements-embeddings.lock
-	$(LOCK) $(ARGS) --all-extras --group dev --constraints server/requirements-embeddings.lock \
-		--output-file requirements-dev.lock
+	$(LOCK) $(ARGS) --all-extras --group dev --output-file requirements-dev.lock
+	$(PLUGIN_LOCK) server/requirements.lock --group plugin
+	$(PLUGIN_LOCK) server/requirements-embeddings.lock --extra embeddings
+	$(PLUGIN_LOCK) server/requirements-remotes.lock --extra s3 --extra mysql --extra postgres
 
 clean:
 	rm -rf $(VENV) .tools

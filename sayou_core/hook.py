@@ -12,6 +12,7 @@ import os
 import sys
 
 from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.hosts import dialects
 from sayou_core.sessions import capture, health
 from sayou_core.sessions.journal import Journal
 from sayou_core.system import disk, home, projects
@@ -33,6 +34,7 @@ TIME_LIMITS = {
     "Setup": 30,
 }
 _INPUT, _INSTALL = "input", "install"
+_NOT_A_PAYLOAD = "A hook's input was not the JSON object that Claude Code sends."
 
 
 class _OutOfTime(BaseException):
@@ -56,14 +58,20 @@ def main() -> NoReturn:
 def run() -> None:
     sayou_home, name, warning = home.locate(), _INPUT, None
     told: list[str] = []
+    sent: dict[str, Any] = {}
+    host = dialects.CLAUDE
     try:
         _set_alarm(2)
-        payload = _read_payload()
+        sent = _read_payload()
+        host = dialects.detect(sys.argv[1:], sent)
+        payload = dialects.incoming(host, sent)
+        if not capture.field(payload, "hook_event_name"):
+            raise InvalidInputError(_NOT_A_PAYLOAD)
         name = payload["hook_event_name"]
         if name not in TIME_LIMITS:
             return
         _set_alarm(TIME_LIMITS[name])
-        for text in _handle(sayou_home, name, payload):
+        for text in _handle(sayou_home, host, name, payload):
             told += filter(None, [text])
         _set_alarm(0)
         health.succeeded(sayou_home, name, _INPUT)
@@ -78,7 +86,7 @@ def run() -> None:
     if told:
         context = "\n\n".join(told)
         answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-    if answer:
+    if answer := dialects.outgoing(host, sent, answer):
         with open(1, "wb", closefd=False) as stdout:
             stdout.write(json.dumps(answer).encode() + b"\n")
 
@@ -88,18 +96,18 @@ def _read_payload() -> dict[str, Any]:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         payload = None
-    if not capture.field(payload, "hook_event_name"):
-        raise InvalidInputError("A hook's input was not the JSON object that Claude Code sends.")
-    return dict(payload)
+    if not isinstance(payload, dict):
+        raise InvalidInputError(_NOT_A_PAYLOAD)
+    return payload
 
 
-def _handle(sayou_home: str, name: str, payload: dict[str, Any]) -> Iterator[str]:
+def _handle(sayou_home: str, host: str, name: str, payload: dict[str, Any]) -> Iterator[str]:
     if not (session_id := capture.field(payload, "session_id")):
         raise InvalidInputError(f"The input of the {name} hook has no session_id.")
     journal = Journal(sayou_home, session_id)
     registry = projects.Registry(sayou_home)
     known = journal.about()
-    about = _whereabouts(registry, known, payload)
+    about = _whereabouts(registry, known, payload) | {"host": host}
     if registry.is_paused(about["project"], about["folder"]):
         raise _Paused
     if about != known and name != "Setup":

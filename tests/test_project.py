@@ -26,11 +26,16 @@ EXAMPLES = {
     "multi_agent": "is at version 4, not 3",
     "research_agent": "cites research/postgres.md",
 }
-FLOORS = ["errors", "text", "system", "store", "search", "workspace", "sessions exchange hosts"]
+FLOORS = ["errors", "text", "system", "store", "search", "workspace", "sync"]
+FLOORS += ["sessions", "exchange hosts"]
 
 
 def doc(name):
     return (ROOT / name).read_text(encoding="utf-8")
+
+
+def manual():
+    return "\n".join(doc(page) for page in ROOT.glob("docs/*.md"))
 
 
 def run(*arguments):
@@ -57,7 +62,7 @@ def commands(command, name):
 
 
 def test_every_command_and_flag_is_documented():
-    text = doc("docs/cli.md")
+    text = manual()
     for name, command in commands(command_line, "sayou"):
         flags = [p.opts for p in command.params if isinstance(p, click.Option)]
         assert f"`{name}" in text

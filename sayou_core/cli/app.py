@@ -50,8 +50,9 @@ def server(transport: str, host: str, port: int) -> None:
 
 
 @sayou.command("hook")
+@click.option("--host", expose_value=False, help="Who sends it, if not Claude Code.")
 def hook_command() -> None:
-    """Handle one Claude Code hook, given its JSON on stdin. Always exits 0."""
+    """Handle one hook, given its JSON on stdin. Always exits 0."""
     from sayou_core import hook
 
     hook.main()
@@ -64,9 +65,9 @@ def completion(shell: str) -> None:
     shell_complete(sayou, {}, "sayou", "_SAYOU_COMPLETE", f"{shell}_source")
 
 
-for command in (files.file, kv.kv, graph.graph, recall.recall, status.status, init.init):
+for command in (files.file, kv.kv, graph.graph, recall.recall, status.status):
     sayou.add_command(command)
-for command in (*projects.COMMANDS, *exchange.COMMANDS, *store.COMMANDS):
+for command in (*projects.COMMANDS, *exchange.COMMANDS, *store.COMMANDS, *init.COMMANDS):
     sayou.add_command(command)
 
 

@@ -19,3 +19,6 @@ def init(**hosts: bool) -> None:
     for path in (register.config_path(host) for host in hosts if hosts[host]):
         is_new = register.register(path, common.own_path())
         click.echo(f"{'Registered' if is_new else 'Already registered'} in {path}")
+
+
+COMMANDS = (init,)
