@@ -57,6 +57,19 @@ class Registry:
                 self._bind(identity, name)
         return name
 
+    def named(self, key: str) -> str:
+        """The project that a name, or a remote such as `github.com/o/r`, stands for."""
+        if "/" not in key:
+            return checked_name(key)
+        remote = git.address(key) or key.lower().strip("/").removesuffix(".git")
+        known = self._data["names"].get(f"remote:{remote}")
+        return str(known["project"]) if known else _mint(remote, remote)
+
+    def folders(self, project: str | None = None) -> list[str]:
+        """Where on this machine the project, or any project, was last seen."""
+        entries = self._data["names"].values()
+        return [e["at"] for e in entries if project in (None, e["project"])]
+
     def assign(self, folder: str, name: str) -> None:
         """Put this checkout and its worktrees in the project `name`."""
         self.project_of(folder)
