@@ -1,0 +1,4 @@
+from sayou_core.agent.command import serve
+
+if __name__ == "__main__":
+    serve()

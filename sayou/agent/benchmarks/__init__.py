@@ -1,0 +1,1 @@
+"""Checks of a running agent: `eval` passes or fails it, and `eval_full` scores it."""

@@ -1,0 +1,59 @@
+"""`python -m sayou.agent`."""
+
+from __future__ import annotations
+
+import logging
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import click
+
+from sayou_core.agent import settings as agent_settings
+from sayou_core.agent.settings import PREFIX, Settings
+from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.system import settings as store_settings
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """End with a message and status 1, rather than a traceback."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise click.ClickException(
+            f"The agent needs its extra ({error.name} is missing). "
+            "In a clone of sayou, run: pip install '.[agent]'"
+        ) from None
+    except SayouError as error:
+        raise click.ClickException(str(error)) from None
+
+
+@click.command()
+def serve() -> None:
+    """Serve the reference agent. It is set up by SAYOU_AGENT_* variables, or by ./.env."""
+    with explained():
+        from sayou_core.agent.server import Server
+
+        settings = agent_settings.load()
+        for warning in settings.warnings + store_settings.load().warnings:
+            click.echo(f"Warning: {warning}", err=True)
+        agent_settings.check_servable(settings)
+        listener = _listen(settings)
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("uvicorn").setLevel(logging.INFO if settings.debug else logging.WARNING)
+    address = agent_settings.url(settings.host, listener.getsockname()[1])
+    click.echo(f"The agent is at {address}, with the model {settings.chat_model}.")
+    with listener, suppress(KeyboardInterrupt):
+        Server(settings).run([listener])
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise InvalidInputError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
+            f"Change {PREFIX}HOST or {PREFIX}PORT."
+        ) from None

@@ -1,0 +1,1 @@
+"""Measuring a running agent through its route, by rule and with no judge."""

@@ -1,0 +1,90 @@
+"""The agent's settings: the environment outranks ./.env, which outranks the defaults."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+from typing import Annotated
+
+from pydantic import BaseModel, Field, HttpUrl, ValidationError
+
+from sayou_core.errors import InvalidInputError
+
+PREFIX = "SAYOU_AGENT_"
+OPENAI = HttpUrl("https://api.openai.com/v1")
+
+Secret = Annotated[str, Field(pattern=r"^[!-~]*$", repr=False)]  # it travels in a header
+
+
+class Settings(BaseModel, frozen=True):
+    host: str = "127.0.0.1"
+    port: int = Field(9008, ge=0, le=65535)
+    token: Secret = ""
+    debug: bool = False
+    openai_api_key: Secret = ""
+    openai_base_url: HttpUrl = OPENAI
+    chat_model: str = "gpt-4o"
+    max_turns: int = Field(10, ge=1)
+    tavily_api_key: Secret = ""
+    tavily_base_url: HttpUrl = HttpUrl("https://api.tavily.com")
+    e2b_api_key: Secret = ""
+    sandbox_idle_seconds: float = Field(300, gt=0, le=3000)  # E2B's free plan allows an hour
+    observer_enabled: bool = True
+    warnings: tuple[str, ...] = ()
+
+
+VARIABLES = {PREFIX + name.upper(): name for name in Settings.model_fields if name != "warnings"}
+
+
+def load() -> Settings:
+    from dotenv import dotenv_values
+
+    try:
+        written = dotenv_values(".env", interpolate=False, encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InvalidInputError(f"Cannot read .env: {error}. Correct or remove it.") from None
+    given = {
+        variable: text
+        for variable, value in {**written, **os.environ}.items()
+        if variable.startswith(PREFIX) and (text := (value or "").strip())
+    }
+    chosen = {VARIABLES[variable]: given[variable] for variable in given.keys() & VARIABLES}
+    warnings = [_unused(variable) for variable in given if variable not in VARIABLES]
+    try:
+        return Settings.model_validate({**chosen, "warnings": warnings})
+    except ValidationError as error:
+        # The value is not quoted, since it may be a key.
+        problems = (f"{PREFIX}{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
+        raise InvalidInputError(" ".join(problems)) from None
+
+
+def _unused(variable: str) -> str:
+    if variable == f"{PREFIX}OBSERVER_MODEL":
+        return f"{variable} has no effect: conversations are summarised without a model."
+    return f"{variable} is not a setting. Check its spelling against docs/agent.md."
+
+
+def check_servable(settings: Settings) -> None:
+    if not settings.openai_api_key and settings.openai_base_url == OPENAI:
+        raise InvalidInputError(
+            f"The agent has no model. Set {PREFIX}OPENAI_API_KEY, "
+            f"or {PREFIX}OPENAI_BASE_URL for a local one."
+        )
+    if not settings.token and not is_loopback(settings.host):
+        raise InvalidInputError(
+            f"On {settings.host}, anyone on the network could read your notes and spend your keys. "
+            f"Set {PREFIX}TOKEN to a long random text, or {PREFIX}HOST to 127.0.0.1."
+        )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def url(host: str, port: int) -> str:
+    """Where this machine finds an agent that listens on `host`."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
