@@ -6,14 +6,21 @@ import ipaddress
 import os
 from typing import Annotated
 
-from pydantic import BaseModel, Field, HttpUrl, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, HttpUrl, ValidationError
 
 from sayou_core.errors import InvalidInputError
 
 PREFIX = "SAYOU_AGENT_"
 OPENAI = HttpUrl("https://api.openai.com/v1")
 
-Secret = Annotated[str, Field(pattern=r"^[!-~]*$", repr=False)]  # it travels in a header
+
+def _fits_a_header(text: str) -> str:
+    if not all("!" <= character <= "~" for character in text):
+        raise ValueError("it may hold only ASCII letters, digits and punctuation")
+    return text
+
+
+Secret = Annotated[str, AfterValidator(_fits_a_header), Field(repr=False)]
 
 
 class Settings(BaseModel, frozen=True):
