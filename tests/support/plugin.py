@@ -26,12 +26,12 @@ def wheels():
     folder = ROOT / ".tools" / "wheels"
     with disk.locked(str(folder / "lock"), 600):
         command = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--dest", folder]
-        lock = ROOT / "server" / "requirements-embeddings.lock"
-        stamp, wanted = folder / "stamp", sys.version.encode() + lock.read_bytes()
+        locks = sorted(ROOT.glob("server/*.lock"))
+        command += [f"--requirement={lock}" for lock in locks]
+        stamp = folder / "stamp"
+        wanted = sys.version.encode() + b"".join(lock.read_bytes() for lock in locks)
         if disk.read(str(stamp)) != wanted:
-            done = subprocess.run(
-                [*command, "-r", lock], env=_MACHINE_ENV, capture_output=True, check=False
-            )
+            done = subprocess.run(command, env=_MACHINE_ENV, capture_output=True, check=False)
             assert done.returncode == 0, done.stderr
             stamp.write_bytes(wanted)
     return folder
