@@ -1,24 +1,176 @@
-"""`sayou init`"""
+"""`sayou init` and `sayou uninstall`"""
 
 from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sayou_core.cli import common
-from sayou_core.hosts import register
+from sayou_core.cli.upgrade import upgrade
+from sayou_core.errors import NotFoundError, SayouError
+from sayou_core.system import home
+
+if TYPE_CHECKING:
+    from sayou_core.hosts.plan import Plan, Step
+
+_HOSTS = {
+    "claude": "Claude Code, unless it has the plugin.",
+    "codex": "Codex.",
+    "gemini": "Gemini CLI.",
+    "opencode": "OpenCode.",
+    "grok": "Grok.",
+    "openclaw": "OpenClaw.",
+    "cursor": "Cursor, for this folder.",
+    "windsurf": "Windsurf.",
+    "vscode": "VS Code, for this folder.",
+}
+_PATH = "path"
+_HEADINGS = {
+    "wrote": ("Registered with {}", "Would register with {}"),
+    "removed": ("Removed from {}", "Would remove from {}"),
+    "kept": ("Already set up: {}", "Already set up: {}"),
+}
+
+
+def _host_options(command: common.Command) -> common.Command:
+    for name, description in reversed(_HOSTS.items()):
+        command = click.option(f"--{name}", is_flag=True, help=description)(command)
+    return command
 
 
 @click.command()
-@click.option("--claude", is_flag=True, help="Claude Code, for every project.")
-@click.option("--cursor", is_flag=True, help="Cursor, for this folder.")
-@click.option("--windsurf", is_flag=True, help="Windsurf.")
-def init(**hosts: bool) -> None:
-    """Register the MCP server with a host. With no flag, print the snippet to paste."""
-    if not any(hosts.values()):
-        common.show_json(register.snippet(common.own_path()))
-    for path in (register.config_path(host) for host in hosts if hosts[host]):
-        is_new = register.register(path, common.own_path())
-        click.echo(f"{'Registered' if is_new else 'Already registered'} in {path}")
+@_host_options
+@click.option("--auto", is_flag=True, help="Every host that is installed, for all folders.")
+@click.option("--global", "everywhere", is_flag=True, help="Cursor or VS Code, for all folders.")
+@click.option("--no-hooks", is_flag=True, help="Tools and skills only: capture nothing.")
+@click.option("--path", is_flag=True, help="Put this `sayou` command on your PATH.")
+@common.dry_run_option
+@common.json_option
+def init(auto: bool, everywhere: bool, no_hooks: bool, **flags: bool) -> None:
+    """Set hosts up to use sayou. With no flag, print what to paste into any other."""
+    from sayou_core.hosts import bundle, catalog, servers, setup, shell
+    from sayou_core.hosts.launch import Launch
+    from sayou_core.hosts.ledger import Ledger
+
+    launch = Launch.of(shell.behind_our_link(Ledger(home.locate()), common.own_path()))
+    hosts = catalog.hosts()
+    found = [name for name, host in hosts.items() if auto and host.is_installed()]
+    names = [name for name in (*_HOSTS, _PATH) if flags[name] or name in found]
+
+    def prepare(plan: Plan) -> None:
+        if plan.host == _PATH:
+            shell.install(plan, launch.command)
+        else:
+            is_global = everywhere or not flags[plan.host]
+            setup.install(
+                plan, hosts[plan.host], launch, with_hooks=not no_hooks, everywhere=is_global
+            )
+
+    if names:
+        _report(_carry_out(names, prepare, flags["dry_run"]), flags["dry_run"], flags["as_json"])
+    elif auto:
+        raise NotFoundError(
+            "No host that sayou knows is installed. Name one, as in `sayou init --codex`, or run "
+            "`sayou init` for what to paste into another."
+        )
+    elif flags["as_json"]:
+        common.show_json(servers.snippet(launch) | {"agents_md": bundle.instructions(launch)})
+    else:
+        click.echo("For a host that speaks MCP, add this to its configuration:\n")
+        common.show_json(servers.snippet(launch))
+        click.echo("\nFor one that has only a shell, add this to AGENTS.md:\n")
+        common.show_line(bundle.instructions(launch))
+        click.echo("\n`sayou init --auto` sets up the hosts that it knows; --help lists them.")
 
 
-COMMANDS = (init,)
+@click.command()
+@click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice([*_HOSTS, _PATH]))
+@common.dry_run_option
+@common.json_option
+def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Take back what `sayou init` added to these hosts, or to all. The notes stay.
+
+    HOST is a flag of `sayou init` without its dashes, such as codex or path.
+    """
+    from sayou_core.hosts import setup
+
+    results = _carry_out(list(dict.fromkeys(names)) or [*_HOSTS, _PATH], setup.uninstall, dry_run)
+    results = [each for each in results if each["files"] or each["notes"] or each["error"]]
+    ending = f"Your notes are still in {home.locate()}"
+    _report(results, dry_run, as_json, ending if results else f"Nothing to take back. {ending}")
+
+
+def _carry_out(
+    names: Sequence[str], prepare: Callable[[Plan], None], dry_run: bool
+) -> list[dict[str, Any]]:
+    """One host's trouble does not stop the others."""
+    from sayou_core.hosts import catalog, ledger
+    from sayou_core.hosts.plan import Plan
+
+    titles = {name: host.title for name, host in catalog.hosts().items()} | {_PATH: "PATH"}
+    results = []
+    with ledger.opened(home.locate(), to_change=not dry_run) as records:
+        for name in names:
+            plan, error = Plan(records, name), None
+            try:
+                prepare(plan)
+                if dry_run:
+                    plan.rehearse()
+                else:
+                    plan.carry_out()
+            except SayouError as problem:
+                error = str(problem)
+            except OSError as problem:
+                error = f"{problem}. Put that right and run the command again."
+            results.append(
+                {
+                    "host": name,
+                    "title": titles[name],
+                    "files": [_file(s) for s in plan.done if s.changes or not s.is_removal],
+                    "notes": [] if error else plan.notes,
+                    "error": error,
+                }
+            )
+    return results
+
+
+def _file(step: Step) -> dict[str, Any]:
+    action = "removed" if step.is_removal else "wrote" if step.changes else "kept"
+    return {"path": step.record.path, "what": step.what, "action": action, "backup": step.backup}
+
+
+def _report(results: list[dict[str, Any]], dry_run: bool, as_json: bool, ending: str = "") -> None:
+    if as_json:
+        common.show_json({"hosts": results, "dry_run": dry_run})
+    for result in results:
+        if not as_json and (result["files"] or result["notes"]):
+            common.show_line("\n  ".join(_lines(result, dry_run)))
+        if result["error"]:
+            click.echo(f"Error: {result['title']}: {result['error']}", err=True)
+    if ending and not as_json:
+        common.show_line(ending)
+    if any(result["error"] for result in results):
+        sys.exit(1)
+
+
+def _lines(result: dict[str, Any], dry_run: bool) -> list[str]:
+    actions = [action for action in _HEADINGS if action in [f["action"] for f in result["files"]]]
+    lines = [(_HEADINGS[actions[0]][dry_run] if actions else "{}").format(result["title"])]
+    skills: dict[tuple[str, str], list[str]] = {}
+    for file in result["files"]:
+        how = "" if file["action"] == actions[0] else f" ({file['action']})"
+        if file["what"] == "skill":
+            folder, name = os.path.split(os.path.dirname(file["path"]))
+            skills.setdefault((how, folder), []).append(name)
+        else:
+            backup = f" (backup: {os.path.basename(file['backup'])})" if file["backup"] else ""
+            lines.append(f"{file['what']}: {file['path']}{backup}{how}")
+    lines += [f"skills: {', '.join(names)} in {at}{how}" for (how, at), names in skills.items()]
+    return [*lines, *result["notes"]]
+
+
+COMMANDS = (init, uninstall, upgrade)

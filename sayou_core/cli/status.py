@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from sayou_core.cli import common
 from sayou_core.cli.common import counted
 from sayou_core.errors import StoreError
 from sayou_core.exchange import adopt
+from sayou_core.mcp import manifest
 from sayou_core.sessions import health, journal
 from sayou_core.system import projects
 from sayou_core.text import dates
@@ -24,7 +26,7 @@ from sayou_core.workspace.core import Workspace
 @common.json_option
 @common.with_workspace
 def status(ws: Workspace, as_json: bool) -> None:
-    """Show where the memory is, and whether the hooks are working."""
+    """Show where the memory is, and whether each host and the hooks are working."""
     found = _gather(ws)
     if as_json:
         common.show_json(found)
@@ -35,6 +37,8 @@ def status(ws: Workspace, as_json: bool) -> None:
 
 
 def _gather(ws: Workspace) -> dict[str, Any]:
+    from sayou_core.hosts import survey
+
     settings = ws.settings
     project = common.project_here(settings.home)
     counts: dict[str | None, tuple[int, int]] | None = None
@@ -44,7 +48,7 @@ def _gather(ws: Workspace) -> dict[str, Any]:
         warnings += adopt.warnings(settings) + scopes.warnings(ws)
     except StoreError as problem:
         error = str(problem)  # the rest of the status is what helps to mend it
-    last_capture = health.last_capture(settings.home)
+    last_capture, latest = health.last_capture(settings.home), _latest_sessions(settings.home)
     return {
         "version": __version__,
         "mode": "local",
@@ -72,9 +76,24 @@ def _gather(ws: Workspace) -> dict[str, Any]:
             for hook, it in health.failures(settings.home).items()
         ],
         "hook_log": health.log_path(settings.home),
+        "tools": len(manifest.listed()),
+        "hosts": [
+            {**host, "last_session": latest.get(host["host"])}
+            for host in survey.survey(settings.home)
+        ],
         "warnings": warnings,
         "error": error,
     }  # fmt: skip
+
+
+def _latest_sessions(home: str) -> dict[str, str]:
+    """When each host's hooks were last at work, as far back as journals are kept."""
+    latest: dict[str, str] = {}
+    for each in journal.everyone(home):
+        with suppress(OSError):  # tidied away meanwhile
+            moment = dates.iso(os.stat(each.folder).st_mtime_ns // 1000)
+            latest.setdefault(each.about().get("host", "claude"), moment)
+    return latest
 
 
 def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
@@ -88,6 +107,8 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
         lines.append(("Memory", f"{here[0]} and {here[1]} here; {rest}"))
     lines += [
         ("Hooks", _hooks(found)),
+        ("MCP", f"{counted(found['tools'], 'tool')} registered"),
+        *_hosts(found["hosts"]),
         ("Storage", found["files_dir"]),
         ("Database", found["database"]),
         ("Workspace", f"{found['workspace']} ({found['mode']})"),
@@ -96,6 +117,8 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
         ("Command", found["command"]),
         ("Version", found["version"]),
     ]
+    for host in found["hosts"]:
+        lines += [("Problem", f"{host['title']}: {problem}") for problem in host["problems"]]
     for failure in found["hook_failures"]:
         times = counted(failure["count"], "failure")
         lines.append(("Failing", f"{failure['hook']} hook, {times} in a row: {failure['error']}"))
@@ -115,5 +138,23 @@ def _hooks(found: dict[str, Any]) -> str:
         state = "paused (`sayou resume`)"
     if not found["last_capture"]:
         return f"{state}; nothing captured yet"
-    moment = dates.local(dates.parse_moment(found["last_capture"]), "%Y-%m-%d %H:%M")
-    return f"{state}; last capture {moment}"
+    return f"{state}; last capture {_when(found['last_capture'])}"
+
+
+def _hosts(hosts: list[dict[str, Any]]) -> list[tuple[str, str]]:
+    lines = []
+    for host in hosts:
+        text = host["state"]
+        if text == "not set up":
+            text += f" (`sayou init --{host['host']}`)"
+        elif text == "ready":
+            text += f" ({', '.join(part for part in ('server', 'hooks', 'skills') if host[part])})"
+        if host["last_session"]:
+            text += f"; last session {_when(host['last_session'])}"
+        if text != "not installed":
+            lines.append(("Host", f"{host['title']}: {text}"))
+    return lines or [("Host", "none found (`sayou init` prints what to add to any host)")]
+
+
+def _when(moment: str) -> str:
+    return dates.local(dates.parse_moment(moment), "%Y-%m-%d %H:%M")

@@ -1,4 +1,9 @@
-"""Hooks speak Claude Code's dialect inside. This translates for the other hosts."""
+"""Hooks speak Claude Code's dialect inside. This translates for the other hosts.
+
+Each has a module, dialects_<host>.py, with `incoming(payload)` and `outgoing(payload, answer)`.
+To Claude Code's fields they may add `tool_input.file_paths`, `tool_response.outcome_unknown` and
+`ignores_context`.
+"""
 
 from __future__ import annotations
 
@@ -6,19 +11,84 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Payload = dict[str, Any]
+
 CLAUDE = "claude"
+_NOBODY = ""
+_OTHERS = ("codex", "cursor", "gemini", "grok", "vscode")
 
 
-def detect(arguments: list[str], payload: dict[str, Any]) -> str:
+def detect(arguments: list[str], payload: Payload) -> str:
     """The host that sent `payload` to `sayou hook ARGUMENTS`."""
-    return CLAUDE
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    named = dict(zip(words, words[1:])).get("--host")
+    if named in _OTHERS:
+        return named
+    # These run the hooks in Claude Code's settings, so only their fields give them away.
+    if "conversation_id" in payload and "workspace_roots" in payload:
+        return "cursor"
+    host = CLAUDE
+    if "hookEventName" in payload:
+        host = "grok" if "workspaceRoot" in payload or "toolName" in payload else "vscode"
+    if named == CLAUDE and host != "vscode":
+        from sayou_core.hosts import dialects_claude
+
+        # `sayou init` added this hook, and the plugin came later. It has hooks of its own.
+        if dialects_claude.has_plugin(dialects_claude.project_folder()):
+            return _NOBODY
+    return host
 
 
-def incoming(host: str, payload: dict[str, Any]) -> dict[str, Any]:
+def incoming(host: str, payload: Payload) -> Payload:
     """`payload` as Claude Code would have sent it."""
-    return payload
+    if host == _NOBODY:
+        return ignored()
+    return payload if host == CLAUDE else _adapter(host).incoming(payload)
 
 
-def outgoing(host: str, payload: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
+def outgoing(host: str, payload: Payload, answer: Payload) -> Payload:
     """`answer`, which is for Claude Code, as `host` reads it. Empty for no output."""
-    return answer
+    return _adapter(host).outgoing(payload, answer) if answer and host in _OTHERS else answer
+
+
+def _adapter(host: str) -> Any:
+    return __import__(f"{__name__}_{host}", fromlist=["incoming"])
+
+
+def ignored() -> Payload:
+    """An event that no hook acts on."""
+    return {"hook_event_name": "Ignored"}
+
+
+def mapping(value: object) -> Payload:
+    """An object, or an empty one: a host may send anything."""
+    return value if isinstance(value, dict) else {}
+
+
+def touched(payload: Payload, tool: str, *paths: object) -> Payload:
+    """`payload` as a call of Edit or Read."""
+    names = [path for path in paths if isinstance(path, str) and path]
+    if not names:
+        return ignored()
+    return payload | {"tool_name": tool, "tool_input": {"file_path": names[0], "file_paths": names}}
+
+
+def ran(payload: Payload, output: str, code: object, **details: object) -> Payload:
+    """`payload` as a call of Bash. Claude Code has a separate event for one that failed."""
+    call = payload | {"tool_name": "Bash"}
+    if isinstance(code, int) and code:
+        error = f"Exit code {code}\n{output}"
+        return call | {"hook_event_name": "PostToolUseFailure", "error": error}
+    response = {"stdout": output, "outcome_unknown": not isinstance(code, int), **details}
+    return call | {"tool_response": response}
+
+
+def snake_cased(payload: Payload) -> Payload:
+    """With `session_id` for `sessionId`, and `PostToolUse` for `post_tool_use`."""
+    renamed = {
+        "".join(f"_{c.lower()}" if c.isupper() else c for c in key): value
+        for key, value in payload.items()
+    }
+    if isinstance(event := renamed.get("hook_event_name"), str):
+        renamed["hook_event_name"] = "".join(w[:1].upper() + w[1:] for w in event.split("_"))
+    return renamed

@@ -1,0 +1,32 @@
+"""VS Code runs Claude Code's hooks for every tool, with some fields in camel case."""
+
+from __future__ import annotations
+
+from sayou_core.hosts import dialects
+from sayou_core.sessions.capture import field
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sayou_core.hosts.dialects import Payload
+
+_SHELLS = ("run_in_terminal", "runTerminalCommand")
+_EDITS = ("create_file", "createFile", "editFiles", "replace_string_in_file")
+
+
+def incoming(payload: Payload) -> Payload:
+    payload = dialects.snake_cased(payload)
+    tool, given = field(payload, "tool_name"), dialects.mapping(payload.get("tool_input"))
+    if "session_id" not in payload:
+        return dialects.ignored()
+    if tool in _SHELLS:
+        return dialects.ran(payload, field(payload, "tool_response"), None)
+    if tool in _EDITS:
+        files = given["files"] if isinstance(given.get("files"), list) else []
+        return dialects.touched(payload, "Edit", given.get("filePath"), *files)
+    return payload | {"ignores_context": field(payload, "hook_event_name") == "UserPromptSubmit"}
+
+
+def outgoing(payload: Payload, answer: Payload) -> Payload:
+    if answer.get("hookSpecificOutput", {}).get("hookEventName") == "UserPromptSubmit":
+        return {key: value for key, value in answer.items() if key != "hookSpecificOutput"}
+    return answer

@@ -1,0 +1,152 @@
+"""Where this copy of sayou came from, and the commands that fetch it from there again.
+
+Never from an index: the name there belongs to another program.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib import metadata, util
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from sayou_core.errors import NotFoundError
+from sayou_core.hosts.bundle import ROOT
+from sayou_core.hosts.dialects import mapping
+from sayou_core.system import disk
+
+_BY_HAND = (
+    "Install the new version from a clone, a wheel or the repository's URL: "
+    f"`{sys.executable} -m pip install <folder, wheel or git+URL>`. Do not install `sayou` by "
+    "name, which is another program."
+)
+
+
+class Upgrade(NamedTuple):
+    origin: str
+    commands: list[list[str]]
+    environment: dict[str, str] | None = None
+    afterwards: str = ""
+
+
+def find(command: str) -> Upgrade:
+    """`command` is the `sayou` that is running. Raises NotFoundError if there is no origin."""
+    data = Path(command).parent.parent
+    if Path(sys.prefix).resolve().parent == (data / "venvs").resolve():
+        return _plugin(data)
+    for distribution in metadata.distributions(name="sayou"):
+        recorded = _recorded(distribution)
+        is_editable = mapping(recorded.get("dir_info")).get("editable")
+        place = _local(recorded.get("url", "")) if is_editable else distribution.locate_file("")
+        if "url" in recorded and Path(str(place)).resolve() == ROOT:
+            return _package(distribution, recorded, bool(is_editable))
+    if pull := _pull(ROOT):
+        return Upgrade(f"the clone in {ROOT}", pull)
+    raise NotFoundError(f"Nothing records where the sayou in {ROOT} came from. {_BY_HAND}")
+
+
+def _recorded(distribution: metadata.Distribution) -> dict[str, Any]:
+    try:
+        return mapping(json.loads(distribution.read_text("direct_url.json") or "{}"))
+    except ValueError:
+        return {}
+
+
+def _plugin(data: Path) -> Upgrade:
+    plugins = data.parent.parent
+    installed = mapping(disk.read_state(str(plugins / "installed_plugins.json")).get("plugins"))
+    name = next((each for each in installed if re.sub(r"[^\w-]", "-", each) == data.name), None)
+    restart = "Restart Claude Code, which then switches to the new version."
+    if name is None:  # loaded with --plugin-dir
+        if pull := _pull(ROOT):
+            return Upgrade(f"the clone in {ROOT}", pull, afterwards=restart)
+        raise NotFoundError(f"The plugin runs from {ROOT}. Put the new version in its place.")
+    market = name.rpartition("@")[2]
+    if not (claude := shutil.which("claude")):
+        raise NotFoundError(
+            "This is Claude Code's plugin, and `claude` is not on PATH. In Claude Code, run "
+            f"`/plugin marketplace update {market}`, then update sayou in `/plugin`."
+        )
+    scopes = [mapping(each).get("scope") for each in installed[name]]
+    scope = "user" if "user" in scopes or not scopes else str(scopes[0])
+    # From a folder, a plugin runs in place, and Claude Code fetches nothing.
+    commands = [] if ROOT.is_relative_to(plugins.resolve()) else _pull(ROOT)
+    commands += [
+        [claude, "plugin", "marketplace", "update", market],
+        [claude, "plugin", "update", name, "--scope", scope],
+    ]
+    # Set to the usual folder, the variable would still make Claude Code look elsewhere for a file.
+    is_usual = plugins.parent == Path.home() / ".claude"
+    environment = None if is_usual else {"CLAUDE_CONFIG_DIR": str(plugins.parent)}
+    return Upgrade(f"the marketplace {market}", commands, environment, restart)
+
+
+def _package(
+    distribution: metadata.Distribution, recorded: dict[str, Any], is_editable: bool
+) -> Upgrade:
+    url, extras = recorded["url"], _extras(distribution)
+    local, inner = _local(url), recorded.get("subdirectory")
+    if local and not local.exists():
+        raise NotFoundError(f"This sayou was installed from {local}, which is gone. {_BY_HAND}")
+    origin, commands, afterwards = str(local or url), [], ""
+    if vcs := recorded.get("vcs_info"):
+        revision = vcs.get("requested_revision")
+        origin = url = f"{vcs['vcs']}+{url}" + (f"@{revision}" if revision else "")
+        if revision:
+            afterwards = f"It follows {revision}. If that is a tag or a commit, it never moves."
+    elif local and local.is_dir():
+        commands = _pull(local)
+        if not commands:
+            afterwards = f"{local} follows no branch of a remote, so it was installed as it is."
+    else:
+        afterwards = "It came from that one file. For a later release, install that release's file."
+    wanted = [f"sayou{extras} @ {url}" + (f"#subdirectory={inner}" if inner else "")]
+    if is_editable and local:
+        wanted = ["--editable", f"{local / (inner or '')}{extras}"]
+    return Upgrade(origin, commands + _installs(distribution, wanted), afterwards=afterwards)
+
+
+def _installs(distribution: metadata.Distribution, wanted: list[str]) -> list[list[str]]:
+    uv = shutil.which("uv") or shutil.which("uv", path=os.path.dirname(sys.executable))
+    has_pip = util.find_spec("pip")
+    if uv and (not has_pip or (distribution.read_text("INSTALLER") or "").strip() == "uv"):
+        afresh = ["--reinstall-package", "sayou", "--upgrade-package", "sayou"]
+        return [[uv, "pip", "install", "--python", sys.executable, *afresh, *wanted]]
+    if not has_pip:
+        raise NotFoundError(
+            f"{sys.executable} has no pip, and `uv` is not on PATH. Install either and try again."
+        )
+    pip = [sys.executable, "-I", "-m", "pip", "install", "--disable-pip-version-check"]
+    # The first brings new libraries, but passes over new code whose version is the same.
+    return [[*pip, *wanted], [*pip, "--force-reinstall", "--no-deps", *wanted]]
+
+
+def _extras(distribution: metadata.Distribution) -> str:
+    """No installer records them, so they are those whose libraries are all here."""
+    is_whole: dict[str, bool] = {}
+    for requirement in distribution.requires or []:
+        if found := re.match(r"""([\w.-]+).*extra == ['"]([\w-]+)""", requirement):
+            is_here = any(True for _ in metadata.distributions(name=found[1]))
+            is_whole[found[2]] = is_whole.get(found[2], True) and is_here
+    names = sorted(name for name in is_whole if is_whole[name])
+    return f"[{','.join(names)}]" if names else ""
+
+
+def _local(url: str) -> Path | None:
+    return Path(url2pathname(urlsplit(url).path)) if url.startswith("file:") else None
+
+
+def _pull(folder: Path) -> list[list[str]]:
+    """Nothing, unless it is a clone on a branch that follows a remote."""
+    if not os.path.exists(folder / ".git") or not shutil.which("git"):
+        return []
+    git = ["git", "-C", str(folder)]
+    asked = subprocess.run([*git, "rev-parse", "@{upstream}"], capture_output=True, check=False)
+    return [] if asked.returncode else [[*git, "pull", "--ff-only", "--no-rebase"]]

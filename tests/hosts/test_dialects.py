@@ -1,0 +1,146 @@
+"""Other hosts' payloads, through the real hook.
+
+Those of Codex, Gemini and Grok are cut down from what the clients sent. Those of Cursor and VS Code
+follow their makers' documentation.
+"""
+
+import json
+import subprocess
+
+import pytest
+
+from sayou_core.hosts import dialects
+from sayou_core.sessions import capture, health
+from sayou_core.workspace import writing
+from tests.support.machine import ROOT, python
+
+ASK = "Fix the rounding of the cart total"
+
+
+def grok(event, **fields):
+    return {"hookEventName": event, "sessionId": "g1", "workspaceRoot": "/", **fields}
+
+
+def vscode(event, **fields):
+    return {"hookEventName": event, "sessionId": "v1", **fields}
+
+
+def cursor(event, **fields):
+    return {"hook_event_name": event, "conversation_id": "c1", "workspace_roots": [], **fields}
+
+
+SESSIONS = {
+    "grok": [
+        grok("session_start", source="new"),
+        grok("user_prompt_submit", prompt=ASK),
+        grok("post_tool_use", toolName="search_replace", toolInput={"file_path": "cart.py"}),
+        grok(
+            "post_tool_use",
+            toolName="run_terminal_command",
+            toolInput={"command": "pytest"},
+            toolResult={"output_for_prompt": "exit: 3\nlost a cent\n", "exit_code": 3},
+        ),
+        grok("stop", reason="end_turn", lastAssistantMessage="It uses cents."),
+    ],
+    "vscode": [
+        vscode("SessionStart", source="new"),
+        vscode("UserPromptSubmit", prompt=ASK),
+        vscode("PostToolUse", tool_name="editFiles", tool_input={"files": ["cart.py"]}),
+        vscode("PostToolUse", tool_name="run_in_terminal", tool_input={"command": "pytest"}),
+        vscode("Stop"),
+    ],
+    "cursor": [
+        cursor("sessionStart"),
+        cursor("beforeSubmitPrompt", prompt=ASK),
+        cursor("postToolUse", tool_name="Write", tool_input={"file_path": "cart.py"}),
+        cursor(
+            "postToolUse",
+            tool_name="Shell",
+            tool_input={"command": "pytest"},
+            tool_output='{"exitCode": 3, "stdout": "lost a cent"}',
+        ),
+        cursor("stop", status="completed"),
+    ],
+}
+BRIEFING_KEYS = {"grok": [], "vscode": ["hookSpecificOutput"], "cursor": ["additional_context"]}
+
+
+@pytest.mark.parametrize("host", SESSIONS)
+def test_hosts_that_run_claudes_hooks_are_remembered(host, session, ws, home, session_notes):
+    writing.write(ws, "preferences/style.md", "Indent with seven spaces.")
+    answers = []
+    for payload in SESSIONS[host]:
+        assert dialects.detect([], payload) == host
+        done = subprocess.run(
+            ["/bin/sh", ROOT / "hooks/run.sh"],
+            input=json.dumps(payload).encode(),
+            env=session.env,
+            capture_output=True,
+            check=True,
+        )
+        answers.append(json.loads(done.stdout or "{}"))
+    assert list(answers[0]) == BRIEFING_KEYS[host] and not any(answers[1:])
+    assert host == "grok" or "seven spaces" in str(answers[0])
+    (note,) = session_notes()
+    assert all(part in note for part in (ASK, "cart.py", "pytest"))
+    assert host == "vscode" or "lost a cent" in note
+    assert health.failures(str(home)) == {}
+
+
+def events(host, repo, **payload):
+    return capture.events(dialects.incoming(host, payload), str(repo))
+
+
+@pytest.mark.parametrize(
+    ("report", "outcome"),
+    [
+        ("Output: Exit Code: 7 is in the output\nProcess Group PGID: 5", "ok"),
+        ("Output: oops\nExit Code: 3\nProcess Group PGID: 5", "failed"),
+        ("Output: (empty)\nSignal: 15\nProcess Group PGID: 5", "interrupted"),
+        ("Command was cancelled by user before it could complete.", "interrupted"),
+        ("Command moved to background (PID: 5). Output hidden.", "started"),
+    ],
+)
+def test_how_a_command_ended_in_gemini(repo, report, outcome):
+    (event,) = events(
+        "gemini",
+        repo,
+        hook_event_name="AfterTool",
+        tool_name="run_shell_command",
+        tool_input={"command": "make"},
+        tool_response={"llmContent": f"<untrusted_context>\n{report}\n</untrusted_context>"},
+    )
+    assert event["outcome"] == outcome
+
+
+def test_only_the_users_words_are_a_prompt(repo):
+    added = (
+        f"<hook_context>old</hook_context>\n\n{ASK}\n--- Content from referenced files ---\nfile"
+    )
+    assert events("gemini", repo, hook_event_name="BeforeAgent", prompt=added)[0]["text"] == ASK
+    skill = events("codex", repo, hook_event_name="UserPromptSubmit", prompt="$recall queues")
+    assert skill == [{"kind": "aside"}]
+
+
+@pytest.mark.parametrize("host", ["codex", "cursor", "gemini", "grok", "vscode"])
+def test_fields_of_the_wrong_kind_do_no_harm(host, repo):
+    names = "tool_input tool_response toolInput toolResult tool_output prompt transcript_path"
+    tools = "Bash apply_patch Shell run_shell_command replace write run_terminal_command editFiles"
+    for odd in (None, 3, "text", [1], {"files": 1, "llmContent": [], "error": 1}):
+        for tool in tools.split():
+            payload = dict.fromkeys([*names.split(), "workspace_roots", "tool_use_id"], odd)
+            event = "AfterTool" if host == "gemini" else "PostToolUse"
+            call = {"hook_event_name": event, "tool_name": tool, "session_id": "a"}
+            assert events(host, repo, **payload, **call) == []
+
+
+def test_the_adapters_run_on_python_39_and_claude_code_loads_none():
+    script = """if True:
+        import sys
+        from sayou_core.hosts import dialects
+        assert dialects.incoming(dialects.detect([], {}), {}) == {}
+        assert not [name for name in sys.modules if "dialects_" in name]
+        for host in ("claude", "codex", "cursor", "gemini", "grok", "vscode"):
+            dialects.incoming(dialects.detect(["hook", f"--host={host}"], {}), {})
+        print(sum("dialects_" in name for name in sys.modules))"""
+    assert subprocess.check_output([python("3.9"), "-S", "-c", script], cwd=ROOT) == b"6\n"
