@@ -8,18 +8,27 @@ from pathlib import Path
 from examples.session import Session, environment
 
 PREFERENCE = "Run the tests before each commit. Keep replies short.\n"
+CART = "def total(cents):\n    return sum(cents)\n"
+ERROR = """Traceback (most recent call last):
+  File "{}/shop/invoice.py", line {}, in <module>
+zoneinfo._common.ZoneInfoNotFoundError: 'No time zone found with key Europe/Oslo'"""
 
 
 def first_session(session: Session) -> None:
     session.start()
     session.prompt("Fix the cart total: three items at 0.10 come to 0.30000000000000004")
-    session.edit("shop/cart.py")
+    session.edit("shop/cart.py", CART)
     session.run("pytest tests/test_cart.py", "4 passed in 0.08s")
     session.run("git commit -am 'Keep cents'", "[main 4f2a9c1] Keep prices in integer cents")
     session.reply(
         "Prices are now integer cents from end to end.\n\n"
         "I rejected Decimal because the Stripe API takes cents, so we would convert at each call."
     )
+    session.prompt("Print a sample invoice")
+    session.run("python -m shop.invoice", ERROR.format("/work/shop", 12), exit_code=1)
+    session.run("pip install tzdata", "Successfully installed tzdata")
+    session.run("python -m shop.invoice", "Total: 0.30")
+    session.reply("It prints now. The slim image has no time zone database, so it needs tzdata.")
     session.prompt("Now apply the same to refunds. <private>The client is Acme.</private>")
     session.edit("shop/refunds.py")
     session.run(
@@ -43,17 +52,29 @@ def main() -> None:
         scratch = Path(name)
         env, project = environment(scratch), scratch / "shop"
         subprocess.run(["git", "init", "-q", "-b", "main", project], env=env, check=True)
-        write = [sys.executable, "-m", "sayou_core", "file", "write", "preferences/work.md", "-"]
-        subprocess.run(write, input=PREFERENCE.encode(), env=env, capture_output=True, check=True)
+
+        def sayou(*arguments: str) -> str:
+            command = [sys.executable, "-m", "sayou_core", *arguments]
+            return subprocess.check_output(command, cwd=project, env=env, encoding="utf-8")
+
+        sayou("file", "write", "preferences/work.md", PREFERENCE)
 
         first_session(Session(project, env))
         (note,) = scratch.glob("sayou/workspaces/*/*/files/projects/*/sessions/*.md")
         show("The first session fixed a bug, and left this note", note.read_text(encoding="utf-8"))
 
+        sayou("remember", "total() takes integer cents, never floats", "--file", "shop/cart.py")
+        (project / "shop/cart.py").write_text(CART.replace("cents", "items"), encoding="utf-8")
+        show("You save a fact about shop/cart.py", "And later someone changes that file.")
+
         second = Session(project, env)
         show("The second session is told at its start", second.start())
         for prompt in ("Why didn't we use Decimal?", "Add a dark mode to the settings page"):
             show(f"It is asked {prompt!r}, and told", second.prompt(prompt))
+        show("It reads shop/cart.py, and is told", second.read("shop/cart.py"))
+        failure = second.run("python -m shop.invoice", ERROR.format("/ci/build", 31), exit_code=1)
+        show("It meets the first session's error in another place, and is told", failure)
+        show("sayou why", sayou("why", "--limit", "1"))
 
 
 if __name__ == "__main__":

@@ -55,15 +55,24 @@ class Session:
     def prompt(self, text: str) -> str:
         return self.send("UserPromptSubmit", prompt=text)
 
-    def edit(self, path: str) -> None:
-        self.send("PostToolUse", tool_name="Edit", tool_input={"file_path": str(self.cwd / path)})
+    def read(self, path: str) -> str:
+        return self._use("Read", path)
 
-    def run(self, command: str, output: str = "", exit_code: int = 0) -> None:
+    def edit(self, path: str, content: str | None = None) -> str:
+        if content is not None:
+            (self.cwd / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.cwd / path).write_text(content, encoding="utf-8")
+        return self._use("Edit", path)
+
+    def _use(self, tool: str, path: str) -> str:
+        given = {"file_path": str(self.cwd / path)}
+        return self.send("PostToolUse", tool_name=tool, tool_input=given)
+
+    def run(self, command: str, output: str = "", exit_code: int = 0) -> str:
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         if exit_code:
-            self.send("PostToolUseFailure", **call, error=f"Exit code {exit_code}\n{output}")
-        else:
-            self.send("PostToolUse", **call, tool_response={"stdout": output, "stderr": ""})
+            return self.send("PostToolUseFailure", **call, error=f"Exit code {exit_code}\n{output}")
+        return self.send("PostToolUse", **call, tool_response={"stdout": output, "stderr": ""})
 
     def reply(self, text: str) -> None:
         self.send("Stop", last_assistant_message=text)

@@ -11,21 +11,27 @@ from typing import Any, Self
 from sayou import types
 from sayou_core.errors import InvalidInputError
 from sayou_core.exchange import adopt
+from sayou_core.sessions import why, witness
 from sayou_core.system import settings
+from sayou_core.text.record import AGENT
 from sayou_core.workspace import (
+    anchoring,
     chunks,
     core,
     enriching,
     finding,
+    forgetting,
     grepping,
     keyvalues,
     links,
     listing,
     overview,
     reading,
+    records,
     versions,
     writing,
 )
+from sayou_core.workspace.place import Place
 
 
 class Workspace:
@@ -97,7 +103,7 @@ class Workspace:
         the file is not at `expected_version` (0 for no file).
         """
         return await to_thread(
-            writing.write,
+            anchoring.write,
             self._core,
             path,
             content,
@@ -177,7 +183,110 @@ class Workspace:
             tags=tags,
             explain=explain,
             as_of=as_of,
+            place=self._place(),
         )
+
+    async def remember(
+        self,
+        text: str,
+        *,
+        kind: str | None = None,
+        aliases: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+        importance: int | None = None,
+        files: Sequence[str] | None = None,
+        shared: bool = False,
+        project: str | None = None,
+        origin: str = AGENT,
+        source: str | None = None,
+        valid_to: str | date | None = None,
+        supersedes: str | None = None,
+    ) -> types.RememberResult:
+        """Save one fact as a record, in the current folder's project unless `shared`.
+
+        `origin` is `owner` or `agent`; any other raises `InvalidInputError`. Secrets are masked,
+        and `masked` says so. The record is marked stale once one of `files` changes.
+        """
+        return await to_thread(
+            records.remember,
+            self._core,
+            text,
+            await to_thread(witness.of_shell, self._core.settings.home, "library"),
+            kind=kind,
+            aliases=aliases,
+            tags=tags,
+            importance=importance,
+            files=files,
+            shared=shared,
+            project=project,
+            origin=origin,
+            source=source,
+            valid_to=valid_to,
+            supersedes=supersedes,
+        )
+
+    async def correct(self, id: str, text: str, **fields: Any) -> types.RememberResult:
+        """`remember`, superseding the note with this id or path, and keeping what is not given.
+
+        Raises `ConflictError` if that note is superseded already.
+        """
+        return await self.remember(text, supersedes=id, **fields)
+
+    async def forget(
+        self,
+        id: str | None = None,
+        *,
+        session: str | None = None,
+        project: str | None = None,
+        older_than_days: int | None = None,
+        dry_run: bool | None = None,
+    ) -> types.ForgetResult:
+        """Delete a note, keeping its versions. Many are only listed, until `dry_run=False`."""
+        return await to_thread(
+            forgetting.forget,
+            self._core,
+            id,
+            session=session,
+            project=project,
+            older_than_days=older_than_days,
+            dry_run=id is None if dry_run is None else dry_run,
+            near=self._place().project,
+        )
+
+    async def index(
+        self, *, token_budget: int = 2000, project: str | None = None
+    ) -> types.IndexResult:
+        """A catalogue of the project's and the shared notes, whose `markdown` is within budget."""
+        return await to_thread(
+            records.index, self._core, self._place(), token_budget=token_budget, project=project
+        )
+
+    async def provenance(self, id: str) -> types.Provenance:
+        """Where the note with this id or path came from, and whether it still holds."""
+        return await to_thread(records.provenance, self._core, id, self._place())
+
+    async def neighbours(self, id: str, *, depth: int = 1) -> types.NeighboursResult:
+        """The notes within `depth` links of the one with this id or path, with their text."""
+        near = self._place().project
+        return await to_thread(links.neighbours, self._core, id, depth=depth, near=near)
+
+    async def stale(self, *, sessions: bool = True) -> types.StaleResult:
+        """The notes whose files have changed or gone in the current folder's checkout."""
+        return await to_thread(anchoring.stale, self._core, self._place(), sessions=sessions)
+
+    async def confirm(self, id: str) -> types.ConfirmResult:
+        """Say that a note is true of its files as they are now."""
+        return await to_thread(anchoring.confirm, self._core, id, self._place())
+
+    async def why(
+        self, *, project: str | None = None, limit: int = 3, session: str | None = None
+    ) -> types.WhyResult:
+        """What the project's last sessions were told, the reason for each item, and its tokens."""
+        name = project or self._place().project
+        return await to_thread(why.sessions, self._core, name, limit=limit, session=session)
+
+    def _place(self) -> Place:
+        return Place.here(self._core.settings.home)
 
     async def delete(self, path: str, *, source: str | None = None) -> types.DeleteResult:
         """Remove the file. Its versions stay readable."""

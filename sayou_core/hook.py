@@ -15,7 +15,7 @@ from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.hosts import dialects
 from sayou_core.sessions import capture, health
 from sayou_core.sessions.journal import Journal
-from sayou_core.system import disk, home, projects
+from sayou_core.system import disk, git, home, projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,13 +116,26 @@ def _handle(sayou_home: str, host: str, name: str, payload: dict[str, Any]) -> I
     if events:
         journal.append(events)
         health.captured(sayou_home)
-    if name.startswith("PostToolUse") or capture.is_from_host(payload):
+    if name in ("SessionStart", "SessionEnd"):
+        journal.set_ended(name == "SessionEnd")
+    noticed = None
+    if name.startswith("PostToolUse"):
+        from sayou_core.sessions import cues
+
+        if not (noticed := cues.notice(journal, about, payload, events)):
+            return
+    elif capture.is_from_host(payload):
         return
     is_plugin = bool(os.environ.get("CLAUDE_PLUGIN_DATA"))
     try:
         if is_plugin and sys.version_info < (3, 11):
             raise ImportError
-        yield from _respond(name, payload, journal, about["project"], events)
+        if noticed:
+            from sayou_core.sessions import lifecycle
+
+            yield lifecycle.tool_used(journal, about["project"], noticed)
+        else:
+            yield from _respond(name, payload, journal, about["project"], events)
     except ImportError:
         if not is_plugin:
             raise
@@ -144,7 +157,7 @@ def _install_warning(sayou_home: str) -> str | None:
 def _whereabouts(
     registry: projects.Registry, known: dict[str, Any], payload: dict[str, Any]
 ) -> dict[str, Any]:
-    """The payload's `cwd` follows the agent's `cd`, so it counts only the first time."""
+    """The payload's `cwd` follows the agent's `cd`, so it names the project only once."""
     folder = (
         os.environ.get("CLAUDE_PROJECT_DIR")
         or known.get("folder")
@@ -155,6 +168,7 @@ def _whereabouts(
     is_removed = known.get("folder") == folder and not os.path.isdir(folder)
     return {
         "folder": folder,
+        "checkout": git.working_root(folder, capture.field(payload, "cwd") or folder),
         "project": known["project"] if is_removed else registry.project_of(folder),
         # Empty means "as config.yaml says", whatever the environment of whoever summarises it.
         "workspace": {

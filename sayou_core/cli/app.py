@@ -11,7 +11,18 @@ import click
 from click.shell_completion import shell_complete
 
 from sayou_core import __version__
-from sayou_core.cli import exchange, files, graph, init, kv, projects, recall, status, store
+from sayou_core.cli import (
+    exchange,
+    files,
+    graph,
+    init,
+    kv,
+    projects,
+    recall,
+    records,
+    status,
+    store,
+)
 from sayou_core.errors import SayouError
 from sayou_core.exchange import adopt
 from sayou_core.system import settings
@@ -31,7 +42,10 @@ def sayou(context: click.Context) -> None:
 @click.option("--transport", type=click.Choice(["stdio", "http"]), default="stdio")
 @click.option("--host", default="127.0.0.1", show_default=True, help="For http.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True)
-def server(transport: str, host: str, port: int) -> None:
+@click.option(
+    "--tools", type=click.Choice(["all", "amp"]), default="all", help="amp: only AMP's six."
+)
+def server(transport: str, host: str, port: int, tools: str) -> None:
     """Serve the memory over MCP."""
     from sayou_core.mcp.server import serve_http, serve_stdio  # the SDK takes a second to import
 
@@ -42,11 +56,11 @@ def server(transport: str, host: str, port: int) -> None:
             "that address can read and change every note.",
             err=True,
         )
-        serve_http(workspace, host, port)
+        serve_http(workspace, host, port, tools)
         return
     if sys.stdin.isatty():
         click.echo("Serving MCP on stdio; Ctrl-D ends it. See `sayou --help`.", err=True)
-    serve_stdio(workspace)
+    serve_stdio(workspace, tools)
 
 
 @sayou.command("hook")
@@ -68,6 +82,8 @@ def completion(shell: str) -> None:
 for command in (files.file, kv.kv, graph.graph, recall.recall, status.status):
     sayou.add_command(command)
 for command in (*projects.COMMANDS, *exchange.COMMANDS, *store.COMMANDS, *init.COMMANDS):
+    sayou.add_command(command)
+for command in records.COMMANDS:
     sayou.add_command(command)
 
 

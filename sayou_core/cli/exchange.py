@@ -10,12 +10,16 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import dry_run_option, json_option, with_workspace
-from sayou_core.exchange import adopt, folders, original, silo
+from sayou_core.exchange import adopt, amp, claude_memory, folders, original, silo, transcripts
 from sayou_core.exchange.batch import Report
+from sayou_core.search.index import Progress
 from sayou_core.system import settings
 from sayou_core.workspace.core import Workspace
 
 _directory = click.argument("directory", metavar="DIR", type=click.Path())
+_optional_directory = click.argument(
+    "directory", metavar="[DIR]", type=click.Path(), required=False
+)
 
 
 @click.group("import")
@@ -65,6 +69,43 @@ def import_silo(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> 
     _finish(report, as_json, "import")
 
 
+@import_.command("transcripts")
+@_optional_directory
+@dry_run_option
+@json_option
+@with_workspace
+def import_transcripts(ws: Workspace, directory: str | None, dry_run: bool, as_json: bool) -> None:
+    """Turn past Claude Code sessions into summaries and fixes. DIR is ~/.claude/projects."""
+    with common.progress_bar("Reading transcripts") as bar:
+        progress = bar or _in_tenths("Reading transcripts")
+        report = transcripts.import_transcripts(ws, directory, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "import")
+
+
+@import_.command("claude-memory")
+@_optional_directory
+@dry_run_option
+@json_option
+@with_workspace
+def import_memory(ws: Workspace, directory: str | None, dry_run: bool, as_json: bool) -> None:
+    """Import Claude Code's built-in memory files. DIR is ~/.claude/projects."""
+    with common.progress_bar("Importing") as progress:
+        report = claude_memory.import_memory(ws, directory, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "import")
+
+
+@import_.command("amp")
+@_directory
+@dry_run_option
+@json_option
+@with_workspace
+def import_amp(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+    """Import the records of an AMP repository, such as talewell's."""
+    with common.progress_bar("Importing") as progress:
+        report = amp.import_repository(ws, directory, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "import")
+
+
 @click.group()
 def export() -> None:
     """Take notes out."""
@@ -80,6 +121,31 @@ def export_folder(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -
     with common.progress_bar("Exporting") as progress:
         report = folders.export_folder(ws, directory, dry_run=dry_run, progress=progress)
     _finish(report, as_json, "export")
+
+
+@export.command("amp")
+@_directory
+@dry_run_option
+@json_option
+@with_workspace
+def export_amp(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+    """Write the records as an AMP git repository, with a commit for each version."""
+    with common.progress_bar("Exporting") as progress:
+        report = amp.export_repository(ws, directory, dry_run=dry_run, progress=progress)
+    _finish(report, as_json, "export")
+
+
+def _in_tenths(label: str) -> Progress:
+    """For a long job with no terminal, as when an agent runs it."""
+    shown = 0
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown
+        if (tenths := 10 * done // max(total, 1)) > shown:
+            shown = tenths
+            click.echo(f"{label}: {10 * tenths}%", err=True)
+
+    return show
 
 
 def _finish(report: Report, as_json: bool, verb: str) -> None:

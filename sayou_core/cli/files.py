@@ -14,7 +14,16 @@ from sayou_core.cli.common import counted, json_option, source_option, with_work
 from sayou_core.sessions import upkeep
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.text.decode import decode
-from sayou_core.workspace import finding, grepping, listing, purging, reading, versions, writing
+from sayou_core.workspace import (
+    anchoring,
+    finding,
+    grepping,
+    listing,
+    purging,
+    reading,
+    versions,
+    writing,
+)
 from sayou_core.workspace.core import Workspace
 
 
@@ -63,7 +72,7 @@ def read(
 def write(ws: Workspace, path: str, text: str, as_json: bool, **options: Any) -> None:
     """Save TEXT as a note's new version. With - as TEXT, read it from stdin."""
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if text == "-" else os.fsencode(text)
-    result = writing.write(ws, path, data, **options)
+    result = anchoring.write(ws, path, data, **options)
     common.warn(result.get("warnings", ()))
     common.report(result, as_json, f"Written {result['path']} v{result['version_number']}")
 
@@ -111,8 +120,7 @@ def search(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any)
         common.show_json(found)
         return
     for hit in found["results"]:
-        mark = f", superseded by {hit['superseded_by']}" if "superseded_by" in hit else ""
-        common.show_line(f"{hit['path']}:{hit['line_start']} ({hit['date']}{mark})")
+        common.show_line(f"{hit['path']}:{hit['line_start']} ({hit['date']}{finding.marks(hit)})")
         if "explain" in hit:
             common.show_line(f"  {common.explained(hit['score'], hit['explain'])}")
         common.show_line(f"  {hit['snippet']}\n")

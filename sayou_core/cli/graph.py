@@ -9,7 +9,7 @@ import click
 from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.search import tags
-from sayou_core.workspace import tagging
+from sayou_core.workspace import links, tagging
 from sayou_core.workspace.core import Workspace
 
 _relation = click.option(
@@ -23,7 +23,18 @@ _relation = click.option(
 
 @click.group()
 def graph() -> None:
-    """Relate tags, so that a search for one also finds the other."""
+    """Follow the links between notes, and relate tags."""
+
+
+@graph.command()
+@click.argument("name", metavar="ID")
+@click.option("-d", "--depth", type=click.IntRange(1), default=1, show_default=True)
+@json_option
+@with_workspace
+def show(ws: Workspace, name: str, depth: int, as_json: bool) -> None:
+    """Follow the links to and from the note with this id or path."""
+    found = links.neighbours(ws, name, depth=depth, near=common.project_here(ws.settings.home))
+    common.report(found, as_json, "\n".join(links.as_lines(found)))
 
 
 @graph.command()

@@ -8,6 +8,7 @@ from sayou_core.cli import common
 from sayou_core.text.frontmatter import as_list
 from sayou_core.workspace import finding
 from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.place import Place
 
 
 @click.command()
@@ -30,6 +31,7 @@ def recall(
     as_json: bool,
 ) -> None:
     """Quote the passages that best answer QUERY."""
+    place = Place.here(ws.settings.home)
     found = finding.recall(
         ws,
         " ".join(query),
@@ -38,7 +40,8 @@ def recall(
         tags=as_list(",".join(tags)),
         as_of=as_of,
         explain=explain,
-        near=common.project_here(ws.settings.home),
+        near=place.project,
+        place=place,
     )
     common.warn(found.get("warnings", ()))
     if as_json:

@@ -17,34 +17,41 @@ from mcp.server.stdio import stdio_server
 
 from sayou_core import __version__
 from sayou_core.errors import InvalidInputError, SayouError
-from sayou_core.mcp import arguments, manifest, tools
+from sayou_core.mcp import arguments, manifest, memory, tools
 from sayou_core.text.decode import well_formed
 from sayou_core.workspace.core import Workspace
 
-_SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in manifest.ALL_TOOLS}
+_HANDLERS = tools.HANDLERS | memory.HANDLERS
 
 
-def create(workspace: Callable[[], Workspace]) -> Server[Any]:
+def create(workspace: Callable[[], Workspace], toolset: str = "all") -> Server[Any]:
     """`workspace` is called for each tool call, so that a bad setting is that call's error."""
+    is_amp = toolset == "amp"
+    served = manifest.AMP_TOOLS if is_amp else manifest.ALL_TOOLS
+    schemas = {tool["name"]: tool["inputSchema"] for tool in served}
 
     async def list_tools(*_: object) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": manifest.listed()})
+        return types.ListToolsResult.model_validate(
+            {"tools": served if is_amp else manifest.listed()}
+        )
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(_answer, workspace, call.name, call.arguments or {})
+        return await anyio.to_thread.run_sync(
+            _answer, workspace, schemas, call.name, call.arguments or {}
+        )
 
     return Server(
         manifest.NAME,
         version=__version__,
-        instructions=manifest.instructions(),
+        instructions=manifest.AMP_INSTRUCTIONS if is_amp else manifest.instructions(),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
-def serve_stdio(workspace: Callable[[], Workspace]) -> None:
+def serve_stdio(workspace: Callable[[], Workspace], toolset: str = "all") -> None:
     async def serve() -> None:
-        server = create(workspace)
+        server = create(workspace, toolset)
         stdin = _Mended(sys.stdin.buffer, encoding="utf-8", errors="replace", newline="\n")
         async with stdio_server(anyio.wrap_file(stdin)) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
@@ -52,21 +59,23 @@ def serve_stdio(workspace: Callable[[], Workspace]) -> None:
     anyio.run(serve)
 
 
-def serve_http(workspace: Callable[[], Workspace], host: str, port: int) -> None:
+def serve_http(
+    workspace: Callable[[], Workspace], host: str, port: int, toolset: str = "all"
+) -> None:
     import uvicorn
 
-    app = create(workspace).streamable_http_app(stateless_http=True, host=host)
+    app = create(workspace, toolset).streamable_http_app(stateless_http=True, host=host)
     uvicorn.run(app, host=host, port=port, log_level="warning")
 
 
 def _answer(
-    workspace: Callable[[], Workspace], name: str, given: dict[str, Any]
+    workspace: Callable[[], Workspace], schemas: dict[str, Any], name: str, given: dict[str, Any]
 ) -> types.CallToolResult:
     is_error = True
     try:
-        if name not in _SCHEMAS:
-            raise InvalidInputError(f"There is no tool {name}. The tools: {', '.join(_SCHEMAS)}.")
-        text = tools.HANDLERS[name](workspace(), **arguments.coerce(_SCHEMAS[name], given))
+        if name not in schemas:
+            raise InvalidInputError(f"There is no tool {name}. The tools: {', '.join(schemas)}.")
+        text = _HANDLERS[name](workspace(), **arguments.coerce(schemas[name], given))
         is_error = False
     except SayouError as error:
         text = str(error)

@@ -1,4 +1,4 @@
-"""One function per tool in the manifest. Each answers with one Markdown text."""
+"""One function per `workspace_` tool in the manifest. Each answers with one Markdown text."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.mcp.manifest import ALL_TOOLS, current_project
+from sayou_core.sessions import witness
 from sayou_core.text import fence, paths, tokens
 from sayou_core.text.decode import is_text_type
 from sayou_core.workspace import (
+    anchoring,
     arguments,
     chunks,
     finding,
@@ -33,20 +35,6 @@ LIST_TOKENS = 4000
 MAX_TOKENS = 12_000
 
 
-def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) -> str:
-    budget = _budget(token_budget)
-    room = budget - tokens.count(fence.wrap(""))
-    if room < 40:
-        raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
-    found = finding.recall(ws, query, token_budget=room, near=current_project(), **scope)
-    notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
-    if not found["results"]:
-        return f"{notice}Nothing in memory matches. Try other words, or workspace_list."
-    return notice + fence.wrap(
-        tokens.fit(fence.defuse(found["context"]), room - tokens.count(notice))
-    )
-
-
 def workspace_write(
     ws: Workspace,
     path: str,
@@ -61,7 +49,10 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    written = writing.write(ws, path, data, source=source, content_type=content_type, **edit)
+    place = witness.of_server(ws.settings.home).place
+    written = anchoring.write(
+        ws, path, data, place, source=source, content_type=content_type, **edit
+    )
     lines = _written(written)
     with suppress(StoreError):  # the write is done, and must not read as failed for want of a hint
         if written["version_number"] == 1 and (alike := finding.similar(ws, written["path"])):
@@ -78,7 +69,7 @@ def workspace_read(
     line_end: int | None = None,
     **when: Any,
 ) -> str:
-    budget = _budget(token_budget)
+    budget = allowed(token_budget)
     room = max(budget - tokens.count(path) - 25, 1)  # the rest is for the heading
     if line_start is None and line_end is None:
         note = reading.read(ws, path, token_budget=room, **when)
@@ -232,7 +223,7 @@ def workspace_context(ws: Workspace) -> str:
 
 def bounded(lines: list[str], advice: str, token_budget: int = LIST_TOKENS) -> str:
     """As many lines as the budget allows, and a count of the rest."""
-    budget, text = _budget(token_budget), fence.defuse("\n".join(lines))
+    budget, text = allowed(token_budget), fence.defuse("\n".join(lines))
     if tokens.count(text) <= budget:
         return text
     kept = tokens.fit(text, budget - tokens.count(advice) - 10)
@@ -241,7 +232,7 @@ def bounded(lines: list[str], advice: str, token_budget: int = LIST_TOKENS) -> s
     return tokens.fit(f"{kept}\n[{f'{left} more lines' if left else 'Cut'}. {advice}]", budget)
 
 
-def _budget(token_budget: int) -> int:
+def allowed(token_budget: int) -> int:
     return min(arguments.whole_number("token_budget", token_budget), MAX_TOKENS)
 
 
@@ -250,8 +241,7 @@ def _hits(found: SearchResult) -> list[str]:
     for hit in found["results"]:
         facts = f"lines {hit['line_start']}-{hit['line_end']}, {hit['date']}"
         facts += f", score {hit['score']:.2f}" if hit["score"] else ""
-        if "superseded_by" in hit:
-            facts += f", superseded by {hit['superseded_by']}"
+        facts += finding.marks(hit)
         lines.append(f"- {hit['path']} ({facts}): {tokens.clip(hit['snippet'], 300)}")
     return lines
 
@@ -269,5 +259,7 @@ def _entry(key: str, value: Any) -> str:
 
 
 HANDLERS: dict[str, Callable[..., str]] = {
-    tool["name"]: globals()[tool["name"]] for tool in ALL_TOOLS
+    tool["name"]: globals()[tool["name"]]
+    for tool in ALL_TOOLS
+    if tool["name"].startswith("workspace_")
 }

@@ -6,8 +6,16 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from sayou_core.search.anchors import Anchors
 from sayou_core.search.index import Index
 from sayou_core.text import dates, frontmatter, note, paths
+
+# The notes that supersede `n`. People number their notes afresh in each project, so an id that is
+# not a record's reaches no further than its own project and the shared notes.
+_SUPERSEDING = """
+FROM supersedes JOIN notes s ON s.id = note WHERE target IN (n.path, n.ident) AND s.id != n.id
+AND (target = n.path OR n.origin NOT NULL OR coalesce(s.project = n.project, 1))
+"""
 
 
 class Record(NamedTuple):
@@ -28,6 +36,29 @@ class Record(NamedTuple):
     warning: str | None
     frontmatter_json: str
     superseded_by: str | None
+    ident: str | None  # its `id` field
+    origin: str | None
+    valid_to: int | None
+    is_fix: bool
+    anchors_json: str | None
+
+    @property
+    def anchors(self) -> Anchors:
+        return Anchors(*json.loads(self.anchors_json)) if self.anchors_json else Anchors(None, {})
+
+    @property
+    def kind(self) -> str | None:
+        """None unless it is a record."""
+        kind = self.ident and self.origin in note.TRUSTED and self.frontmatter.get("kind")
+        return kind if kind in note.KINDS else None
+
+    @property
+    def age_days(self) -> int:
+        return dates.days_since(self.date)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.valid_to is not None and self.valid_to < dates.now()
 
     @property
     def date(self) -> str:
@@ -60,9 +91,15 @@ class Scope(NamedTuple):
     def visible_to(self, project: str) -> Scope:
         return self.where("n.project IS NULL OR n.project = ?", project)
 
-    def standing(self) -> Scope:
-        """Without the notes that another one supersedes."""
-        return self.where("n.path NOT IN (SELECT target FROM supersedes)")
+    def standing(self, moment: int | None = None) -> Scope:
+        """Without the notes that are superseded, have expired or say that they are untrusted."""
+        return self.where(
+            "n.path NOT IN (SELECT target FROM supersedes)"
+            f" AND (n.ident IS NULL OR NOT EXISTS (SELECT 1 {_SUPERSEDING}))"
+            " AND (n.valid_to IS NULL OR n.valid_to >= ?)"
+            " AND (n.origin IS NULL OR n.origin IN (?, ?))",
+            *(moment or dates.now(), *note.TRUSTED),
+        )
 
     def with_any(self, key: str, values: Iterable[Any]) -> Scope:
         pairs = [note.comparable(key, value) for value in values]
@@ -91,7 +128,7 @@ def records(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) 
     rows = index.db.execute(
         "SELECT n.id, n.path, n.project, n.is_session, n.time, n.importance, d.date, d.title,"
         " d.gist, d.version, d.size, d.content_type, d.warning, d.frontmatter,"
-        " (SELECT min(path) FROM supersedes JOIN notes ON id = note WHERE target = n.path)"
+        f" (SELECT min(s.path) {_SUPERSEDING}), n.ident, n.origin, n.valid_to, n.is_fix, d.anchors"
         f" FROM notes n JOIN details d USING (id) WHERE {scope.sql} ORDER BY {order} LIMIT ?",
         (*scope.parameters, limit),
     )

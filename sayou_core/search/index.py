@@ -11,6 +11,7 @@ from collections.abc import Callable
 from itertools import count
 
 from sayou_core.errors import StoreError
+from sayou_core.search import anchors
 from sayou_core.store import database
 from sayou_core.store.change import FILE, TAG, Change
 from sayou_core.store.history import History
@@ -22,7 +23,7 @@ from sayou_core.text.markdown import Passage
 from sayou_core.text.terms import terms
 
 # Raise this when the schema, or the way text becomes passages and terms, changes.
-VERSION = 3
+VERSION = 4
 MAX_INDEXED_CHARS = 8 * 1024 * 1024
 
 # A passage's id is its note's id shifted left, plus a slot. So a match names its note with no
@@ -30,6 +31,10 @@ MAX_INDEXED_CHARS = 8 * 1024 * 1024
 SLOT_BITS = 20
 _SLOTS = 1 << SLOT_BITS
 _BATCH = 200
+# A cue is a file or an error that should bring a note up. They are also listed in a text file
+# beside the index, one `project<tab>cue` a line, which a tool's hook can read without SQLite.
+CUES = ".cues"
+_RECORD_WORDS = ("id", "aliases", "tags", "triggers", "files")
 
 Progress = Callable[[int, int], None]  # how much is done, of how much
 
@@ -37,13 +42,16 @@ _SCHEMA = """
 CREATE TABLE state (seq, change_id, purges, notes, rows);
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, project TEXT, is_session INT, rows INT,
-    time INT, importance REAL
+    time INT, importance REAL, ident TEXT, origin TEXT, valid_to INT, is_fix INT
 );
+CREATE INDEX notes_by_ident ON notes (ident) WHERE ident NOT NULL;
 CREATE INDEX notes_by_project ON notes (project, is_session, time);
 CREATE TABLE details (
     id INTEGER PRIMARY KEY, date, title, gist, version, size, content_type, warning, frontmatter,
-    author
+    author, anchors
 );
+CREATE TABLE cues (cue, project, note, is_loose, PRIMARY KEY (cue, project, note)) WITHOUT ROWID;
+CREATE INDEX cues_by_note ON cues (note);
 CREATE TABLE names (name, note, is_alias, PRIMARY KEY (name, note)) WITHOUT ROWID;
 CREATE INDEX names_by_note ON names (note);
 CREATE TABLE links (note, name, target, type, context);
@@ -68,9 +76,11 @@ def slots_of(note_id: int) -> tuple[int, int]:
 
 
 class Index:
-    def __init__(self, db: sqlite3.Connection, history: History) -> None:
+    def __init__(self, db: sqlite3.Connection, history: History, cues_path: str = "") -> None:
         self.db = db
+        self.cues_path = cues_path
         self._history = history
+        self._has_new_cues = False
 
     def is_of_this_history(self) -> bool:
         """False after a purge too: FTS5 would keep the purged terms in its old segments."""
@@ -85,6 +95,13 @@ class Index:
             purges = self._history.purge_count()
             self.db.execute("INSERT INTO state VALUES (0, NULL, ?, 0, 0)", (purges,))
             self.db.execute(f"PRAGMA user_version = {VERSION}")
+            self.list_cues()
+
+    def list_cues(self) -> None:
+        """Call it inside a write transaction, so that an older list cannot replace a newer."""
+        rows = self.db.execute("SELECT DISTINCT project, cue FROM cues")
+        disk.write(self.cues_path, "".join(["\n", *(f"{p}\t{c}\n" for p, c in rows)]).encode())
+        self._has_new_cues = False
 
     def catch_up(self, deadline: float = float("inf"), progress: Progress | None = None) -> None:
         """Apply the changes that history has and we lack. Each batch is kept as it is done."""
@@ -97,6 +114,8 @@ class Index:
                         self._relate(change)
                 if batch:
                     self.db.execute("UPDATE state SET seq = ?, change_id = ?", batch[-1][:2])
+                if self._has_new_cues:
+                    self.list_cues()
             if batch and progress:
                 progress(batch[-1].seq, self._history.last_seq())
 
@@ -117,6 +136,8 @@ class Index:
         if note_id:
             for table in ("fields", "supersedes", "names", "links"):
                 self.db.execute(f"DELETE FROM {table} WHERE note = ?", (note_id,))
+            if self.db.execute("DELETE FROM cues WHERE note = ?", (note_id,)).rowcount:
+                self._has_new_cues = True
             for table in ("notes", "details"):
                 self.db.execute(f"DELETE FROM {table} WHERE id = ?", (note_id,))
             self.db.execute("DELETE FROM terms WHERE rowid = ?", (note_id << SLOT_BITS,))
@@ -150,15 +171,18 @@ class Index:
         passages = about.passages[: _SLOTS - 1]
         rows = len(passages) + 1
         note_id = self.db.execute(
-            "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (note_id, path, paths.project_of(path), paths.is_session(path), rows, change.time,
-             about.importance),
+             about.importance, about.ident, about.origin, about.valid_to, bool(about.errors)),
         ).lastrowid or 0  # fmt: skip
+        anchored = anchors.of(self._history, change, about) if about.files else None
         self.db.execute(
-            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (note_id, about.date, about.title, about.gist, change.version, len(data), content_type,
-             problem or about.warning, json.dumps(about.fields), change.author),
+             problem or about.warning, json.dumps(about.fields), change.author,
+             anchored and json.dumps(anchored)),
         )  # fmt: skip
+        self._add_cues(note_id, path, about, anchored)
         fields = [(*pair, note_id) for pair in note.field_values(about.fields)]
         self.db.executemany("INSERT INTO fields VALUES (?, ?, ?)", fields)
         targets = [(target, note_id) for target in about.supersedes]
@@ -170,6 +194,17 @@ class Index:
         self._add_terms(note_id << SLOT_BITS, _own_words(path, about))
         self._set_passages(note_id, passages)
         self.db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
+
+    def _add_cues(
+        self, note_id: int, path: str, about: note.Note, anchored: anchors.Anchors | None
+    ) -> None:
+        project = paths.project_of(path) or (anchored and anchored.project) or ""
+        cues = {f"error {error}": False for error in about.errors}
+        if anchored and not (cues or paths.is_session(path)):
+            cues = {f"file {name}": found is None for name, found in anchored.hashes.items()}
+        rows = [(cue, project, note_id, is_loose) for cue, is_loose in cues.items()]
+        self.db.executemany("INSERT INTO cues VALUES (?, ?, ?, ?)", rows)
+        self._has_new_cues |= bool(rows)
 
     def _set_passages(self, note_id: int, passages: list[Passage]) -> None:
         """Only new text is tokenised, so a long note costs what was added to it."""
@@ -214,6 +249,10 @@ class Index:
 def _own_words(path: str, about: note.Note) -> str:
     if paths.is_session(path):
         return about.title  # the rest is dates and ids, or is in the body
+    if about.is_record:  # its text is its title, and its provenance is not what it is about
+        return " ".join(frontmatter.as_list([about.fields.get(key) for key in _RECORD_WORDS]))
+    if about.errors:
+        return about.title
     within_project = path.split("/", 2)[2] if paths.project_of(path) else path
     values = frontmatter.as_list([v for k, v in about.fields.items() if k.lower() != "title"])
     return " ".join([about.title, within_project.removesuffix(".md"), *values])
@@ -253,7 +292,8 @@ class IndexFile:
 
     def _connect(self) -> Index:
         self.close()
-        self._index = Index(database.connect(self._path, self._patience), self._history)
+        db = database.connect(self._path, self._patience)
+        self._index = Index(db, self._history, self._path + CUES)
         self._inode = os.stat(self._path).st_ino
         return self._index
 
@@ -271,5 +311,5 @@ class IndexFile:
 
     def _remove(self) -> None:
         self.close()
-        for ending in ("", "-wal", "-shm"):
+        for ending in ("", "-wal", "-shm", CUES):
             disk.remove(self._path + ending)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import pairwise
 
+from sayou_core.search.catalog import Record
 from sayou_core.search.rank import Hit
-from sayou_core.text import tokens
+from sayou_core.text import dates, tokens
 from sayou_core.text.seen import Seen
 
 _GAP = "\n…\n"
 _MISSES = 12  # passages in a row that do not fit, after which the budget counts as full
 
+Remark = Callable[[Record], str]  # what else a note's label must say, if anything
 
-def choose(hits: list[Hit], budget: int) -> list[Hit]:
+
+def choose(hits: list[Hit], budget: int, remark: Remark | None = None) -> list[Hit]:
     """The hits, in order, whose `render` is within `budget`, leaving out repeats."""
     room = budget * tokens.CHARS_PER_TOKEN
     chosen: list[Hit] = []
@@ -20,7 +24,11 @@ def choose(hits: list[Hit], budget: int) -> list[Hit]:
     seen, has_sessions = Seen(), any(hit.record.is_session for hit in hits)
     misses = 0
     for hit in hits:
-        overhead = tokens.weight(_GAP if hit.record.id in notes else f"\n\n{_label(hit)}\n")
+        overhead = tokens.weight(_GAP)
+        if hit.record.id not in notes:
+            # A remark reads files, so it is not asked of a passage that cannot fit anyway.
+            may_fit = not chosen or tokens.weight(hit.text) < room
+            overhead = tokens.weight(f"\n\n{_label(hit, remark if may_fit else None)}\n")
         if overhead + tokens.weight(hit.text) > room:
             if chosen:
                 if (misses := misses + 1) > _MISSES:
@@ -41,7 +49,7 @@ def choose(hits: list[Hit], budget: int) -> list[Hit]:
     return chosen
 
 
-def render(hits: list[Hit]) -> str:
+def render(hits: list[Hit], remark: Remark | None = None) -> str:
     """The passages verbatim, in reading order under each note's path and date."""
     by_note: dict[int, list[Hit]] = {}
     for hit in hits:
@@ -49,7 +57,7 @@ def render(hits: list[Hit]) -> str:
     blocks = []
     for group in by_note.values():
         group.sort(key=lambda hit: hit.position)
-        text = f"{_label(group[0])}\n{group[0].text}"
+        text = f"{_label(group[0], remark)}\n{group[0].text}"
         for before, hit in pairwise(group):
             if hit.position != before.position + 1:
                 text += _GAP
@@ -60,6 +68,11 @@ def render(hits: list[Hit]) -> str:
     return "\n\n".join(blocks)
 
 
-def _label(hit: Hit) -> str:
-    elsewhere = " · another project" if hit.factors.project < 1 else ""
-    return f"[{hit.record.path} · {hit.record.date}{elsewhere}]"
+def label(record: Record, *remarks: str) -> str:
+    origin = record.origin and f"{record.origin}, {dates.age(record.age_days)}"
+    return f"[{' · '.join(filter(None, (record.path, record.date, origin, *remarks)))}]"
+
+
+def _label(hit: Hit, remark: Remark | None) -> str:
+    elsewhere = "another project" if hit.factors.project < 1 else ""
+    return label(hit.record, elsewhere, remark(hit.record) if remark else "")

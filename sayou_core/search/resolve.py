@@ -26,13 +26,15 @@ class Resolver:
         aliases = self._index.db.execute(
             "SELECT name FROM names JOIN notes ON id = note WHERE path = ?", (path,)
         )
-        known = (path, *self._former_paths.get(path, ()))
+        idents = self._index.db.execute("SELECT ident FROM notes WHERE path = ?", (path,))
+        known = (path, *self._former_paths.get(path, ()), *(name for (name,) in idents if name))
         return {name for (name,) in aliases} | set(map(name_key, known))
 
     def resolve(self, source: str, target: str) -> str:
         """As Obsidian does: beside the note, from the root, by name, then by alias.
 
-        A link that means no file gives the path where that file would be.
+        Failing those it is an `id`, which alone reaches into another project. A link that means
+        no file gives the path where that file would be.
         """
         sources = (source, *self._former_paths.get(source, ()))
         beside = [posixpath.normpath(posixpath.join(posixpath.dirname(s), target)) for s in sources]
@@ -60,4 +62,7 @@ class Resolver:
             ranked.append((rank, known_as != path, is_respelled, path.count("/"), path))
         if ranked:
             return str(min(ranked)[-1])
+        query = "SELECT path FROM notes WHERE ident = ? ORDER BY project IS NOT ?, path"
+        if row := self._index.db.execute(query, (target, paths.project_of(source))).fetchone():
+            return str(row[0])
         return beside[0].lstrip("/") + ("" if "." in paths.filename(target) else ".md")

@@ -8,52 +8,75 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sayou_core.search import catalog
+from sayou_core.search import catalog, pack
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
+from sayou_core.sessions import told
 from sayou_core.sessions.log import STATE_HEADING
 from sayou_core.text import fence, frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import split_lines
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.place import Place
+from sayou_core.workspace.results import ToldItem
 
 _SESSIONS = 3
 _CANDIDATES = 60
 # How full the briefing may be after each part, so that no part crowds out the next.
 _AFTER_PREFERENCES, _AFTER_SESSIONS = 0.5, 0.8
 _KEY_NOTES = "n.importance + 2 * (n.path LIKE '%/decisions/%') DESC, n.time DESC, n.path"
+_REASONS = {
+    "preferences": "a preference, which every session is told",
+    "sessions": "one of the project's last sessions",
+    "notes": "a key note of the project, of importance {:g}",
+}
 
 
 class Item(NamedTuple):
     record: Record
     text: str
-    is_this_session: bool = False
+    label: str
 
 
 @operation
-def compose(ws: Workspace, project: str, budget: int, own_note: str | None = None) -> str:
-    """The fenced briefing, within `budget` tokens. Empty if there is nothing to tell."""
-    standing = Scope().standing()
+def compose(
+    ws: Workspace, place: Place, standing: Scope, budget: int, own_note: str | None = None
+) -> tuple[str, list[ToldItem]]:
+    """The fenced briefing, within `budget` tokens, and its parts. Empty if there is nothing."""
+
+    def item(record: Record, text: str) -> Item:
+        own = "this session" if record.path == own_note else ""
+        return Item(record, text, pack.label(record, own, place.remark(record)))
+
+    project = place.project
     ours = standing.where("n.project = ?", project)
     with ws.searching() as index:
         liked = standing.under(paths.PREFERENCES)
         preferences = catalog.records(index, liked, "n.importance DESC, n.time DESC", _CANDIDATES)
         sessions = _sessions(index, ours.where("n.is_session"))
-        notes = catalog.records(index, ours.where("NOT n.is_session"), _KEY_NOTES, _CANDIDATES)
+        saved = ours.where("NOT n.is_session AND NOT n.is_fix")
+        notes = catalog.records(index, saved, _KEY_NOTES, _CANDIDATES)
         total = catalog.count(index, standing.visible_to(project))
     if not total:
-        return ""
+        return "", []
 
     page = _Page(project, total)
-    wishes = [Item(record, text) for record in preferences if (text := _body(ws, record))]
+    wishes = [item(record, text) for record in preferences if (text := _body(ws, record))]
     left = page.fill("preferences", wishes, budget * _AFTER_PREFERENCES, tokens.clip)
-    recaps = [Item(r, _recap(ws, r), r.path == own_note) for r in sessions]
+    recaps = [item(r, _recap(ws, r)) for r in sessions]
     page.fill("sessions", recaps, budget * _AFTER_SESSIONS, _shorter_recap)
-    page.fill("notes", [Item(record, record.gist) for record in notes[:12]], budget, tokens.clip)
+    page.fill("notes", [item(note, _line(note)) for note in notes[:12]], budget, tokens.clip)
     page.fill("preferences", left, budget, tokens.clip)
-    page.fill("notes", [Item(record, "") for record in notes[12:30]], budget, tokens.clip)
+    page.fill("notes", [item(note, note.title) for note in notes[12:30]], budget, tokens.clip)
     text = page.render()
-    return text if tokens.count(text) <= budget else ""
+    return (text, page.items()) if tokens.count(text) <= budget else ("", [])
+
+
+def _line(record: Record) -> str:
+    """A record's title is only the start of its text."""
+    if record.kind or not record.gist:
+        return record.gist or record.title
+    return f"{record.title}: {record.gist}"
 
 
 def _sessions(index: Index, scope: Scope) -> list[Record]:
@@ -79,6 +102,18 @@ class _Page:
         left_out = self._total - sum(map(len, self._parts.values()))
         folder = paths.project_folder(self._project)
         return fence.wrap(self._template.render(folder=folder, left_out=left_out, **self._parts))
+
+    def items(self) -> list[ToldItem]:
+        return [
+            told.item(
+                each.record.path,
+                _REASONS[part].format(each.record.importance),
+                each.text,
+                each.label,
+            )
+            for part, items in self._parts.items()
+            for each in items
+        ]
 
     def fill(
         self, part: str, items: list[Item], limit: float, shorten: Callable[[str, int], str]

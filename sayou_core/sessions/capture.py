@@ -41,15 +41,15 @@ def is_from_host(payload: Payload) -> bool:
     return field(payload, "prompt").lstrip().startswith(_HOST_PROMPTS)
 
 
-def events(payload: Payload, folder: str) -> list[Event]:
-    """`folder` is where the session was started."""
+def events(payload: Payload, folder: str, *, is_live: bool = True) -> list[Event]:
+    """`folder` is where the session was started. Of a past one, the checkout can tell nothing."""
     name, tool = field(payload, "hook_event_name"), field(payload, "tool_name")
     if name == "UserPromptSubmit" and not is_from_host(payload):
-        return _prompt(payload, folder)
+        return _prompt(payload, folder, is_live)
     if name == "PostToolUse" and tool in _EDIT_TOOLS:
         return _edit(payload, folder)
     if name in ("PostToolUse", "PostToolUseFailure") and tool in _SHELL_TOOLS:
-        return _command(payload, folder)
+        return _command(payload, folder, is_live)
     if name == "Stop":
         return [_text("reply", scrub(field(payload, "last_assistant_message")), REPLY_CHARS)]
     if name == "PostCompact":
@@ -64,7 +64,7 @@ def _text(kind: str, text: str, limit: int) -> Event:
     return {"kind": kind, "text": clip_middle(text.strip(), limit)}
 
 
-def _prompt(payload: Payload, folder: str) -> list[Event]:
+def _prompt(payload: Payload, folder: str, is_live: bool) -> list[Event]:
     prompt = scrub(field(payload, "prompt")).strip()
     if "<pasted_content" in prompt:
         paste = r"(?s)<pasted_content[^>]*>(.*?)(?:</pasted_content[^>]*>|\Z)"
@@ -73,9 +73,10 @@ def _prompt(payload: Payload, folder: str) -> list[Event]:
         return []
     if prompt.split(None, 1)[0] in _OUR_SKILLS:
         return [{"kind": "aside"}]  # the reply will quote the memory back
-    checkout = git.find(field(payload, "cwd") or folder)
-    branch = checkout and checkout.branch()
-    return [{**_text("prompt", prompt, PROMPT_CHARS), "branch": branch and one_line(branch, 100)}]
+    checkout = git.find(field(payload, "cwd") or folder) if is_live else None
+    branch = checkout.branch() if checkout else field(payload, "branch") or None
+    at = {"branch": branch and one_line(branch, 100), "commit": checkout and checkout.commit()}
+    return [{**_text("prompt", prompt, PROMPT_CHARS), **at}]
 
 
 def _as_code(paste: re.Match[str]) -> str:
@@ -84,24 +85,25 @@ def _as_code(paste: re.Match[str]) -> str:
 
 
 def _edit(payload: Payload, folder: str) -> list[Event]:
+    label, root = file_of(payload, folder)
+    return [{"kind": "file", "path": one_line(scrub(label), 300), "root": root}] if label else []
+
+
+def file_of(payload: Payload, folder: str) -> tuple[str | None, str]:
+    """The file that a tool was given, and the root of the checkout that it is named from."""
     given = payload.get("tool_input")
     path = field(given, "file_path") or field(given, "notebook_path")
     if not path or "\0" in path:
-        return []
-    label = _file_label(os.path.join(field(payload, "cwd") or folder, path), folder)
-    return [{"kind": "file", "path": one_line(scrub(label), 300)}] if label else []
+        return None, folder
+    parent, name = os.path.split(os.path.join(field(payload, "cwd") or folder, path))
+    root = git.working_root(folder, parent)  # the agent may have entered a worktree
+    return _file_label(os.path.join(os.path.realpath(parent), name), root), root
 
 
-def _file_label(path: str, folder: str) -> str | None:
+def _file_label(path: str, root: str) -> str | None:
     """Relative to its checkout, so that a later agent stays in its own."""
-    parent, name = os.path.split(path)
-    path = os.path.join(os.path.realpath(parent), name)
-    ours, its = git.find(folder), git.find(parent)
-    if ours and its and its.common_dir == ours.common_dir:
-        ours = its  # the agent may have entered a worktree
     user = os.path.realpath(os.path.expanduser("~"))
     hosts = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user, ".claude")
-    root = ours.root if ours else os.path.realpath(folder)
     if _within(path, root):
         return os.path.relpath(path, root).replace(os.sep, "/")
     # Scratch files and the host's own plans and memories are not the user's work.
@@ -114,7 +116,7 @@ def _within(path: str, folder: str) -> bool:
     return path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def _command(payload: Payload, folder: str) -> list[Event]:
+def _command(payload: Payload, folder: str, is_live: bool) -> list[Event]:
     raw = field(payload.get("tool_input"), "command")
     if not raw.strip() or commands.only_looks(raw[:20_000]):
         return []
@@ -122,8 +124,11 @@ def _command(payload: Payload, folder: str) -> list[Event]:
     event = {"kind": "command", "text": one_line(command, COMMAND_CHARS)}
     outcome = _outcome(payload, command)
     if outcome["outcome"] == "failed":
-        outcome["error"] = commands.excerpt(_relative(outcome["error"], folder))
-    return [{**event, **outcome}, *_commits(payload, command, folder)]
+        from sayou_core.sessions import signatures
+
+        output = _relative(outcome["error"], folder)
+        outcome.update(error=commands.excerpt(output), signatures=signatures.of(output))
+    return [{**event, **outcome}, *_commits(payload, command, folder, is_live)]
 
 
 def _outcome(payload: Payload, command: str) -> Event:
@@ -145,13 +150,13 @@ def _outcome(payload: Payload, command: str) -> Event:
     return {"outcome": outcome, **({"error": scrub(output)} if outcome == "failed" else {})}
 
 
-def _commits(payload: Payload, command: str, folder: str) -> list[Event]:
+def _commits(payload: Payload, command: str, folder: str, is_live: bool) -> list[Event]:
     if "git" not in command or "commit" not in command:
         return []
     output = scrub(field(payload.get("tool_response"), "stdout") or field(payload, "error"))
     found = re.findall(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] (.+)", output)
     checkout = git.find(field(payload, "cwd") or folder)
-    if checkout and not found:  # `git commit -q` prints nothing
+    if is_live and checkout and not found:  # `git commit -q` prints nothing
         took = payload.get("duration_ms")
         since = time.time() - (took / 1000 if isinstance(took, (int, float)) else 0) - 3
         found = [(sha, scrub(subject)) for sha, subject in checkout.commits_since(since)]

@@ -28,6 +28,12 @@ _FAILURE = (
 _SUCCESS = r"(?im)\b\d+ pass(?:ed|ing)\b|^ok\b|success|no issues"
 _CHECKS = r"test|build|lint|check|\b(?:jest|rspec|mypy|tsc|make|cargo|gcc|python3?|node)\b"
 _INFORMATIONAL = frozenset("--version --help -h --collect-only --co --list --dry-run".split())
+_CHECK_NAME = r"test|lint|check|jest|rspec|mypy|tsc"
+_MENDING = frozenset("--fix --write --snapshot-update --updateSnapshot".split())
+_BOOKKEEPING = (["git", "add"], ["git", "commit"], ["git", "push"])
+_IDLE_WORD = (
+    r"-[vq]+|--(?:verbose|quiet|debug)|\d+s?|time(?:out)?|env|\w*(?:TRACE|DEBUG|LOG|COLOR)\w*=.*"
+)
 _EVERYTHING = (".", "./", "./...")
 _ERROR_LINE = r"(?i)error|exception|fail|fatal|panic|denied|not found|no such|assert|^E  "
 
@@ -82,6 +88,39 @@ def settles(passed: str, failed: str) -> bool:
     return any(_includes(run, needed[-1]) for run in runs)
 
 
+def is_work(command: str, failed: str) -> bool:
+    """Whether running it could mend what `failed` met, as another check or a commit cannot."""
+    if _MENDING & set(command.split()):
+        return True
+    is_git = any(target[0] == "git" for target in _targets(failed))
+    return any(
+        not (_is_check(target) or (target[:2] in _BOOKKEEPING and not is_git))
+        for target in _targets(command)
+    ) and not _INFORMATIONAL & set(command.split())
+
+
+def differs(passed: str, failed: str) -> bool:
+    """Whether it is more than a retry: with a variable, a library, or a step before it."""
+    known = set(failed.split())
+    for step in re.split(r"&&|\|\||;", re.sub(_HARMLESS_REDIRECT, "", passed)):
+        words, targets = step.partition("|")[0].split(), _targets(step)
+        if not targets or (not settles(step.strip(), failed) and not is_work(step, failed)):
+            continue
+        if _is_check(targets[0]) and not _MENDING & set(words):
+            # How a check is started can matter. How much it runs and prints does not.
+            words = words[: next((n for n, w in enumerate(words) if targets[0][0] in w), 0) + 1]
+        if any(word not in known and not re.fullmatch(_IDLE_WORD, word) for word in words):
+            return True
+    return False
+
+
+def _is_check(target: list[str]) -> bool:
+    """The program is one (`pytest`), or its subcommand is (`go test`, `npm run test:unit`)."""
+    subcommand = target[1] if target[1:] else ""
+    is_named = re.fullmatch(rf"(?:type)?(?:{_CHECK_NAME})s?(?::\w+)?|clippy|vet", subcommand)
+    return bool(is_named or re.search(_CHECK_NAME, target[0]))
+
+
 def _targets(command: str) -> list[list[str]]:
     """Each program that it runs, with its operands: `cd a && pytest -x b | tail` is pytest b."""
     found = []
@@ -103,7 +142,7 @@ def _includes(run: list[str], other: list[str]) -> bool:
         return False
     if run[0] in ("git", "gh"):
         return run[:2] == other[:2]  # a push that went through, however it was put
-    names_check = re.compile(r"test|lint|check|jest|rspec|mypy|tsc").search
+    names_check = re.compile(_CHECK_NAME).search
     # The check is the program (`pytest`) or its subcommand (`go test`); the rest is what it covers.
     size = 1 if names_check(run[0]) else 2
     if run[:size] != other[:size] or not names_check(" ".join(run[:size])):

@@ -2,36 +2,54 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sayou_core.search import bearing, pack
 from sayou_core.search.catalog import Scope
 from sayou_core.search.index import Index, slots_of
 from sayou_core.search.rank import Hit, Ranking
-from sayou_core.sessions import log
+from sayou_core.sessions import log, told
 from sayou_core.sessions.journal import Journal, everyone
 from sayou_core.system import disk
-from sayou_core.text import dates, fence, tokens, vocabulary
+from sayou_core.text import dates, fence, paths, tokens, vocabulary
 from sayou_core.text.seen import Seen
 from sayou_core.text.terms import terms
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.place import Place
+
+if TYPE_CHECKING:
+    from sayou_core.workspace.results import ToldItem
 
 # Claude Code replaces more than 10,000 UTF-16 units with a file's path.
 HOST_LIMIT_TOKENS = 2450
 _MAX_ROWS = 8000  # matches read for one prompt, which bounds its time in a store of any size
 _SYNONYM = 0.9  # nobody asked, so only a tag that means the same may stand in for a word
 _MAX_MARKS = 20_000
+_BY_NAME = "its title, tags or aliases match the prompt"
+JUDGING = 0.25  # seconds that a hook may spend reading files, to see whether its notes are stale
 
 
 class Context:
     def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+        self.journal = journal
         saved = disk.read_state(journal.file("context.json"))
         self.is_briefed: bool = saved.get("is_briefed", False)
         # The session's own turns up to this one were compacted away, and may be recalled.
         self.forgotten_turns: int = saved.get("forgotten_turns", 0)
         self.parent_note: str | None = saved.get("parent_note")
         self.seen = Seen(saved.get("seen", ()))
+        self.has_own_memory: bool = saved.get("has_own_memory", False)
+
+    def place(self, project: str, root: str | None = None) -> Place:
+        return Place(lambda: (project, root or self.journal.about().get("checkout", "")), JUDGING)
+
+    def standing(self) -> Scope:
+        """What may be told unasked: not the copies of what the host loads by itself."""
+        scope = Scope().standing()
+        if not self.has_own_memory:
+            return scope
+        copies = f"'{paths.project_folder('')}' || n.project || '/{paths.CLAUDE_MEMORY}/'"
+        return scope.where(f"n.project IS NULL OR instr(n.path, {copies}) != 1")
 
     def restart(self, forgotten_turns: int) -> None:
         self.is_briefed, self.forgotten_turns, self.seen = False, forgotten_turns, Seen()
@@ -47,11 +65,12 @@ class Context:
         gaps = {}
         for other in everyone(sayou_home)[:100]:
             progress = _progress(other)
-            if progress and other.about().get("project") == self._journal.about().get("project"):
+            if progress and other.about().get("project") == self.journal.about().get("project"):
                 gaps[other] = abs(progress["digest"]["updated"] - replied)
         if gaps and gaps[closest := min(gaps, key=gaps.__getitem__)] < 5e6:
             parent = Context(closest)
             self.seen, self.parent_note = parent.seen, parent.own_note()[0]
+            self.has_own_memory = parent.has_own_memory
         self.is_briefed = True
         self.save()
 
@@ -60,13 +79,14 @@ class Context:
             "is_briefed": self.is_briefed,
             "forgotten_turns": self.forgotten_turns,
             "parent_note": self.parent_note,
+            "has_own_memory": self.has_own_memory,
             "seen": list(self.seen.marks)[:_MAX_MARKS],
         }
-        disk.write_state(self._journal.file("context.json"), saved)
+        disk.write_state(self.journal.file("context.json"), saved)
 
     def own_note(self) -> tuple[str | None, int]:
         """The path of this session's note, and how many turns it has."""
-        progress = _progress(self._journal)
+        progress = _progress(self.journal)
         return (progress["path"], progress["digest"]["turns"]) if progress else (None, 0)
 
 
@@ -75,10 +95,25 @@ def _progress(journal: Journal) -> dict[str, Any] | None:
 
 
 def brief(ws: Workspace, context: Context, project: str) -> str:
-    from sayou_core.sessions import briefing  # jinja2 is too slow to import for every prompt
+    # jinja2 is too slow to import for every prompt.
+    from sayou_core.sessions import briefing, claude_files, cues
+    from sayou_core.workspace import anchoring
 
-    budget = min(ws.settings.briefing_tokens, HOST_LIMIT_TOKENS)
-    text = briefing.compose(ws, project, budget, context.own_note()[0]) if budget else ""
+    journal, budget = context.journal, min(ws.settings.briefing_tokens, HOST_LIMIT_TOKENS)
+    place, about = context.place(project), journal.about()
+    is_claude = about.get("host") == "claude"
+    context.has_own_memory = is_claude and claude_files.loads_memory(about["folder"])
+    anchoring.adopt(ws, context.place(project))
+    cues.follow(journal, ws.index_file.open().cues_path)
+    advice = claude_files.offer_import(ws.settings.home, budget) if is_claude else ""
+    text = ""
+    items: list[ToldItem] = []
+    if (room := budget - tokens.count(advice and f"\n\n{advice}")) > 0:
+        text, items = briefing.compose(ws, place, context.standing(), room, context.own_note()[0])
+    if advice:
+        text = f"{text}\n\n{advice}".lstrip()
+        items.append(told.item(None, "past transcripts can be imported; said once", advice))
+    told.record(journal, "briefing", text, items)
     context.is_briefed = True
     # A key note's line starts with its label, which is no part of the sentence.
     context.seen.add(text.replace("] ", "]\n"))
@@ -95,7 +130,8 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
     if not topics or room <= 0:
         return ""
     own, _ = context.own_note()
-    scope = Scope().standing().visible_to(project)
+    # A fix comes when its error does. Its session's note has the same story.
+    scope = context.standing().visible_to(project).where("NOT n.is_fix")
     for in_context in filter(None, (context.parent_note, not context.forgotten_turns and own)):
         scope = scope.where("n.path != ?", in_context)
     with ws.searching() as index:
@@ -106,14 +142,28 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
         hits = [hit for hit in hits if not _is_routine(hit)]
         hits = list({each.id: each for hit in hits for each in _answered(index, hit)}.values())
     # Choose first and drop what is known after, or each repeat of a topic would dig up worse.
-    chosen = pack.choose([hit._replace(text=fence.defuse(hit.text)) for hit in hits], room)
+    remark = context.place(project).remark
+    chosen = pack.choose([hit._replace(text=fence.defuse(hit.text)) for hit in hits], room, remark)
     fresh = [news for hit in chosen if (news := _news(hit, context.seen))]
-    while fresh and tokens.count(text := fence.wrap(pack.render(fresh))) > budget:
+    while fresh and tokens.count(text := fence.wrap(pack.render(fresh, remark))) > budget:
         fresh.pop()
     if not fresh:
         return ""
     context.save()
+    told.record(context.journal, "prompt", text, _items(fresh, query, remark))
     return text
+
+
+def _items(hits: list[Hit], query: str, remark: pack.Remark) -> list[ToldItem]:
+    items = []
+    for path in dict.fromkeys(hit.record.path for hit in hits):
+        its = [hit for hit in hits if hit.record.path == path]
+        roots = frozenset().union(*(hit.roots for hit in its))
+        words = [t for t in dict.fromkeys(terms(query)) if vocabulary.root(t) in roots][:8]
+        reason = f"matches {', '.join(words)} in the prompt" if words else _BY_NAME
+        label, _, text = pack.render(its, remark).partition("\n")
+        items.append(told.item(path, reason, text, label))
+    return items
 
 
 def _is_routine(hit: Hit) -> bool:

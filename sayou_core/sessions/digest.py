@@ -32,6 +32,7 @@ class Digest(TypedDict):
     started: int
     updated: int
     branch: str | None
+    commit: str | None
     turns: int
     # Both are the weightiest turns so far: the first names the session, the last is its outcome.
     opening: Turn
@@ -47,7 +48,7 @@ class Digest(TypedDict):
 
 def empty(started: int) -> Digest:
     return Digest(
-        started=started, updated=started, branch=None, turns=0,
+        started=started, updated=started, branch=None, commit=None, turns=0,
         opening=_turn(""), main=_turn(""), latest=_turn(""),
         files=[], commits=[], failing=[], has_substance=False, is_open=False, is_aside=False,
     )  # fmt: skip
@@ -71,7 +72,7 @@ def absorb(digest: Digest, events: Iterable[dict[str, Any]]) -> str:
 def afterword(digest: Digest) -> Turn | None:
     """The latest turn, if it came after the outcome and is more than a courtesy."""
     latest = digest["latest"]
-    matters = latest["ran_commands"] or latest["weight"] or _telling_words(latest["reply"])
+    matters = latest["ran_commands"] or latest["weight"] or telling_words(latest["reply"])
     return latest if latest != digest["main"] and (matters or digest["is_open"]) else None
 
 
@@ -102,20 +103,21 @@ def _message(digest: Digest, event: dict[str, Any]) -> str:
         digest["is_aside"] = True
     elif kind == "prompt":
         digest["branch"] = event.get("branch") or digest["branch"]
+        digest["commit"] = event.get("commit")
         digest.update({"is_open": True, "is_aside": False})
         # "Yes, go ahead" carries on with the request before it.
         words = set(terms(text.replace("[private]", ""))) - _ASSENT
         content = [word for word in words if not vocabulary.is_stop(word)]
         is_request = len(content) > 1 or any(map(vocabulary.is_telling, content))
-        digest["latest"] = _turn(_prose(text) if is_request else digest["latest"]["asked"])
-        _weigh(digest, _TALK if len(_telling_words(text)) > 1 else _CHATTER, is_final=False)
+        digest["latest"] = _turn(prose(text) if is_request else digest["latest"]["asked"])
+        _weigh(digest, _TALK if len(telling_words(text)) > 1 else _CHATTER, is_final=False)
         return f"{_start_turn(digest, event['time'])}\n\n{log.quote(log.ASKED, text)}"
     elif kind == "compaction":
         digest["has_substance"] = True
         return f"### Compaction summary\n\n{log.quote(log.SUMMARY, text)}"
     elif kind == "reply":
         was_open, digest["is_open"] = digest["is_open"], False
-        if text and not digest["is_aside"] and _prose(text) != digest["latest"]["reply"]:
+        if text and not digest["is_aside"] and prose(text) != digest["latest"]["reply"]:
             return _reply(digest, text, event["time"], was_open)
     return ""
 
@@ -126,9 +128,9 @@ def _reply(digest: Digest, text: str, time: int, was_open: bool) -> str:
     if is_afterword:
         digest["latest"] = _turn("")
     latest = digest["latest"]
-    latest["reply"] = _prose(text)
-    said = len(_telling_words(text))
-    is_talk = said >= 5 or (said >= 2 and bool(_telling_words(latest["asked"])))
+    latest["reply"] = prose(text)
+    said = len(telling_words(text))
+    is_talk = said >= 5 or (said >= 2 and bool(telling_words(latest["asked"])))
     if not is_afterword:
         _weigh(digest, _TALK if is_talk else _CHATTER)
     heading = "" if digest["turns"] else f"{_start_turn(digest, time)}\n\n"
@@ -183,11 +185,11 @@ def _step(digest: Digest, event: dict[str, Any]) -> str:
     return f"- Ran {log.code(text)}: {ending.get(outcome, outcome)}"
 
 
-def _telling_words(text: str) -> set[str]:
+def telling_words(text: str) -> set[str]:
     return set(filter(vocabulary.is_telling, terms(text.replace("[private]", ""))))
 
 
-def _prose(text: str) -> str:
+def prose(text: str, whole_up_to: int = 520) -> str:
     """One line without code blocks: the opening, and the end, where next steps tend to be."""
     lines = [line.text for line in markdown.scan(text.split("\n")) if not line.is_code]
     lines = [re.sub(r"^\s*(?:#+|[-*>]) +", "", line).strip() for line in lines]
@@ -195,13 +197,13 @@ def _prose(text: str) -> str:
     # A line's end is a sentence's end, and must stay one once the lines are joined.
     stops = [line + "." * (line[-1].isalnum() or line[-1] == "`") for line in lines[:-1]]
     whole = " ".join(" ".join([*stops, lines[-1]]).split())
-    if len(whole) <= 520:
+    if len(whole) <= whole_up_to:
         return whole
     ending = re.split(r"(?<=[.!?]) ", whole[-200:], maxsplit=1)
     return f"{clip(whole, 320)} {ending[1] if ending[1:] else whole[-200:].partition(' ')[2]}"
 
 
-def _headline(prose: str) -> str:
-    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", re.sub(_POLITENESS, "", prose))
-    first = next((sentence for sentence in sentences if _telling_words(sentence)), sentences[0])
+def _headline(text: str) -> str:
+    sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", re.sub(_POLITENESS, "", text))
+    first = next((sentence for sentence in sentences if telling_words(sentence)), sentences[0])
     return one_line("".join(filter(str.isprintable, first)).rstrip(".:"), 80)

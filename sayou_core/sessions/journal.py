@@ -34,12 +34,14 @@ class Journal:
             session_id = hashlib.sha256(session_id.encode(errors="replace")).hexdigest()[:32]
         self.id = session_id
         self.folder = home.state(sayou_home, "sessions", session_id)
+        # How far an import of its transcript came, in case the session is resumed.
+        self.imported = home.state(sayou_home, "imported", f"{session_id}.json")
 
     def file(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
     def about(self) -> dict[str, Any]:
-        """Where the session runs: its `folder`, `project` and `workspace`."""
+        """Where the session runs: its `folder`, `checkout`, `project`, `workspace` and `host`."""
         return disk.read_state(self.file("session.json"))
 
     def describe(self, about: dict[str, Any]) -> None:
@@ -59,6 +61,15 @@ class Journal:
                 if file.tell() > MAX_BYTES:
                     raise StoreError(f"{path} is full, as it has not been summarised for long.")
                 file.write(text.encode("utf-8", "replace"))
+
+    def has_ended(self) -> bool:
+        return os.path.exists(self.file("ended"))
+
+    def set_ended(self, has_ended: bool) -> None:
+        if has_ended:
+            os.close(disk.open_private(self.file("ended"), os.O_WRONLY))
+        else:
+            disk.remove(self.file("ended"))
 
     def has_events(self) -> bool:
         return any(os.path.exists(self.file(name)) for name in ("events.jsonl", "taken.jsonl"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from sayou_core.errors import StoreError
 from sayou_core.sessions import context as contexts
@@ -11,6 +12,9 @@ from sayou_core.sessions.journal import Journal
 from sayou_core.system import settings
 from sayou_core.text import tokens
 from sayou_core.workspace.core import Workspace
+
+if TYPE_CHECKING:
+    from sayou_core.sessions.cues import Noticed
 
 _PATIENCE = 1.0
 
@@ -40,6 +44,13 @@ def prompt(journal: Journal, project: str, text: str) -> Iterator[str]:
                 yield briefing
         if text:
             yield contexts.offer(ws, context, project, text, min(ws.settings.prompt_tokens, room))
+
+
+def tool_used(journal: Journal, project: str, noticed: Noticed) -> str:
+    from sayou_core.sessions import reminders
+
+    with Workspace(settings.load(), patience=0.2, catch_up_time=0.1, scans=False) as ws:
+        return reminders.offer(ws, Context(journal), project, noticed)
 
 
 def turn_ended(journal: Journal) -> None:

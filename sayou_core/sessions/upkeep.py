@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import time
+from contextlib import suppress
 
 from sayou_core.errors import StoreError
 from sayou_core.sessions import journal as journals
-from sayou_core.sessions import summary
+from sayou_core.sessions import summary, told
 from sayou_core.store.purge import scrub
 from sayou_core.system import disk, home, settings
 from sayou_core.workspace.core import Workspace
@@ -40,6 +41,10 @@ def finish_pending(
                 # A lock on the journal means that its own session is folding it.
                 if not isinstance(error.__cause__, TimeoutError):
                     failures.append(error)
+    for path in _imported(sayou_home):
+        with suppress(FileNotFoundError):
+            if time.time() - os.stat(path).st_mtime > KEEP_DAYS * 86_400:
+                disk.remove(path)
     if failures:
         raise failures[0]
 
@@ -53,7 +58,15 @@ def purge_text(sayou_home: str, text: str) -> None:
 
 
 def purge_notes(sayou_home: str, paths: list[str]) -> None:
-    """Drop what is kept beside the session notes at `paths`."""
-    for journal in journals.everyone(sayou_home):
-        if disk.read_state(journal.file("summary.json")).get("after", {}).get("path") in paths:
-            disk.remove(journal.file("summary.json"))
+    """Drop what is kept beside the session notes at `paths`, and what was told of any of them."""
+    everyone = journals.everyone(sayou_home)
+    for saved in (*(journal.file("summary.json") for journal in everyone), *_imported(sayou_home)):
+        if disk.read_state(saved).get("after", {}).get("path") in paths:
+            disk.remove(saved)
+    for journal in everyone:
+        told.drop(journal, paths)
+
+
+def _imported(sayou_home: str) -> list[str]:
+    folder = home.state(sayou_home, "imported")
+    return [os.path.join(folder, n) for n in os.listdir(folder)] if os.path.isdir(folder) else []

@@ -10,6 +10,9 @@ import re
 
 from sayou_core.system import disk
 
+_SHORT = 12
+_SAMPLE = 4 * 1024 * 1024
+
 
 class Checkout:
     def __init__(self, root: str, git_dir: str) -> None:
@@ -29,6 +32,17 @@ class Checkout:
         _, found, name = _text(os.path.join(self.git_dir, "HEAD")).partition("refs/heads/")
         # A repository in the reftable format keeps only this placeholder in HEAD.
         return name.strip() if found and name.strip() != ".invalid" else None
+
+    def commit(self) -> str | None:
+        """The start of HEAD's hash. None before the first commit."""
+        head = _text(os.path.join(self.git_dir, "HEAD")).strip()
+        if head.startswith("ref: "):
+            ref = head[5:]
+            head = _text(os.path.join(self.common_dir, ref)).strip()
+            if not head:
+                packed = _text(os.path.join(self.common_dir, "packed-refs"))
+                head = packed.partition(f" {ref}\n")[0].rpartition("\n")[2]
+        return head[:_SHORT] if len(head) in (40, 64) and head.isalnum() else None
 
     def fingerprint(self) -> str | None:
         """Something that stays with this repository when its folder is moved.
@@ -73,6 +87,34 @@ def find(folder: str) -> Checkout | None:
         if not name:
             return None
     return checkout
+
+
+def working_root(launched: str, cwd: str) -> str:
+    """The root of the worktree that `cwd` is in, if that is of the repository at `launched`."""
+    if not (ours := find(launched)):
+        return os.path.realpath(launched)
+    its = find(cwd) if cwd != launched and "\0" not in cwd else None
+    return its.root if its and its.common_dir == ours.common_dir else ours.root
+
+
+def blob_id(path: str) -> str:
+    """A file's `content_id`. A very large one is known by its size and its two ends."""
+    with open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size <= 2 * _SAMPLE:
+            return content_id(file.read())
+        start = file.read(_SAMPLE)
+        file.seek(size - _SAMPLE)
+        return content_id(b"%d %b%b" % (size, start, file.read(_SAMPLE)))
+
+
+def content_id(data: bytes) -> str:
+    """The start of what `git hash-object` gives, the same for a text with either line ending."""
+    import hashlib
+
+    if b"\0" not in data[:8000]:
+        data = data.replace(b"\r\n", b"\n")
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()[:_SHORT]
 
 
 def at(folder: str) -> Checkout | None:

@@ -25,6 +25,17 @@ def local(moment: int, pattern: str = "%Y-%m-%d") -> str:
     return time.strftime(pattern, time.localtime(moment // 1_000_000))
 
 
+def days_since(day: str) -> int:
+    return max((date.today() - date.fromisoformat(day)).days, 0)
+
+
+def age(days: int) -> str:
+    if days < 2:
+        return ("today", "yesterday")[days]
+    size, unit = (1, "days") if days < 60 else (30, "months") if days < 730 else (365, "years")
+    return f"{days // size} {unit} ago"
+
+
 def parse_day(text: str) -> date | None:
     """The day that `text` starts with. None if there is none, or it is ambiguous (01/02/2026)."""
     text = text.strip().lower()

@@ -6,11 +6,15 @@ import posixpath
 import unicodedata
 from typing import Any, NamedTuple
 
+from sayou_core.errors import InvalidInputError
 from sayou_core.text import dates, frontmatter, links, markdown, paths
 from sayou_core.text.decode import split_lines
 from sayou_core.text.tokens import one_line
 
 DEFAULT_IMPORTANCE = 5
+MAX_FILES = 200
+KINDS = ("fact", "entity", "episode", "procedure")
+TRUSTED, UNTRUSTED = ("owner", "agent"), ("untrusted", "system")
 
 
 class Note(NamedTuple):
@@ -24,6 +28,14 @@ class Note(NamedTuple):
     links: list[links.Mention]
     passages: list[markdown.Passage]
     warning: str | None
+    ident: str | None
+    origin: str | None
+    is_record: bool
+    valid_to: int | None
+    files: list[str]
+    hashes: dict[str, str]
+    repository: str | None  # the project that a shared note's files are in
+    errors: list[str]  # the signatures of what a fix mends
 
 
 def describe(path: str, text: str, generated: dict[str, Any]) -> Note:
@@ -40,17 +52,45 @@ def describe(path: str, text: str, generated: dict[str, Any]) -> Note:
     warning = header.warning
     if written and not day:
         warning = f"the date {written!r} is invalid or ambiguous; write it as 2026-03-31"
+    valid_to = None
+    if until := header.text("valid_to", "validto"):
+        try:
+            valid_to = dates.parse_moment(until)
+        except InvalidInputError:
+            warning = f"valid_to {until!r} is invalid or ambiguous; write it as 2026-03-31"
+    ident, origin = header.text("id"), header.text("origin").lower()
+    is_record = bool(ident) and origin in TRUSTED and header.text("kind") in KINDS
+    replaced = [] if origin in UNTRUSTED else header.items("supersedes")
+    files = filter(None, map(paths.in_checkout, header.items("files")))
+    hashes = header.get("hashes")
+    mentions = [] if paths.is_session(path) else links.mentions(lines, header)
+    if is_record:
+        mentions += [
+            links.Mention(t, links.REFERENCE, "frontmatter.links") for t in header.items("links")
+        ]
     return Note(
-        title=one_line(header.text("title") or heading or paths.stem(path), 120),
+        title=one_line(
+            header.text("title") or heading or prose * is_record or paths.stem(path), 120
+        ),
         gist=one_line(header.text("description", "summary") or prose, 200),
         date=day.isoformat() if day else None,
         importance=_importance(header.text("importance")),
         fields=generated | header.fields,
-        supersedes=[p for name in header.items("supersedes") for p in _readings(name, path)],
+        supersedes=[p for name in replaced for p in _readings(name, path)],
         aliases=header.items("aliases", "alias"),
-        links=[] if paths.is_session(path) else links.mentions(lines, header),
+        links=mentions,
         passages=passages,
         warning=warning,
+        ident=ident or None,
+        origin=origin if origin in TRUSTED + UNTRUSTED else None,
+        is_record=is_record,
+        valid_to=valid_to,
+        files=list(dict.fromkeys(files))[:MAX_FILES],
+        hashes={k: frontmatter.as_text(v) for k, v in hashes.items()}
+        if isinstance(hashes, dict)
+        else {},
+        repository=header.text("repository") or None if hashes else None,
+        errors=header.items("errors") if header.text("type") == "fix" else [],
     )
 
 

@@ -11,6 +11,7 @@ from sayou_core.text.decode import well_formed
 
 MAX_PATH_BYTES = 1024
 PREFERENCES = "preferences"
+CLAUDE_MEMORY = "claude-memory"  # in a project's folder: copies of the client's own files
 
 # `/notes/a.md` means the workspace's root, but these can only be meant as the machine's.
 _MACHINE_PATH = re.compile(
@@ -49,6 +50,13 @@ def path_of_name(name: str) -> str:
     if path != path.strip() or _MACHINE_PATH.match(path):
         raise InvalidInputError(f"{name!r} cannot be a note's path. Rename it.")
     return path
+
+
+def in_checkout(name: str) -> str | None:
+    """The one spelling of a file's path from a checkout's root. None if it is not such a path."""
+    parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+    is_outside = ".." in parts or name.startswith(("/", "\\", "~/")) or name[1:3] in (":/", ":\\")
+    return None if is_outside or not name.isprintable() else "/".join(parts) or None
 
 
 def filename(path: str) -> str:

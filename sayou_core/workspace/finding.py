@@ -15,8 +15,10 @@ from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
 from sayou_core.text import dates, frontmatter, paths, tokens
-from sayou_core.workspace import arguments
+from sayou_core.text.note import UNTRUSTED
+from sayou_core.workspace import anchoring, arguments
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.place import Place
 from sayou_core.workspace.results import (
     Explanation,
     PassageHit,
@@ -98,23 +100,36 @@ def recall(
     as_of: str | date | None = None,
     near: str | None = None,
     explain: bool = False,
+    place: Place | None = None,
+    kind: str | None = None,
+    limit: int | None = None,
 ) -> RecallResult:
-    """`project` leaves other projects out; `near` only ranks them lower."""
+    """`project` leaves other projects out; `near` only ranks them lower.
+
+    Notes are judged against their files in `place`. `limit` counts notes.
+    """
     budget = arguments.whole_number("token_budget", token_budget)
     moment = None if as_of is None else dates.parse_moment(as_of)
-    scope, near, enough = Scope().standing(), None if project else near, max(budget // 70, 8)
+    scope, near = Scope().standing(moment), None if project else near
+    enough = max(budget // 70, 8) if limit is None else arguments.whole_number("limit", limit)
+    if kind:
+        scope = scope.with_any("kind", [kind])
     with _index_at(ws, moment) as index:
         if project:
-            scope = scope.visible_to(_full_name(index, project))
+            scope = scope.visible_to(full_name(index, project))
         ranking, warnings = _rank(ws, index, arguments.text("query", query), scope, moment)
         if wanted := frontmatter.as_list(tags):
             notes = _tagged(index, ranking, scope, wanted, enough, near)
         else:
             notes = ranking.best(scope, enough, near)
     hits = _passages(notes)
-    chosen = pack.choose([h for h in hits if h.score >= _WORTH_QUOTING * hits[0].score], budget)
-    results = [_passage_hit(hit, explain) for hit in chosen]
-    result = RecallResult(context=pack.render(chosen), results=results)
+    hits = [hit for hit in hits if hit.score >= _WORTH_QUOTING * hits[0].score]
+    remark = place.remark if place else None
+    chosen = pack.choose(hits, budget, remark)
+    results = [_passage_hit(hit, explain, place) for hit in chosen]
+    result = RecallResult(context=pack.render(chosen, remark), results=results)
+    if place and any(None in hit.record.anchors.hashes.values() for hit in chosen):
+        anchoring.adopt(ws, place)
     if warnings:
         result["warnings"] = warnings
     return result
@@ -123,7 +138,7 @@ def recall(
 @operation
 def similar(ws: Workspace, path: str) -> list[Record]:
     """Saved notes that may be about the same thing as this one. A hint, never grounds to merge."""
-    scope = Scope().standing().where("NOT n.is_session AND n.path != ?", path)
+    scope = Scope().standing().where("NOT n.is_session AND NOT n.is_fix AND n.path != ?", path)
     if project := paths.project_of(path):
         scope = scope.visible_to(project)
     with ws.searching() as index:
@@ -190,11 +205,11 @@ def _index_at(ws: Workspace, moment: int | None) -> Iterator[Index]:
                 yield past
 
 
-def _full_name(index: Index, project: str) -> str:
+def full_name(index: Index, project: str, *others: str) -> str:
     """`shop` stands for `shop-3f9a1c`, where that is the only project that it can mean."""
     rows = index.db.execute("SELECT DISTINCT project FROM notes WHERE project NOT NULL")
-    known = [name for (name,) in rows]
-    fitting = [name for name in known if name[:-7] == project and name[-7] == "-"]
+    known = sorted({name for (name,) in rows}.union(others))
+    fitting = [name for name in known if name[:-7] == project and name[-7:-6] == "-"]
     if project in known or not fitting:
         return project
     if len(fitting) > 1:
@@ -223,12 +238,24 @@ def _search_hit(hit: NoteHit, explain: bool) -> SearchHit:
     )
     if record.superseded_by:
         result["superseded_by"] = record.superseded_by
+    if record.has_expired:
+        result["expired"] = True
+    if record.origin:
+        result["origin"] = record.origin
     if explain:
         result["explain"] = _explanation(hit)
     return result
 
 
-def _passage_hit(hit: Hit, explain: bool = False) -> PassageHit:
+def marks(hit: SearchHit) -> str:
+    """What to add to a hit's date, if it no longer holds."""
+    found = [f", superseded by {hit['superseded_by']}"] if "superseded_by" in hit else []
+    found += [", expired"] * ("expired" in hit)
+    found += [f", origin {hit['origin']}"] if hit.get("origin") in UNTRUSTED else []
+    return "".join(found)
+
+
+def _passage_hit(hit: Hit, explain: bool = False, place: Place | None = None) -> PassageHit:
     result = PassageHit(
         path=hit.record.path,
         line_start=hit.line_start,
@@ -239,6 +266,12 @@ def _passage_hit(hit: Hit, explain: bool = False) -> PassageHit:
         heading=hit.heading,
         text=hit.text,
     )
+    if hit.record.ident:
+        result["id"] = hit.record.ident
+    if hit.record.origin:
+        result.update({"origin": hit.record.origin, "age_days": hit.record.age_days})
+    if place and (stale := place.stale(hit.record)):
+        result["stale"] = list(stale)
     if explain:
         result["explain"] = _explanation(hit)
     return result

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from sayou_core.errors import InvalidInputError
+from sayou_core.search import catalog
+from sayou_core.search.catalog import Scope
 from sayou_core.search.index import Index
 from sayou_core.search.resolve import Resolver
 from sayou_core.store.change import LINK, Change, canonical
@@ -20,7 +22,9 @@ from sayou_core.workspace.results import (
     Edge,
     GraphResult,
     Link,
+    LinkedNote,
     LinksResult,
+    NeighboursResult,
     RemoveLinkResult,
     TraverseResult,
 )
@@ -101,6 +105,38 @@ def traverse(ws: Workspace, path: str, *, depth: int = 1) -> TraverseResult:
         edge_count=len(edges),
         truncated=len(nodes) >= MAX_NODES,
     )
+
+
+@operation
+def neighbours(
+    ws: Workspace, name: str, *, depth: int = 1, near: str | None = None
+) -> NeighboursResult:
+    """`traverse` from an id or a path, with what each note says. A missing one is only in edges."""
+    found = traverse(ws, lookup.note(ws, name, near).path, depth=depth)
+    scope = Scope().where("n.path IN (SELECT value FROM json_each(?))", json.dumps(found["nodes"]))
+    with ws.searching() as index:
+        notes = {note.path: note for note in catalog.records(index, scope)}
+        standing = {note.path for note in catalog.records(index, scope.standing())}
+    nodes = [
+        LinkedNote(id=n.ident, path=path, text=n.gist or n.title, standing=path in standing)
+        for path in found["nodes"]
+        if (n := notes.get(path))
+    ]
+    return NeighboursResult(
+        start=found["start"], nodes=nodes, edges=found["edges"], truncated=found["truncated"]
+    )
+
+
+def as_lines(found: NeighboursResult) -> list[str]:
+    names = {node["path"]: node["id"] or node["path"] for node in found["nodes"]}
+    lines = [
+        f"- `{names[node['path']]}` {node['text']}" + " [no longer holds]" * (not node["standing"])
+        for node in found["nodes"]
+    ]
+    for edge in found["edges"]:
+        target = names.get(edge["target"]) or f"{paths.stem(edge['target'])} (missing)"
+        lines.append(f"{names.get(edge['source'])} -> {target} ({edge['link_type']})")
+    return lines
 
 
 @operation

@@ -5,6 +5,8 @@ from __future__ import annotations
 from datetime import date
 
 from sayou_core.errors import InvalidInputError, NotFoundError
+from sayou_core.search import catalog
+from sayou_core.search.catalog import Record, Scope
 from sayou_core.store.change import Change
 from sayou_core.text import dates, paths
 from sayou_core.text.decode import interpret
@@ -31,6 +33,32 @@ def current(ws: Workspace, path: str) -> Change:
     if not found.content:
         raise missing(ws, found.key)
     return found
+
+
+def note(ws: Workspace, name: str, project: str | None = None) -> Record:
+    """The note with this `id`, or else at this path. `project` settles an id that two have."""
+    name = arguments.text("id", name).strip().removeprefix("[[").removesuffix("]]")
+    with ws.searching() as index:
+        found = catalog.records(index, Scope().where("n.ident = ?", name))
+    found = [each for each in found if each.project == project] or found
+    if len(found) > 1:
+        both = " and ".join(each.path for each in found[:3])
+        raise InvalidInputError(f"{both} have the id {name}. Give the path.")
+    if not (found or "/" in name or "." in name or ws.history.head(paths.file_path(name))):
+        raise _no_such_id(ws, name)
+    path = current(ws, found[0].path if found else name).key
+    with ws.searching() as index:
+        for record in catalog.records(index, Scope().where("n.path = ?", path)):
+            return record
+    raise missing(ws, path)
+
+
+def _no_such_id(ws: Workspace, name: str) -> NotFoundError:
+    query = "SELECT key FROM heads WHERE kind = 'file' AND substr(key, ?) = ?"
+    for (path,) in ws.history.db.execute(query, (-len(name) - 4, f"/{name}.md")).fetchall():
+        if not ws.history.current(path):
+            return NotFoundError(f"{name} was forgotten. Restore {path} to bring it back.")
+    return NotFoundError(f"No note has the id {name}. Recall or the index gives ids and paths.")
 
 
 def versions(ws: Workspace, newest: Change) -> list[Change]:

@@ -110,11 +110,12 @@ def schema(ws: Workspace) -> SchemaResult:
 def context(ws: Workspace) -> ContextResult:
     with ws.searching() as index:
         recent = catalog.records(index, Scope(), "n.time DESC, n.path", 10)
+        standing = catalog.records(index, Scope().standing().under(paths.PREFERENCES))
         total = catalog.count(index, Scope())
     preferences = [
         Preference(path=head.key, content=tokens.fit(text, 4000))
-        for head in ws.history.all_current(f"{paths.PREFERENCES}/")
-        if (text := lookup.text(ws, head)) is not None
+        for record in standing
+        if (head := ws.history.current(record.path)) and (text := lookup.text(ws, head)) is not None
     ]
     today, yesterday = (_done_on(ws, date.today() - timedelta(ago)) for ago in (0, 1))
     return ContextResult(

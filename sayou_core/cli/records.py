@@ -1,0 +1,198 @@
+"""`sayou remember`, `correct`, `forget`, `index`, `stale`, `confirm` and `why`"""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.cli.common import Command, counted, json_option, with_workspace
+from sayou_core.sessions import upkeep, witness
+from sayou_core.sessions import why as explaining
+from sayou_core.text import dates, record
+from sayou_core.text.decode import decode
+from sayou_core.text.fence import visible
+from sayou_core.text.frontmatter import as_list
+from sayou_core.workspace import anchoring, forgetting, records
+from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.place import CHANGED, GONE, Place, describe
+from sayou_core.workspace.results import ForgetResult
+
+_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
+_name = click.argument("name", metavar="ID")
+
+
+def _record_options(command: Command) -> Command:
+    options = (
+        click.argument("words", metavar="TEXT", nargs=-1),
+        click.option("--text", help="In place of TEXT. With -, read it from stdin."),
+        click.option("--alias", "aliases", multiple=True, help="Other words to find it by: a,b."),
+        click.option("--tags", multiple=True, help="a,b"),
+        click.option("--importance", type=click.IntRange(1, 10)),
+        click.option("--kind", type=click.Choice(list(record.PREFIXES))),
+        click.option("--file", "files", multiple=True, metavar="PATH", help="A file it is about."),
+        click.option("--shared", is_flag=True, help="For every project."),
+        click.option("--valid-to", metavar="DATE", help="The last day that it holds."),
+        click.option("--origin", help="owner, or agent, which is the default in an agent's shell."),
+        click.option("--source", help="Where it was learned."),
+        json_option,
+        with_workspace,
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command(cls=common.TextCommand)
+@_record_options
+def remember(ws: Workspace, /, **options: Any) -> None:
+    """Remember one fact, in this project unless it is shared."""
+    _save(ws, **options)
+
+
+@click.command(cls=common.TextCommand)
+@_name
+@_record_options
+def correct(ws: Workspace, /, name: str, **options: Any) -> None:
+    """Replace the note with this id or path by a new record. The old one is kept."""
+    _save(ws, supersedes=name, **options)
+
+
+def _save(
+    ws: Workspace, words: tuple[str, ...], text: str | None, as_json: bool, **fields: Any
+) -> None:
+    if bool(words) == (text is not None):
+        raise click.UsageError("Give the fact once: as TEXT, or with --text.")
+    # TextCommand shields what starts with a dash, and unshields only single values.
+    text = " ".join(word.lstrip("\0") for word in words) if text is None else text
+    if text == "-":
+        text = decode(sys.stdin.buffer.read(4 * records.MAX_CHARS + 1))
+    for name in ("aliases", "tags"):
+        fields[name] = as_list(",".join(fields[name]))
+    saved = records.remember(ws, text, witness.of_shell(ws.settings.home, "cli"), **fields)
+    common.warn(saved.get("warnings", ()))
+    lines = [f"Remembered {saved['id']} at {saved['path']}"]
+    lines += [f"It supersedes {saved['supersedes']}."] if "supersedes" in saved else []
+    lines += [
+        f"Similar: {n['id'] or n['path']} ({n['date']}) {n['text']}" for n in saved["similar"]
+    ]
+    common.report(saved, as_json, "\n".join(lines))
+
+
+def _age(_context: click.Context, _option: click.Parameter, value: str | None) -> int | None:
+    if value is None:
+        return None
+    if not (found := re.fullmatch(r"([0-9]{1,6})([dwmy]?)", value.strip())):
+        raise click.BadParameter("write it as 90d, 12w, 6m or 1y.")
+    return int(found[1]) * _DAYS[found[2]]
+
+
+@click.command()
+@click.argument("name", metavar="[ID]", required=False)
+@click.option("--session", help="All that this session left. `sayou why` gives ids.")
+@click.option("--project", help="All of this project.")
+@click.option("--older-than", "older_than_days", metavar="AGE", callback=_age, help="Such as 90d.")
+@common.dry_run_option
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@json_option
+@with_workspace
+def forget(
+    ws: Workspace, name: str | None, dry_run: bool, yes: bool, as_json: bool, **which: Any
+) -> None:
+    """Delete a note, or many after a preview. `sayou file restore` brings one back."""
+    if (name is None) == all(value is None for value in which.values()):
+        raise click.UsageError("Give an ID, or else --session, --project or --older-than.")
+    which["near"] = common.project_here(ws.settings.home)
+    if name is None and not dry_run:
+        upkeep.finish_pending(ws.settings.home)  # or what still waits there would be back soon
+    asks = name is None and not (yes or dry_run)
+    found = forgetting.forget(ws, name, dry_run=dry_run or asks, **which)
+    if asks and found["total"] and not sys.stdin.isatty():
+        click.echo("This is a preview. Add --yes to forget them.", err=True)
+    elif asks and found["total"]:
+        click.echo(visible("\n".join(_listed(found))), err=True)
+        click.confirm(f"Forget {counted(found['total'], 'note')}?", abort=True, err=True)
+        found = forgetting.forget(ws, only={note["path"] for note in found["notes"]}, **which)
+    verb = "Forgot" if found["forgotten"] else "Would forget"
+    verdict = f"{verb} {counted(found['total'], 'note')}." if found["total"] else "Nothing matches."
+    lines = [] if asks and found["forgotten"] else _listed(found)
+    common.report(found, as_json, "\n".join([*lines, verdict]))
+
+
+def _listed(found: ForgetResult) -> list[str]:
+    return [f"{note['path']} ({note['date']}) {note['title']}" for note in found["notes"]]
+
+
+@click.command()
+@click.option("--markdown", is_flag=True, help="Print Markdown, even into a pipe.")
+@click.option("--budget", type=click.IntRange(1), default=2000, show_default=True, help="Tokens.")
+@click.option("--project", help="In place of this one.")
+@json_option
+@with_workspace
+def index(ws: Workspace, markdown: bool, budget: int, project: str | None, as_json: bool) -> None:
+    """List this project's and the shared records and notes, a line each."""
+    found = records.index(ws, Place.here(ws.settings.home), token_budget=budget, project=project)
+    if markdown and not as_json:
+        common.show_line(found["markdown"])
+    else:
+        common.report(found, as_json, found["markdown"])
+
+
+@click.command()
+@click.option("--no-sessions", is_flag=True, help="Leave out session notes.")
+@json_option
+@with_workspace
+def stale(ws: Workspace, no_sessions: bool, as_json: bool) -> None:
+    """List the notes whose files have changed or gone in this checkout."""
+    found = anchoring.stale(ws, Place.here(ws.settings.home), sessions=not no_sessions)
+    lines = []
+    for note in found["notes"]:
+        how = describe({name: GONE if name in note["gone"] else CHANGED for name in note["stale"]})
+        lines += [f"{note['id'] or note['path']} ({note['date']}) {note['title']}", f"  {how}"]
+    advice = "If one still holds, `sayou confirm ID`. If not, `sayou correct ID TEXT`."
+    common.report(found, as_json, "\n".join([*lines, advice]) if lines else "No note is stale.")
+
+
+@click.command()
+@_name
+@json_option
+@with_workspace
+def confirm(ws: Workspace, name: str, as_json: bool) -> None:
+    """Say that the note with this id or path is true of its files as they are now."""
+    done = anchoring.confirm(ws, name, Place.here(ws.settings.home))
+    common.warn(f"{path} is gone, so it is no longer watched" for path in done["gone"])
+    common.report(done, as_json, f"Confirmed {done['id'] or done['path']}.")
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(1), default=3, show_default=True, help="Sessions.")
+@click.option("--session", help="Only this one.")
+@click.option("--project", help="In place of this one.")
+@click.option("--full", is_flag=True, help="Print each item's text too.")
+@json_option
+@with_workspace
+def why(
+    ws: Workspace, limit: int, session: str | None, project: str | None, full: bool, as_json: bool
+) -> None:
+    """Show what the last sessions were told, why, and at what cost in tokens."""
+    name = common.project_here(ws.settings.home)
+    found = explaining.sessions(ws, project or name, limit=limit, session=session)
+    if as_json:
+        common.show_json(found)
+        return
+    lines = []
+    for each in found["sessions"]:
+        when = dates.local(dates.parse_moment(each["active_at"]), "%Y-%m-%d %H:%M")
+        lines.append(f"Session {each['session']} ({each['host']}, {when}): {each['tokens']} tokens")
+        for telling in each["told"]:
+            lines.append(f"  {telling['occasion']}: {telling['tokens']} tokens")
+            for item in telling["items"]:
+                lines.append(f"  {item['tokens']:6}  {item['path'] or 'sayou'}: {item['reason']}")
+                lines += [f"{'':10}| {line}" for line in item["text"].split("\n") if full]
+    common.show_line("\n".join(lines) or f"No session of {found['project']} is on record.")
+
+
+COMMANDS = (remember, correct, forget, index, stale, confirm, why)

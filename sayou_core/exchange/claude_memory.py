@@ -1,0 +1,114 @@
+"""Importing Claude Code's built-in memory files. They are only ever read."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from functools import partial
+from itertools import islice
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.exchange import batch
+from sayou_core.exchange.batch import Report
+from sayou_core.exchange.transcript import Transcript
+from sayou_core.search.index import Progress
+from sayou_core.sessions import claude_files
+from sayou_core.store.folder import Folder
+from sayou_core.store.history import History
+from sayou_core.system import git, projects
+from sayou_core.text import dates, paths
+from sayou_core.text.decode import decode
+from sayou_core.workspace import records, writing
+from sayou_core.workspace.core import Workspace
+
+SOURCE = "claude-memory"
+
+
+def import_memory(
+    ws: Workspace,
+    directory: str | None = None,
+    *,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    report, registry = Report(dry_run), projects.Registry(ws.settings.home)
+
+    def bring(folder: Folder, name: str, project: str, history: History) -> bool:
+        path = paths.path_of_name(f"{paths.project_folder(project)}/{paths.CLAUDE_MEMORY}/{name}")
+        if not (found := folder.read(name)):
+            raise InvalidInputError("It is not a file that can be read. Check its permissions.")
+        warnings: dict[str, None] = {}
+        text = records.masked("It", decode(found.data), warnings)
+        data, head = f"{text}\n".encode() if warnings else found.data, history.head(path)
+        if head and not batch.is_news(history, head, data, SOURCE, report):
+            return False
+        writing.inspect(path, data)
+        moment = min(max(found.modified, head.time if head else 1), dates.now())
+        writing.put(history, path, data, ws.stamp(SOURCE, moment))
+        for warning in warnings:
+            report.warn(path, warning)
+        return True
+
+    items: list[batch.Item] = []
+    for memory in _memories(directory or claude_files.projects_folder()):
+        root = _repository(os.path.dirname(memory), registry)
+        project = registry.project_of(root, remember=not dry_run and os.path.isdir(root))
+        if registry.is_paused(project, root):
+            report.warn(memory, f"it was left out, because {project} is paused")
+            continue
+        if not os.path.isdir(root):
+            report.warn(memory, f"its repository is not on this machine, so it is under {project}")
+        folder = Folder(memory)
+        names = sorted(name for name, _ in folder.walk() if name.endswith(".md"))
+        items += [(os.path.join(memory, n), partial(bring, folder, n, project)) for n in names]
+    batch.run(ws, items, report, progress)
+    return report
+
+
+def _memories(directory: str) -> list[str]:
+    """`directory` is the client's configuration folder, or any of those down to a memory."""
+    root = os.path.abspath(os.path.expanduser(directory))
+    patterns = [""] * (os.path.basename(root) == "memory") + [
+        "memory",
+        "*/memory",
+        "projects/*/memory",
+    ]
+    for pattern in patterns:
+        found = glob.glob(os.path.join(glob.escape(root), pattern))
+        if folders := sorted(map(os.path.normpath, filter(os.path.isdir, found))):
+            return folders
+    raise InvalidInputError(
+        f"{directory} has no memory folder. Claude Code's are under ~/.claude/projects."
+    )
+
+
+def _repository(folder: str, registry: projects.Registry) -> str:
+    """The client names the folder after the repository's path, with a dash for any punctuation."""
+    name = os.path.basename(folder)
+    candidates = [projects.launch_folder(), *registry.folders()]
+    for path in islice(glob.iglob(os.path.join(glob.escape(folder), "*.jsonl")), 5):
+        transcript = Transcript(path, set(), lambda _: None)
+        if os.path.isfile(path) and next(transcript.events(), None):
+            checkout = git.find(transcript.folder)
+            candidates += [transcript.folder, checkout.main_folder if checkout else ""]
+    found = next((path for path in candidates if _dashed(path) == name), None)
+    return found or _walked(os.sep, name.removeprefix("-")) or os.sep + name.strip("-")
+
+
+def _dashed(path: str) -> str:
+    return re.sub("[^A-Za-z0-9]", "-", path)
+
+
+def _walked(folder: str, rest: str) -> str | None:
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:
+        return None
+    for name in names:
+        path, dashed = os.path.join(folder, name), _dashed(name)
+        if rest == dashed and os.path.isdir(path):
+            return path
+        if rest.startswith(f"{dashed}-") and (found := _walked(path, rest[len(dashed) + 1 :])):
+            return found
+    return None

@@ -1,0 +1,93 @@
+"""One function per `memory_` tool in the manifest. Each answers with one Markdown text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.mcp.manifest import AMP_TOOLS, current_project
+from sayou_core.mcp.tools import LIST_TOKENS, allowed, bounded
+from sayou_core.search import pack
+from sayou_core.sessions import witness
+from sayou_core.text import fence, tokens
+from sayou_core.text.redact import scrub
+from sayou_core.workspace import finding, forgetting, links, lookup, reading, records
+from sayou_core.workspace.core import Workspace
+
+
+def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) -> str:
+    budget = allowed(token_budget)
+    room = budget - tokens.count(fence.wrap(""))
+    if room < 40:
+        raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
+    place = witness.of_server(ws.settings.home).place
+    found = finding.recall(ws, query, token_budget=room, near=place.project, place=place, **scope)
+    notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
+    if not found["results"]:
+        return f"{notice}Nothing in memory matches. Try other words."
+    return notice + fence.wrap(
+        tokens.fit(fence.defuse(found["context"]), room - tokens.count(notice))
+    )
+
+
+def memory_remember(ws: Workspace, text: str, **fields: Any) -> str:
+    saved = records.remember(ws, text, witness.of_server(ws.settings.home), **fields)
+    lines = [f"Remembered {saved['id']} at {saved['path']}"]
+    if "supersedes" in saved:
+        lines.append(f"It supersedes {saved['supersedes']}.")
+    lines += [f"Warning: {warning}." for warning in saved.get("warnings", ())]
+    if saved["similar"]:
+        lines.append("Similar, and left as they are. If one no longer holds, forget it:")
+        lines += [f"- {n['id'] or n['path']} ({n['date']}): {n['text']}" for n in saved["similar"]]
+    return bounded(lines, "")
+
+
+def memory_forget(
+    ws: Workspace, id: str | None = None, reason: str = "", confirm: bool = False, **which: Any
+) -> str:
+    found = forgetting.forget(
+        ws,
+        id,
+        dry_run=id is None and not confirm,
+        near=current_project(),
+        source=f"mcp: {tokens.one_line(scrub(reason), 200)}" if reason else None,
+        **which,
+    )
+    heading = "Nothing matches."
+    if found["forgotten"]:
+        heading = f"Forgot {found['total']}. Their versions are kept, and can be restored."
+    elif found["total"]:
+        heading = f"Would forget {found['total']}. If the user agrees, repeat with confirm=true."
+    lines = [f"- {note['path']} ({note['date']}): {note['title']}" for note in found["notes"]]
+    return bounded([heading, *lines], "`sayou forget` lists them all.", 1500)
+
+
+def memory_index(ws: Workspace, token_budget: int) -> str:
+    room = max(allowed(token_budget) - tokens.count(fence.wrap("")), 1)
+    found = records.index(ws, witness.of_server(ws.settings.home).place, token_budget=room)
+    return fence.wrap(tokens.fit(fence.defuse(found["markdown"]), room))
+
+
+def memory_get(ws: Workspace, id: str) -> str:
+    place = witness.of_server(ws.settings.home).place
+    note = ws.run(lambda: lookup.note(ws, id, place.project))
+    label = pack.label(
+        note,
+        f"superseded by {note.superseded_by}" if note.superseded_by else "",
+        "expired" if note.has_expired else "",
+        place.remark(note),
+    )
+    return fence.wrap(
+        f"{label}\n{reading.read(ws, note.path, token_budget=LIST_TOKENS)['content']}"
+    )
+
+
+def memory_graph(ws: Workspace, id: str, depth: int) -> str:
+    found = links.neighbours(ws, id, depth=depth, near=current_project())
+    return fence.wrap(bounded(links.as_lines(found), "Lower the depth."))
+
+
+HANDLERS: dict[str, Callable[..., str]] = {
+    tool["name"]: globals()[tool["name"]] for tool in AMP_TOOLS
+}

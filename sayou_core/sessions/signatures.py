@@ -1,0 +1,143 @@
+"""What identifies an error, whichever line, folder or day it happens on.
+
+A signature is one line of the output that names a cause, less its locations and times. It errs
+towards telling errors apart: a fix for another error is worse than none.
+"""
+
+from __future__ import annotations
+
+import re
+
+from sayou_core.text.tokens import one_line
+
+MAX_SIGNATURES = 8
+_LINES, _WIDTH = 600, 400  # read at each end of the output, and of each line
+
+# How compilers and runtimes name a cause. What stands before `at` is only where.
+_CAUSE = (
+    r"(?:^|[:)-] |^[\w$.]+\.(?=[A-Z]))(?P<at>(?:fatal )?error(?:\[\w+\]| [A-Z]+\d+)?: "
+    r"|\w*(?:Error|Exception)(?: \[\w+\])?(?:: |$)|undefined reference|panic: |fatal: )"
+)
+_WEAKER = (
+    "error", "failed", "cannot", "can't", "could not", "unable to", "not found", "no such",
+    "denied", "refused", "missing", "undefined", "invalid",
+)  # fmt: skip
+# Said of every failure, whatever its cause.
+_ROUTINE = (
+    "exit code", "exit status", "exited with", "exited-with", "could not compile", "to rerun",
+    "aborting due", "complete log", "for more information", "lifecycle", "command failed",
+    "compilation terminated", "build failed", "tests failed", "test failed", "timed out after",
+    "*** [", "node.js v", "short test summary", "traceback (most",
+)  # fmt: skip
+_TALLIED = ("failed", "failing", "passed", "error", "errors")
+# Of a path the file's name stays: that another file is missing is another error.
+_FOLDERS = (
+    r"(?<![\w@:/.~+-])(?:file://|[A-Z]:|[.~]*(?=/)|[\w.+-]+(?=/[\w./+@-]*\.\w))"
+    r"(?:/[\w.~+@-]+)*/(?=[\w.])"
+)
+_NUMBERS = (
+    r"\d{4}[-/]\d\d[-/]\d\d(?:[T ][\d:.,]+(?:Z|[-+][\d:]{4,5})?)?|\b\d\d:\d\d:\d\d[.,\d]*"
+    r"|(?<=[a-z])(?<!host)(?::\d+)+\b|\(\d+,\d+\)|(?:(?<=line )|(?<=column )|(?<=pid ))\d+"
+    r"|\b(?:0x\w{6,}|[0-9a-f-]{12,}|tmp\w{6,}|\d[\d.]* ?(?:m?s|seconds)|(?<=:)[3-6]\d{4})\b"
+)
+
+
+def of(output: str) -> list[str]:
+    """Empty for a failure that says nothing about its cause."""
+    lines = output.split("\n")
+    lines = lines[:_LINES] + lines[_LINES:][-_LINES:]
+    lines = [line for raw in lines if (line := raw[:_WIDTH].strip())]
+    found = _usable(_causes(lines))
+    if not found:
+        lines = [line for line in lines if not _is_routine(line)]
+        # With no line in a known form, it is the same error only if all that it says is.
+        said = [line for line in lines if any(word in line.lower() for word in _WEAKER)] or lines
+        found = _usable([" | ".join(map(_without_place, said[-4:]))])
+    return found[:MAX_SIGNATURES]
+
+
+def _causes(lines: list[str]) -> list[str]:
+    found, test, is_said = [], "", False
+    for n, line in enumerate(lines):
+        if line.startswith("_") and line.endswith("_") and " " in line:  # pytest's heading
+            test = line.strip("_ ")
+        if line.startswith("E  "):
+            # The lines that follow in pytest's block only explain the first.
+            cause = "" if is_said else _of_test(test, line[1:].strip())
+            is_said = is_said or bool(cause)
+            found.append(cause)
+            continue
+        is_said = is_said and line == "E"
+        if line.startswith(("FAILED ", "ERROR ")) and "::" in line:
+            name, _, message = line.partition("::")[2].partition(" - ")
+            found.append(_of_test(name.replace("::", "."), message) * (message[-3:] != "..."))
+        elif " panicked at " in line or line.startswith(("● ", "--- FAIL: ")):
+            name = line.split("'")[1] if "'" in line and line[0] == "t" else line.partition(" (")[0]
+            found.append(f"{name}: {_following(lines, n)}")
+        elif "rror" in line or "xception" in line or ": " in line:
+            found.append(_cause(lines, n))
+    return found
+
+
+def _of_test(test: str, message: str) -> str:
+    """Any test can say `assert 1 == 2`, so an assertion is known by its test too."""
+    if message.startswith(("assert ", "AssertionError", "Failed: ")):
+        return f"{test}: {message}"
+    found = re.search(_CAUSE, message)
+    return message[found.start("at") :] if found else ""
+
+
+def _cause(lines: list[str], n: int) -> str:
+    line = lines[n]
+    if line[0] in ">|" or " | " in line[:9] or not (found := re.search(_CAUSE, line)):
+        return ""  # quoted source code may say anything
+    cause = line[found.start("at") :]
+    if " " not in cause:  # a bare `AssertionError` is known by the line that raised it
+        before = [each for each in lines[max(n - 2, 0) : n] if each.strip("^~ ")]
+        return f"{cause}: {before[-1]}" if before and cause == line else ""
+    if cause.endswith((":", "|-")):
+        return f"{cause} {_following(lines, n)}"
+    if cause.startswith("error[") and "`" not in cause:  # rustc gives the particulars further down
+        marked = (each for each in lines[n + 1 : n + 12] if each[0] == "|" and "^" in each)
+        return f"{cause}: {next(marked, '').rpartition('^')[2].strip()}"
+    return cause
+
+
+def _following(lines: list[str], n: int) -> str:
+    """The message that a line announces, up to its stack."""
+    said = []
+    for line in lines[n + 1 : n + 4]:
+        if line.startswith(("at ", "note: ", "stack ", "---", "code: ", "FAIL", "failures:")):
+            break
+        said.append(line)
+    return " ".join(said)
+
+
+def _without_place(line: str) -> str:
+    return re.sub(r"^\S+?:(?:\d+:)+ |^\S*sh: (?:line )?\d+: ", "", line)
+
+
+def _is_routine(line: str) -> bool:
+    lowered = line.lower()
+    if any(phrase in lowered for phrase in _ROUTINE):
+        return True
+    words = lowered.replace(",", " ").replace(".", " ").split()
+    is_tally = any(words[n - 1].isdigit() and words[n] in _TALLIED for n in range(1, len(words)))
+    return is_tally and ":" not in line.removeprefix("test result:")
+
+
+def _usable(causes: list[str]) -> list[str]:
+    found: list[str] = []
+    for given in dict.fromkeys(causes):
+        if not given or _is_routine(given) or len(found) > MAX_SIGNATURES:
+            continue
+        cause = given.replace("‘", "'").replace("’", "'").replace("\\", "/")
+        # Compiling a pattern is a good part of a hook's time, so each waits until it is needed.
+        if "tmp" in cause or any(map(str.isdigit, cause)):
+            cause = re.sub(_NUMBERS, "_", cause)
+        if "/" in cause:
+            cause = re.sub(_FOLDERS, "", cause)
+        cause = one_line("".join(c if c.isprintable() else " " for c in cause), 240)
+        if len(cause) >= 12 and sum(any(map(str.isalpha, word)) for word in cause.split()) > 1:
+            found.append(cause)
+    return list(dict.fromkeys(found))
