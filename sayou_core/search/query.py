@@ -19,6 +19,13 @@ _CORRECTED, _EXPANDED = 0.8, 0.7
 _TYPO_LENGTHS = range(6, 21)  # a shorter word is one letter away from too many others
 _MAX_TYPOS = 2  # more unknown words than this are a new subject, not slips
 _MAX_EXPANSIONS, _MAX_EXPANDED_ROWS = 8, 500
+_MAX_COMPOUNDS = 12
+_PARTICLES = frozenset(["down", "in", "off", "on", "out", "over", "up"])
+
+MONTHS = (
+    "january february march april may june july august september october november december".split()
+)
+_OF_TIME = {"yesterday", "last", "ago", "maymonth", *MONTHS, *(name[:3] for name in MONTHS)}
 
 
 class Match(NamedTuple):
@@ -35,7 +42,12 @@ class Query:
         wanted = _wanted(found)
         roots = [vocabulary.root(t) for t in found[:_MAX_LOOKUPS] if not vocabulary.is_stop(t)]
         self.neighbours = list(dict.fromkeys(pairwise(roots)))
-        self.frequency = {root: self._count(term, max_rows) for root, term in wanted.items()}
+        self.may_name_a_day = any(t in _OF_TIME or (len(t) == 4 and t.isdigit()) for t in found)
+        spellings = {root: _phrase(term) for root, term in wanted.items()}
+        for root, compound in self._compounds(found):
+            if root in spellings:
+                spellings[root] += f" OR {compound}"
+        self.frequency = {root: self._count(each, max_rows) for root, each in spellings.items()}
         self.corrections = self._correct(wanted, max_rows)
         self.matches: list[Match] = []
         # The rarest terms first, until their matches would take too long to read.
@@ -47,13 +59,27 @@ class Query:
             term = wanted[root]
             weight = _COMMON_WORD if vocabulary.is_common(term) else 1.0
             if term in self.corrections:
-                term, weight = self.corrections[term], _CORRECTED
-            self.matches.append(Match(root, self._rows(_phrase(term), max_rows), weight))
+                spellings[root], weight = _phrase(self.corrections[term]), _CORRECTED
+            self.matches.append(Match(root, self._rows(spellings[root], max_rows), weight))
         self.matches += self._expand(text, least_relation)
 
-    def _count(self, term: str, most: int) -> int:
+    def _count(self, expression: str, most: int) -> int:
         query = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
-        return int(self._index.db.execute(query, (_phrase(term), most)).fetchone()[0])
+        return int(self._index.db.execute(query, (expression, most)).fetchone()[0])
+
+    def _compounds(self, found: list[str]) -> list[tuple[str, str]]:
+        """Where the notes write two of the words as one (`work tree`, `log in`): both count."""
+        pairs = [
+            (first, second)
+            for first, second in pairwise(found[:_MAX_COMPOUNDS])
+            if _is_plain(first) and (_is_plain(second) or second in _PARTICLES)
+        ]
+        return [
+            (vocabulary.root(word), compound)
+            for pair in pairs
+            if self._count(compound := _phrase("".join(pair)), 1)
+            for word in pair
+        ]
 
     def _rows(self, expression: str, most: int) -> list[int]:
         # One text to parse is several times faster than a Python tuple for each match.
@@ -81,7 +107,7 @@ class Query:
             seen = Counter(w for (words,) in samples for w in words.split() if w in variants)
             if likely := [word for word, _ in seen.most_common() if vocabulary.is_telling(word)]:
                 corrections[term] = likely[0]
-                self.frequency[root] = self._count(likely[0], max_rows)
+                self.frequency[root] = self._count(_phrase(likely[0]), max_rows)
         return corrections
 
     def _expand(self, text: str, least: float) -> list[Match]:
@@ -111,6 +137,10 @@ def _wanted(found: list[str]) -> dict[str, str]:
         found = [term for term in found if not vocabulary.is_common(term)]
         found = found[: _MAX_LOOKUPS // 2] + found[-_MAX_LOOKUPS // 2 :]
     return {vocabulary.root(term): term for term in reversed(found)}
+
+
+def _is_plain(term: str) -> bool:
+    return len(term) > 2 and term.isascii() and term.isalpha() and not vocabulary.is_stop(term)
 
 
 def _one_slip_from(word: str) -> set[str]:

@@ -23,13 +23,15 @@ from sayou_core.text.note import DEFAULT_IMPORTANCE
 
 _AFTER_MATCH, _BEFORE_MATCH = 0.45, 0.25  # an answer tends to follow the words of its question
 _CONTINUED, _ECHO = 0.8, 0.5
+_ANSWERING, _QUESTION_CHARS = 0.7, 100  # after a passage with a question this near its end
+_DATED = 1.0  # for a note from the days that the query names
 _PHRASE, _REACH = 0.15, 12  # for two of the query's words within this many characters
 _WHOLE_NOTE, _PEAK = 1.4, 0.5  # the note's share in a passage's score, and the reverse
 _WHOLE_SCALE = 1.6  # brings a note that matches well to about 1, as the best passage is
 _TITLE = 3  # a word in the title counts as in this many more passages
 _K1, _B = 1.5, 0.75
 _PASSAGE_B, _USUAL_CHARS = 0.3, 250
-_MEANING, _NOTE_MEANING = 0.6, 0.3
+_MEANING, _NOTE_MEANING = 0.75, 0.4
 _SHORTLIST = 100
 
 _SESSION = 0.85  # a saved note was chosen; a session only happened
@@ -102,6 +104,11 @@ class Ranking:
         self._notes: dict[int, float] = {}
         self._meaning = meaning or {}
         self._note_meaning = _peaks(self._meaning)
+        self._periods = []
+        if self.query.may_name_a_day:
+            from sayou_core.search import period  # most prompts need not pay for its patterns
+
+            self._periods = period.named_in(text, self._now)
         for match in self.query.matches:
             if match.is_exact:
                 self._add(match)
@@ -188,7 +195,15 @@ class Ranking:
             [w * tf / (tf + norm) for w, counts in self._counts if (tf := counts.get(note))]
         )
         meaning = _NOTE_MEANING * self._note_meaning.get(note, 0)
-        return float(score * _WHOLE_SCALE / self._best_note + meaning)
+        whole = float(score * _WHOLE_SCALE / self._best_note + meaning)
+        return whole * (1 + _DATED * self._timeliness(note)) if self._periods else whole
+
+    def _timeliness(self, note: int) -> float:
+        from sayou_core.search import period
+
+        query = "SELECT date, title, path, time FROM notes JOIN details USING (id) WHERE id = ?"
+        day = period.day_of(*self._index.db.execute(query, (note,)).fetchone())
+        return max(each.closeness(day) for each in self._periods)
 
     def _factors(self, project: float, time: int, importance: float, is_session: int) -> Factors:
         # Whole days, so that the same query gives the same scores a moment later.
@@ -205,7 +220,12 @@ class Ranking:
             "SELECT * FROM passages WHERE id BETWEEN ? AND ? ORDER BY position", slots_of(note)
         ).fetchall()
         roots = [self.roots_in(row[0]) if row[0] in self._rows else frozenset() for row in rows]
-        near = _spread(rows, [self._passage(*pair) for pair in zip(rows, roots, strict=True)])
+        own = [self._passage(*pair) for pair in zip(rows, roots, strict=True)]
+        near = _spread(rows, own, _ANSWERING)
+        if note in self._note_meaning:
+            # Any question is close in meaning to a query, so its answer gets no more for that.
+            own = [_MEANING * self._meaning.get(row[0], 0) for row in rows]
+            near = [a + b for a, b in zip(near, _spread(rows, own, _AFTER_MATCH), strict=True)]
         # Where only the title matches, the opening stands for the note.
         chosen = [n for n, score in enumerate(near) if score > 0.01] or range(min(len(rows), 2))
         factor = math.prod(factors)
@@ -225,7 +245,7 @@ class Ranking:
         if len(roots) > 1:
             text, pairs = row[5].lower(), filter(roots.issuperset, self.query.neighbours)
             score *= 1 + _PHRASE * min(sum(_are_close(text, *pair) for pair in pairs), 3)
-        return score + _MEANING * self._meaning.get(row[0], 0)
+        return score
 
 
 def below(first: list[NoteHit], others: list[NoteHit]) -> list[NoteHit]:
@@ -245,13 +265,17 @@ def idf(frequency: float, total: int) -> float:
     return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
 
 
-def _spread(rows: list[tuple[Any, ...]], scores: list[float]) -> list[float]:
+def _spread(rows: list[tuple[Any, ...]], scores: list[float], answering: float) -> list[float]:
     """Each passage's score, with a share of those before and after it."""
     own, near, carried = [0.0, *scores, 0.0], [], 0.0
     for n, row in enumerate(rows):
-        # "Here is the schema:" is about the code that follows, as a list is about its start.
-        continues = n and (rows[n - 1][5].endswith(":") or row[2] - rows[n - 1][3] < 2)
-        carried = (_CONTINUED if continues else _AFTER_MATCH) * (own[n] + _ECHO * carried)
+        if carried := own[n] + _ECHO * carried:
+            before = rows[n - 1]
+            # "Here is the schema:" is about the code that follows, as a list is about its start.
+            if before[5].endswith(":") or row[2] - before[3] < 2:
+                carried *= _CONTINUED
+            else:
+                carried *= answering if "?" in before[5][-_QUESTION_CHARS:] else _AFTER_MATCH
         near.append(own[n + 1] + carried + _BEFORE_MATCH * own[n + 2])
     return near
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sayou_core.search.models import Vectors
 
 _BATCH = 32
-_CLOSEST = 200
+_CLOSEST = 100
 _UNRELATED = 0.15  # a cosine below this says nothing
 
 
