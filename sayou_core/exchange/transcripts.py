@@ -58,8 +58,7 @@ def import_transcripts(
             progress(min(done, total), total)
 
     importer, told = _Importer(ws, report), set[int]()
-    # A turn that two transcripts have belongs to the session that has a note, or else the older.
-    for path in sorted(files, key=lambda path: (not importer.knows(path), os.path.getmtime(path))):
+    for path in sorted(files, key=importer.order):
         with report.attempt(path):
             importer.read(Transcript(path, told, advanced))
         importer.flush(_BATCH_BYTES)
@@ -95,12 +94,19 @@ class _Importer:
         self._report = report
         self._registry = projects.Registry(ws.settings.home)
         self._marks = Marks()
-        self._notes = _session_paths(ws)
+        self._notes = _first_versions(ws)
         self._taken: set[str] = set()
         self._waiting: list[_Session] = []
 
-    def knows(self, path: str) -> bool:
-        return summary.ending(os.path.basename(path).removesuffix(".jsonl")) in self._notes
+    def order(self, path: str) -> tuple[int, float]:
+        """A turn that two transcripts have goes to the first, so a repeat keeps the order.
+
+        A captured session comes last: its note lacks the turns that it was forked with.
+        """
+        notes = self._notes.get(summary.ending(os.path.basename(path).removesuffix(".jsonl")))
+        if not notes:
+            return 1, os.path.getmtime(path)
+        return (0 if notes[0].source == SOURCE else 2), notes[0].seq
 
     def read(self, transcript: Transcript) -> None:
         progress, log, found = _digested(transcript.events())
@@ -168,21 +174,20 @@ class _Importer:
     def _note(self, history: History, session: str) -> Change | None:
         """The head of the session's note, even if that has been deleted or moved."""
         line = f'session: "{session}"'.encode()
-        for path in self._notes.get(summary.ending(session), ()):
-            head = history.head(path)
-            first = next((c for c in history.ancestry(head) if c.content), None) if head else None
-            if first and line in history.read(first):
-                return head
+        for first in self._notes.get(summary.ending(session), ()):
+            if first.content and line in history.read(first):
+                return history.head(first.key)
         return None
 
 
 @operation
-def _session_paths(ws: Workspace) -> dict[str, list[str]]:
-    """Every path that a session's note has had, by the ending that its id gives it."""
+def _first_versions(ws: Workspace) -> dict[str, list[Change]]:
+    """Of each note that a session has had, by the ending that its id gives the path."""
     found = defaultdict(list)
-    for (path,) in ws.history.db.execute("SELECT key FROM heads WHERE kind = ?", (FILE,)):
-        if paths.is_session(path):
-            found[path[path.rfind("-") :]].append(path)
+    firsts = "SELECT min(seq) FROM changes WHERE kind = ? GROUP BY key"
+    for change in ws.history.select(f"SELECT * FROM changes WHERE seq IN ({firsts})", FILE):
+        if paths.is_session(change.key):
+            found[change.key[change.key.rfind("-") :]].append(change)
     return dict(found)
 
 

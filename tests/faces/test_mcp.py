@@ -216,3 +216,42 @@ def test_over_stdio(sayou, folder, arguments):
     finally:
         client.close()
     assert client.process.returncode == 0
+
+
+async def test_remembering_and_forgetting(call, tmp_path):
+    (tmp_path / "a.py").write_text("one")
+    saved = await call(
+        "memory_remember", text="The queue is Redis, DB_PASS=fake-pw-1", files="a.py"
+    )
+    assert "Warning: what looked like a secret" in saved
+    first = saved.split()[1]
+    assert f"- {first} (" in await call("memory_remember", text="The queue is not Redis")
+    await call("workspace_write", path="a.md", content="---\nfiles: a.py\n---\nThe queue drains.")
+    (tmp_path / "a.py").write_text("two")
+    assert (await call("memory_recall", query="queue")).count("stale: a.py has changed") == 2
+    assert (await call("memory_remember", text="x", origin="system")).startswith(
+        "ERROR: The origin system is refused, because"
+    )
+    assert (await call("memory_forget", id=first, reason="wrong")).startswith("Forgot 1")
+    project = manifest.current_project()
+    assert (await call("memory_forget", project=project)).startswith("Would forget 1")
+    assert (await call("memory_forget", project=project, confirm="true")).startswith("Forgot 1")
+    assert (await call("memory_forget", confirm=True)).startswith("ERROR: Name one note")
+
+
+def test_the_amp_server_has_amps_six_tools_and_no_others(sayou):
+    client = StdioClient([sayou.program, "server", "--tools", "amp"], sayou.cwd, sayou.env)
+    try:
+        client.handshake()
+        names = [tool["name"] for tool in client.ask("tools/list")["result"]["tools"]]
+        assert names == [f"memory_{n}" for n in "recall index get remember forget graph".split()]
+        team = client.call("memory_remember", text="Payments is in Oslo", kind="entity").split()[1]
+        fact = client.call("memory_remember", text=f"Payments pages [[{team}]]").split()[1]
+        recalled = client.call("memory_recall", query="payments", kind="entity", limit=5)
+        assert (team in recalled, fact in recalled) == (True, False)
+        assert f"- `{team}` Payments is in Oslo" in client.call("memory_index")
+        assert "origin: agent" in client.call("memory_get", id=fact)
+        assert f"{fact} -> {team}" in client.call("memory_graph", id=fact)
+        assert client.call("workspace_list").startswith("ERROR: There is no tool")
+    finally:
+        client.close()

@@ -121,6 +121,48 @@ def test_one_session_is_carried_into_the_next(rig, clone, repo, tmp_path):
     assert path.read_text(encoding="utf-8") == note
 
 
+def test_a_stale_note_and_a_returning_fix(rig, clone, repo, sayou):
+    def run(command):
+        return tool("Bash", command=command)
+
+    def write(name, content):
+        return tool("Write", file_path=str(repo / name), content=content)
+
+    # Before the plugin: only the client's transcript knows of this fix.
+    steps = [write("a.py", "import tax_rates\n"), run("python3 a.py")]
+    steps += [write("tax_rates.py", "VAT = 25\n"), run("python3 a.py")]
+    reply = text("tax_rates.py is generated, and git ignores it.")
+    rig.prompt("Get the tax script running", repo, [*steps, reply], allow=["Write", "Bash"])
+
+    rig.extra_env = rig.extra_env | {"SAYOU_HOME": sayou.env["SAYOU_HOME"]}
+    rig.add_marketplace(clone)
+    rig.install("sayou@sayou")
+    fact = tool(f"{TOOL}memory_remember", text="VAT is a whole percentage", files=["tax_rates.py"])
+    saving = rig.prompt("/save VAT is a whole percentage", repo, [fact])
+    (path,) = Path(sayou.json("status")["files_dir"]).glob("projects/*/records/*.md")
+    assert saving.init["session_id"] in path.read_text()
+    wait_for(lambda: not processes_under(rig.config_dir / "plugins/data"))
+
+    (repo / "tax_rates.py").write_text("VAT = 0.25\n")
+    steps = [tool("Read", file_path=str(repo / "tax_rates.py"))]
+    steps += [write("b.py", "\n\nraise KeyError('shipping zone')\n"), run("python3 b.py")]
+    steps += [write("b.py", "pass\n"), run("python3 b.py"), text("Zones are optional now.")]
+    second = rig.prompt("Carry on", repo, steps, allow=["Read", "Write", "Bash"])
+    assert "import transcripts" in saving.model_saw() + second.model_saw(0)
+    assert "Notes about" not in second.model_saw(0)
+    offer = second.model_saw(1).partition("Notes about tax_rates.py:")[2]
+    assert "stale: tax_rates.py has changed]\nVAT is a whole percentage" in offer
+
+    assert sayou.json("import", "transcripts", rig.config_dir / "projects")["added"] == 1
+    (repo / "tax_rates.py").unlink()
+    (repo / "c.py").write_text("raise KeyError('shipping zone')\n")
+    third = rig.prompt("Carry on", repo, [run("python3 a.py"), run("python3 c.py")], allow=["Bash"])
+    assert "What fixed it" not in third.model_saw(0)
+    assert "**Explanation:** tax_rates.py is generated" in third.model_saw(1)
+    assert "**Explanation:** Zones are optional now." in third.model_saw(2)
+    assert not list(Path(sayou.env["SAYOU_HOME"]).rglob("hooks.log"))
+
+
 def test_init_registers_the_server_where_the_client_reads_it(rig, sayou):
     sayou.at(CLAUDE_CONFIG_DIR=str(rig.config_dir))("init", "--claude")
     assert "Connected" in rig.cli("mcp", "get", "sayou", check=True).stdout

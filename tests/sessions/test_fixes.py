@@ -42,7 +42,7 @@ CASES = {
         "fn main() { let _a: bool = 1.5; }",
     ),
     "cargo-test": (
-        ["cargo", "test", "--offline"], "src/lib.rs", "#[test] fn split() { assert_eq!(333, 334); }",
+        ["cargo", "test", "--offline"], "src/lib.rs", "#[test] fn split() { assert_eq!(3, 4); }",
         "#[test] fn split() { assert_eq!(1, 0); }",
     ),
 }  # fmt: skip
