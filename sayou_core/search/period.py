@@ -39,23 +39,29 @@ class Period(NamedTuple):
 
 def named_in(text: str, now: int) -> list[Period]:
     text, today = text.lower(), date.fromisoformat(dates.local(now))
-    found = [
-        _calendar(year, int(month), day, today) for year, month, day in re.findall(_NUMERIC, text)
+    found = _dates(text, today) + [
+        _relative(today, *parts) for parts in re.findall(_RELATIVE, text)
     ]
+    return found if len(found) <= _MOST else []
+
+
+def day_of(written: str | None, title: str, path: str, time: int) -> date:
+    """The day that a note gives in its frontmatter, name or title, or else its last write."""
+    if stated := dates.parse_day(written or path.rpartition("/")[2][:10]):
+        return stated
+    last = date.fromisoformat(dates.local(time))
+    titled = (p.first for p in _dates(title.lower(), last) if p.days == 1 and not p.is_yearly)
+    return next(titled, last)
+
+
+def _dates(text: str, today: date) -> list[Period]:
+    found = [_calendar(y, int(m), d, today) for y, m, d in re.findall(_NUMERIC, text)]
     for lead, day, name, late, year in re.findall(_NAMED, text):
         # Alone, "march" is a verb, and so is the "may" of "step 2 may fail".
         if lead or late or year or (day and name != "may"):
             month = [each[:3] for each in MONTHS].index(name[:3]) + 1
             found.append(_calendar(year, month, day or late, today))
-    found += [_relative(today, *parts) for parts in re.findall(_RELATIVE, text)]
-    periods = [period for period in found if period]
-    return periods if len(periods) <= _MOST else []
-
-
-def day_of(written: str | None, title: str, path: str, time: int) -> date:
-    """The day that a note gives in its frontmatter, title or name, or else its last write."""
-    stated = (dates.parse_day(text) for text in (written or "", title, path.rpartition("/")[2]))
-    return next(filter(None, stated), None) or date.fromisoformat(dates.local(time))
+    return [period for period in found if period]
 
 
 def _calendar(year: str, month: int, day: str, today: date) -> Period | None:
