@@ -1,10 +1,12 @@
 """`make bench`"""
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks import corpus, hooks, operations, peers, quality
+from benchmarks.errors import CallError, SetupError
 from benchmarks.store import Store
 
 QUALITY, SPEED = ["quality", "embeddings", "silence"], ["hooks", "session", "peers", "scale"]
@@ -13,26 +15,28 @@ QUALITY, SPEED = ["quality", "embeddings", "silence"], ["hooks", "session", "pee
 def main() -> None:
     parser = argparse.ArgumentParser(description="sayou's benchmarks; see docs/benchmarks.md.")
     parser.add_argument("--only", nargs="+", choices=QUALITY + SPEED, default=QUALITY + SPEED)
-    parser.add_argument("--data", type=Path, help="a folder with locomo.json and samb.json")
+    parser.add_argument("--data", type=Path, help="a folder with the recall sets")
+    parser.add_argument("--locomo", nargs="+", metavar="N", help="only these conversations")
     parser.add_argument("--prose", type=Path, help="a folder of Markdown to draw the notes from")
     parser.add_argument("--notes", type=int, default=10_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        if options.data:
-            run_quality(options.only, options.data, Path(name))
-        elif set(options.only) & set(QUALITY):
-            print("Recall quality needs its data sets: make bench DATA=folder")
+        if set(options.only) & set(QUALITY):
+            try:
+                run_quality(options.only, quality.load(options.data, options.locomo), Path(name))
+            except (SetupError, CallError) as error:
+                sys.exit(str(error))
         if set(options.only) & set(SPEED):
             run_speed(options.only, corpus.paragraphs(options.prose), options.notes, Path(name))
 
 
-def run_quality(parts: list[str], data: Path, scratch: Path) -> None:
+def run_quality(parts: list[str], sets: dict[str, list[quality.Entry]], scratch: Path) -> None:
     if "quality" in parts:
-        quality.report(data, scratch, "")
+        quality.report(sets, scratch, "")
     if "embeddings" in parts:
-        quality.report(data, scratch, "local")
+        quality.report(sets, scratch, "local")
     if "silence" in parts:
-        quality.report_hook(data, scratch)
+        quality.report_hook(sets["samb"][0], scratch)
 
 
 def run_speed(parts: list[str], source: list[str], notes: int, scratch: Path) -> None:

@@ -2,86 +2,93 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
-import os
-import re
+import shutil
 import statistics
-import sys
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
+from benchmarks import figures, locomo, samb
+from benchmarks.errors import SetupError
+from benchmarks.runner.adapters.ours import Sayou
 from benchmarks.store import Store
-from sayou import Workspace
 
 Entry = dict[str, Any]
 QUIET = Path(__file__).with_name("quiet-prompts.txt").read_text("utf-8").splitlines()
 _PASTE = "".join(f"\n    at handler{n} (/srv/app/lib/module{n}.js:{n}:7)" for n in range(200))
 
 
-def load(folder: Path, name: str) -> list[Entry]:
-    if not (found := sorted(folder.rglob(f"{name}.json"))):
-        sys.exit(f"There is no {name}.json under {folder}. See docs/benchmarks.md.")
-    return list(json.loads(found[0].read_bytes()))
+def load(folder: Path | None, conversations: list[str] | None = None) -> dict[str, list[Entry]]:
+    """Ready recall sets, or else the data as published. Only SAMB can be fetched."""
+    if folder and not folder.is_dir():
+        raise SetupError(f"{folder} is not a folder. See docs/benchmarks.md for what --data holds.")
+    talks = _read(folder, "locomo.json") or _read(folder, locomo.FILE, locomo.recall_set)
+    if unknown := set(conversations or ()) - {entry["name"] for entry in talks}:
+        raise SetupError(f"There is no LoCoMo conversation {min(unknown)} in --data.")
+    if not talks:
+        print(f"LoCoMo is left out: it needs {locomo.FILE} in DATA. See docs/benchmarks.md.")
+    sets = {
+        "locomo": [entry for entry in talks if entry["name"] in (conversations or [entry["name"]])],
+        "samb": _read(folder, "samb.json")
+        or samb.recall_set(samb.load(folder if folder and samb.is_in(folder) else None)),
+    }
+    return {name: entries for name, entries in sets.items() if entries}
 
 
-def report(folder: Path, scratch: Path, provider: str) -> None:
+def report(sets: dict[str, list[Entry]], scratch: Path, provider: str) -> None:
     print(f"\n{'Set':10}{'model':8}{'questions':>10}{'hit@1':>8}{'R@5':>8}{'in@1000':>9}")
-    for name in ("locomo", "samb"):
+    for name, entries in sets.items():
         rows = []
-        for number, entry in enumerate(load(folder, name)):
-            home = str(scratch / f"{name}-{number}-{provider}")
-            with patch.dict(os.environ, SAYOU_HOME=home, SAYOU_EMBEDDING_PROVIDER=provider):
-                rows += asyncio.run(_ask(entry, bool(provider)))
-        first, five, quoted = map(statistics.fmean, zip(*rows, strict=True))
+        for number, entry in enumerate(entries):
+            home = scratch / f"{name}-{number}-{provider}"
+            with closing(Sayou(home, embedding_provider=provider)) as memory:
+                memory.store([samb.Conversation(*note) for note in entry["notes"].items()])
+                for question in entry["questions"]:
+                    context = memory.recall(question["text"], figures.BUDGET)
+                    rows.append(figures.measure(question, memory.rank(question["text"]), context))
+        first, five, quoted = (statistics.fmean(row[n] for row in rows) for n in figures.NAMES)
         print(f"{name:10}{provider or 'none':8}{len(rows):10}{first:8.3f}{five:8.3f}{quoted:9.3f}")
 
 
-def report_hook(folder: Path, scratch: Path) -> None:
-    """Through the real prompt hook, each prompt in a context of its own."""
-    (entry,) = load(folder, "samb")
+def report_hook(entry: Entry, scratch: Path) -> None:
+    """Through the real prompt hook, each prompt as the first of the first session."""
     paths = sorted(entry["notes"])
     cases = (
         ("all notes", paths, ""),
-        ("3 notes", paths[:: len(paths) // 3][:3], ""),
+        ("3 notes", paths[:: max(len(paths) // 3, 1)][:3], ""),
         ("200-line paste", paths, _PASTE),
     )
     print(f"\n{'Prompt hook':16}{'silent':>8}{'right note':>12}{'of':>5}")
     for label, kept, paste in cases:
         store = Store(scratch / label)
-        with patch.dict(os.environ, SAYOU_HOME=store.env["SAYOU_HOME"]):
-            asyncio.run(_ask({"notes": {p: entry["notes"][p] for p in kept}, "questions": []}))
+        with closing(Sayou(Path(store.env["SAYOU_HOME"]), embedding_provider="")) as memory:
+            memory.store([samb.Conversation(path, entry["notes"][path]) for path in kept])
         asked = [q for q in entry["questions"] if set(q["notes"]) & set(kept)]
-        told = [
-            store.session(SAYOU_BRIEFING_TOKENS="0").prompt(text + paste)
-            for text in QUIET + [q["text"] for q in asked]
-        ]
-        silent = statistics.fmean(not text for text in told[: len(QUIET)])
-        answers = zip(asked, told[len(QUIET) :], strict=True)
-        right = statistics.fmean(any(f"[{p} " in text for p in q["notes"]) for q, text in answers)
+        silent = statistics.fmean(not _offered(store, text + paste) for text in QUIET)
+        told = ((q["notes"], _offered(store, q["text"] + paste)) for q in asked)
+        right = statistics.fmean(any(f"[{p} " in text for p in notes) for notes, text in told)
         print(f"{label:16}{silent:8.0%}{right:12.0%}{len(asked):5}")
-        store.insist_on_healthy_hooks()
 
 
-async def _ask(entry: Entry, embeds: bool = False) -> list[tuple[float, float, float]]:
-    rows = []
-    async with Workspace() as ws:
-        for path, text in entry["notes"].items():
-            await ws.write(path, text)
-        if embeds and (error := (await ws.reindex_embeddings()).get("error")):
-            sys.exit(error)
-        for question in entry["questions"]:
-            found = [hit["path"] for hit in (await ws.search(query=question["text"]))["results"]]
-            context = (await ws.recall(question["text"], token_budget=1000))["context"][:4000]
-            right = set(question["notes"])
-            share = len(right.intersection(found[:5])) / len(right)
-            rows.append((float(not right.isdisjoint(found[:1])), share, _quoted(question, context)))
-    return rows
+def _offered(store: Store, prompt: str) -> str:
+    text = store.session(SAYOU_BRIEFING_TOKENS="0").prompt(prompt)
+    store.insist_on_healthy_hooks()
+    # Or this session would become a note, and be offered, rightly, for the next with its paste.
+    shutil.rmtree(Path(store.env["SAYOU_HOME"], "state"))
+    return text
 
 
-def _quoted(question: Entry, context: str) -> float:
-    if sentences := question.get("evidence"):
-        return statistics.fmean(s in " ".join(context.split()) for s in sentences)
-    words = set(re.findall(r"[a-z0-9]+", context.lower()))
-    return statistics.fmean(term in words for term in question["terms"])
+def _read(
+    folder: Path | None, name: str, convert: Callable[[Any], list[Entry]] = list
+) -> list[Entry]:
+    for path in sorted(folder.rglob(name)) if folder else ():
+        try:
+            entries = convert(json.loads(path.read_bytes()))
+            if not all(e["name"] and e["notes"] and e["questions"] for e in entries):
+                raise ValueError("an entry is empty")
+            return entries
+        except (ValueError, KeyError, TypeError) as error:
+            raise SetupError(f"Cannot read {path}: {error!r}. See docs/benchmarks.md.") from None
+    return []

@@ -1,0 +1,1 @@
+"""The SAMB runner: `python -m benchmarks.runner.cli`. See docs/samb.md."""
