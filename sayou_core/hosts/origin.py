@@ -107,7 +107,9 @@ def _package(
             afterwards = f"{local} follows no branch of a remote, so it was installed as it is."
     else:
         afterwards = "It came from that one file. For a later release, install that release's file."
-    wanted = [f"sayou{extras} @ {url}" + (f"#subdirectory={inner}" if inner else "")]
+    # Older pips take a git URL that has no host only on its own.
+    named = "" if vcs and local else f"sayou{extras} @ "
+    wanted = [named + url + (f"#subdirectory={inner}" if inner else "")]
     if is_editable and local:
         wanted = ["--editable", f"{local / (inner or '')}{extras}"]
     return Upgrade(origin, commands + _installs(distribution, wanted), afterwards=afterwards)

@@ -66,7 +66,7 @@ class Plan:
         record, key = copy.deepcopy(record), _key(record.kind, record.path)
         before = after = read(record.kind, record.path)
         record.hosts = [host for host in record.hosts if host != self.host]
-        what = "lines" if record.kind in (CONFIG, PROFILE) else record.kind
+        what = "entries" if record.kind == CONFIG else record.kind
         if record.hosts or before is None:
             pass
         elif record.kind in (CONFIG, PROFILE):

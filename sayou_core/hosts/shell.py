@@ -62,7 +62,7 @@ def _extend_path(plan: Plan) -> None:
     if line.encode() not in after:
         record.added = line
         after += b"\n" * (after[-1:] not in (b"", b"\n")) + line.encode()
-    plan.write(record, "lines", before, after)
+    plan.write(record, "profile", before, after)
     plan.notes.append("Open a new terminal to use it.")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
@@ -119,13 +120,17 @@ def _switched_off(host: Host, config: Document, hooked: Document) -> Iterator[st
 
 
 def _trusted(config: Document, hooked: Document) -> Iterator[bool]:
-    for event, group, handler in hooks.places(hooked):
-        name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
-        folder, file = os.path.split(hooked.path)
-        paths = (hooked.path, os.path.join(os.path.realpath(folder), file))
-        keys = [("hooks", "state", f"{path}:{name}:{group}:{handler}") for path in paths]
+    """Codex keeps, for each hook's position, a digest of what the user agreed to."""
+    folder, file = os.path.split(hooked.path)
+    paths = (hooked.path, os.path.join(os.path.realpath(folder), file))
+    for event, number, index in hooks.places(hooked):
+        name, group = re.sub(r"\B(?=[A-Z])", "_", event).lower(), hooked.get("hooks", event, number)
+        hook = group | {"event_name": name, "hooks": [{"async": False} | group["hooks"][index]]}
+        text = json.dumps(hook, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        agreed = f"sha256:{digest(text.encode('utf-8', 'replace'))}"
+        keys = [("hooks", "state", f"{path}:{name}:{number}:{index}") for path in paths]
         yield any(
-            config.get(*key, "trusted_hash") and config.get(*key, "enabled") is not False
+            config.get(*key, "trusted_hash") == agreed and config.get(*key, "enabled") is not False
             for key in keys
         )
 

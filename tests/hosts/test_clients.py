@@ -80,6 +80,11 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     assert {"ws", "save", "recall"} <= set(later.init["slash_commands"])
     assert "Refunds are next" in codex.prompt("Carry on with the work.", repo)
 
+    sayou.at(SAYOU_HOME=str(person / "other"))("init", "--codex")
+    assert "not trusted" in standing(sayou, "codex")["problems"][-1]
+    sayou("init", "--codex")
+    assert standing(sayou, "codex")["state"] == "ready"
+
     sayou("uninstall")
     assert "sayou" not in codex.cli("mcp", "list").replace(str(person), "")
     assert "No MCP servers" in claude.cli("mcp", "list").stdout
