@@ -27,16 +27,15 @@ def detect(arguments: list[str], payload: Payload) -> str:
     # These run the hooks in Claude Code's settings, so only their fields give them away.
     if "conversation_id" in payload and "workspace_roots" in payload:
         return "cursor"
-    host = CLAUDE
     if "hookEventName" in payload:
-        host = "grok" if "workspaceRoot" in payload or "toolName" in payload else "vscode"
-    if named == CLAUDE and host != "vscode":
+        return "grok" if "workspaceRoot" in payload or "toolName" in payload else "vscode"
+    if named == CLAUDE:
         from sayou_core.hosts import dialects_claude
 
         # `sayou init` added this hook, and the plugin came later. It has hooks of its own.
         if dialects_claude.has_plugin(dialects_claude.project_folder()):
             return _NOBODY
-    return host
+    return CLAUDE
 
 
 def incoming(host: str, payload: Payload) -> Payload:
@@ -81,6 +80,17 @@ def ran(payload: Payload, output: str, code: object, **details: object) -> Paylo
         return call | {"hook_event_name": "PostToolUseFailure", "error": error}
     response = {"stdout": output, "outcome_unknown": not isinstance(code, int), **details}
     return call | {"tool_response": response}
+
+
+def in_reply_to(event: str, answer: Payload, unheard: tuple[str, ...] = ()) -> Payload:
+    """`answer` under the name of the event that was sent, since a host rejects any other.
+
+    For an `unheard` event, whose context the host discards, it has none.
+    """
+    rest = dict(answer)
+    if (told := rest.pop("hookSpecificOutput", None)) and event not in unheard:
+        rest["hookSpecificOutput"] = told | {"hookEventName": event}
+    return rest
 
 
 def snake_cased(payload: Payload) -> Payload:

@@ -29,7 +29,7 @@ def incoming(payload: Payload) -> Payload:
 
 
 def outgoing(payload: Payload, answer: Payload) -> Payload:
-    return answer
+    return dialects.in_reply_to(field(payload, "hook_event_name"), answer)
 
 
 def _exit_code(payload: Payload) -> object:

@@ -38,9 +38,7 @@ def incoming(payload: Payload) -> Payload:
 
 
 def outgoing(payload: Payload, answer: Payload) -> Payload:
-    if not (told := answer.get("hookSpecificOutput")):
-        return answer
-    return answer | {"hookSpecificOutput": told | {"hookEventName": payload["hook_event_name"]}}
+    return dialects.in_reply_to(field(payload, "hook_event_name"), answer)
 
 
 def _tool_call(payload: Payload) -> Payload:

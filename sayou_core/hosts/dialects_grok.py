@@ -31,6 +31,5 @@ def incoming(payload: Payload) -> Payload:
 
 
 def outgoing(payload: Payload, answer: Payload) -> Payload:
-    if answer.get("hookSpecificOutput", {}).get("hookEventName") in _UNHEARD:
-        return {key: value for key, value in answer.items() if key != "hookSpecificOutput"}
-    return answer
+    event = field(dialects.snake_cased(payload), "hook_event_name")
+    return dialects.in_reply_to(event, answer, _UNHEARD)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _SHELLS = ("run_in_terminal", "runTerminalCommand")
 _EDITS = ("create_file", "createFile", "editFiles", "replace_string_in_file")
+_UNHEARD = ("UserPromptSubmit",)
 
 
 def incoming(payload: Payload) -> Payload:
@@ -23,10 +24,9 @@ def incoming(payload: Payload) -> Payload:
     if tool in _EDITS:
         files = given["files"] if isinstance(given.get("files"), list) else []
         return dialects.touched(payload, "Edit", given.get("filePath"), *files)
-    return payload | {"ignores_context": field(payload, "hook_event_name") == "UserPromptSubmit"}
+    return payload | {"ignores_context": field(payload, "hook_event_name") in _UNHEARD}
 
 
 def outgoing(payload: Payload, answer: Payload) -> Payload:
-    if answer.get("hookSpecificOutput", {}).get("hookEventName") == "UserPromptSubmit":
-        return {key: value for key, value in answer.items() if key != "hookSpecificOutput"}
-    return answer
+    event = field(dialects.snake_cased(payload), "hook_event_name")
+    return dialects.in_reply_to(event, answer, _UNHEARD)

@@ -13,7 +13,8 @@ from tests.support.other_clients import Codex, Gemini, ModelAPI, OpenCode, progr
 from tests.support.sayou_command import Command
 
 ASK = "Fix the rounding of the cart total. <private>canary7</private>"
-FAIL = "echo 'AssertionError: lost a cent' | tee /dev/null; sh -c 'exit 3'"
+FAIL = "sh check.sh"
+CHECK = "[ -e split.py ] || { echo 'AssertionError: lost a cent in the split of a total'; exit 3; }"
 REPLY = "Totals use integer cents now, but one cent is lost in a three-way split."
 PATCH = (
     "*** Begin Patch\n*** Add File: cart.py\n+a = 1\n*** Add File: tax.py\n+b = 1\n*** End Patch\n"
@@ -35,6 +36,7 @@ def person(tmp_path):
 @pytest.fixture
 def sayou(repo, person, home):
     """Only this shell knows where the notes are. The clients have to learn it from their files."""
+    (repo / "check.sh").write_text(CHECK)
     env = {"HOME": str(person), "SAYOU_HOME": str(home), "PATH": os.defpath}
     return Command(PROGRAM, repo, env | {"CLAUDE_CONFIG_DIR": str(person / ".claude")})
 
@@ -71,14 +73,20 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     assert found["state"] == "ready" and found["last_session"]
 
     script = [
+        tool("Bash", command=FAIL),
         tool("Write", file_path=str(repo / "split.py"), content=""),
+        tool("Bash", command=FAIL),
         text("Refunds are next."),
     ]
-    later = claude.prompt("Give the remainder to the last item.", repo, script, allow=["Write"])
+    later = claude.prompt("Give out the remainder.", repo, script, allow=["Write", "Bash"])
+    (repo / "split.py").rename(repo / "elsewhere.py")
     assert REPLY in later.model_saw()
     assert later.init["mcp_servers"][0]["name"] == "sayou"
     assert {"ws", "save", "recall"} <= set(later.init["slash_commands"])
-    assert "Refunds are next" in codex.prompt("Carry on with the work.", repo)
+    script = [tool("exec_command", cmd=FAIL), text("OK")]
+    saw = json.loads(codex.prompt("Carry on with the work.", repo, script))["input"]
+    assert "Refunds are next" in json.dumps(saw)
+    assert "Changed `split.py`" in json.dumps(saw[-2:]), "the fix comes with the failure"
 
     sayou.at(SAYOU_HOME=str(person / "other"))("init", "--codex")
     assert "not trusted" in standing(sayou, "codex")["problems"][-1]

@@ -113,6 +113,19 @@ def test_how_a_command_ended_in_gemini(repo, report, outcome):
     assert event["outcome"] == outcome
 
 
+@pytest.mark.parametrize(
+    ("host", "sent", "event"),
+    [
+        ("gemini", {"hook_event_name": "AfterTool"}, "AfterTool"),
+        ("grok", grok("post_tool_use"), "PostToolUse"),
+    ],
+)
+def test_an_answer_names_the_event_that_was_sent(host, sent, event):
+    told = {"hookEventName": "PostToolUseFailure", "additionalContext": "The fix."}
+    answer = dialects.outgoing(host, sent, {"hookSpecificOutput": told})
+    assert answer == {"hookSpecificOutput": told | {"hookEventName": event}}
+
+
 def test_only_the_users_words_are_a_prompt(repo):
     added = (
         f"<hook_context>old</hook_context>\n\n{ASK}\n--- Content from referenced files ---\nfile"
