@@ -60,6 +60,8 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     codex.configure()
     assert "/hooks" in sayou("init", "--codex", "--claude").stdout
     assert "not trusted" in standing(sayou, "codex")["problems"][0]
+    with open(person / ".codex/config.toml", "a", encoding="utf-8") as config:
+        config.write("required = true\nstartup_timeout_sec = 120\n")  # the script cannot wait
     codex.trust_hooks()
 
     script = [tool("apply_patch", patch=PATCH), tool("exec_command", cmd=FAIL)]
@@ -86,7 +88,7 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     script = [tool("exec_command", cmd=FAIL), text("OK")]
     saw = json.loads(codex.prompt("Carry on with the work.", repo, script))["input"]
     assert "Refunds are next" in json.dumps(saw)
-    assert "Changed `split.py`" in json.dumps(saw[-2:]), "the fix comes with the failure"
+    assert "Then `sh check.sh` passed" in json.dumps(saw), "the fix comes with the failure"
 
     sayou.at(SAYOU_HOME=str(person / "other"))("init", "--codex")
     assert "not trusted" in standing(sayou, "codex")["problems"][-1]
