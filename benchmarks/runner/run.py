@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,7 @@ BOUNDS: dict[str, Callable[[Question], Sequence[Conversation]]] = {
     "oracle": lambda question: question.sources,
     "no_memory": lambda question: (),
 }
+_PAID = ("mem0", "zep")
 _GIVE_UP_AFTER = 8  # failures in a row
 _REPEAT_CHARS = 40  # a shorter line may be a label or a brace, and is kept
 
@@ -43,7 +44,7 @@ class Run:
     jobs: int
     is_verbose: bool
     resumed: int = 0  # questions that an earlier run had retrieved for
-    _failures_in_a_row: int = 0
+    _failures: dict[str, int] = field(default_factory=dict)  # of each step, in a row
 
     def adapter(self, name: str, scenarios: list[Scenario]) -> list[Record]:
         """A record for each question. One that is not finished has a `failure`."""
@@ -54,6 +55,8 @@ class Run:
             work = [(q, self.results.load(name, q, basis)) for q in scenario.questions]
             for _, record in work:
                 record.pop("failure", None)
+                if not (self.models or name in _PAID):
+                    record.pop("context", None)  # or a change to the ranking would not show
                 self.resumed += "context" in record
             self._retrieve(name, scenario, [item for item in work if "context" not in item[1]])
             if self.models:
@@ -147,8 +150,8 @@ class Run:
             which = records[0]["id"] if len(records) == 1 else f"{len(records)} questions"
             outcome = f"failed: {problem}" if problem else _outcome(step, records[0])
             sys.stderr.write(f"  {which} {step} {outcome}\n")
-        self._failures_in_a_row = self._failures_in_a_row + 1 if problem else 0
-        if self._failures_in_a_row >= _GIVE_UP_AFTER:
+        self._failures[step] = self._failures.get(step, 0) + 1 if problem else 0
+        if self._failures[step] >= _GIVE_UP_AFTER:
             raise SetupError(f"{_GIVE_UP_AFTER} calls in a row failed, the last with: {problem}")
 
 

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 from zep_cloud import Zep as Client
@@ -47,7 +47,7 @@ class Zep:
 
     def close(self) -> None:
         try:
-            with self._http, _asking():
+            with closing(self._http), _asking():
                 if self._graph:
                     self._client.graph.delete(self._graph)
         except (CallError, SetupError, httpx.HTTPError) as error:
