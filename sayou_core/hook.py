@@ -185,6 +185,8 @@ def _respond(
 ) -> Iterator[str]:
     if name == "SessionEnd" and not journal.has_events():
         return
+    if name == "UserPromptSubmit" and payload.get("ignores_context"):
+        return
 
     from sayou_core.sessions import lifecycle
 
@@ -193,7 +195,9 @@ def _respond(
         from sayou_core.system import settings
 
         adopt.once(settings.load())
-    if name == "SessionStart":
+    if name == "SessionStart" and payload.get("ignores_context"):
+        lifecycle.carry_on(journal, None)  # the host would throw a briefing away
+    elif name == "SessionStart":
         source = capture.field(payload, "source")
         if source in ("resume", "fork"):
             idle = payload.get("seconds_since_last_response") if source == "fork" else None

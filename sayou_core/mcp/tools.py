@@ -49,7 +49,7 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    place = witness.of_server(ws.settings.home).place
+    place = witness.place_of_server(ws.settings.home)
     written = anchoring.write(
         ws, path, data, place, source=source, content_type=content_type, **edit
     )

@@ -17,6 +17,7 @@ from sayou_core.text.decode import split_lines
 from sayou_core.text.terms import words
 
 _EDGE_LINES = 4  # in a long paste, the person's own words are at its ends
+_SAMPLED_LINES = 20
 _MAX_CHARS = 1200
 _COMMON = 0.25
 _NEARBY = 0.7  # credit for a word that is in the title or the next passage
@@ -39,10 +40,18 @@ def focus(prompt: str) -> str:
     """The part of a prompt to search for."""
     lines = [line for line in split_lines(prompt) if line.strip()]
     if len(lines) > 2 * _EDGE_LINES:
-        lines = lines[:_EDGE_LINES] + lines[-_EDGE_LINES:]
+        edges = _ends(lines, _EDGE_LINES)
+        # Code and stack frames are indented, and a log's lines differ only in their numbers.
+        shapes = [re.sub(r"\d+", "", line) for line in _ends(lines, _SAMPLED_LINES)]
+        prose = [line for line in edges if not line.startswith((" ", "\t", "```"))]
+        lines = [line for line in prose if shapes.count(re.sub(r"\d+", "", line)) < 3] or edges
     text = "\n".join(lines)
     half = _MAX_CHARS // 2
     return text if len(text) <= _MAX_CHARS else f"{text[:half]}\n{text[-half:]}"
+
+
+def _ends(lines: list[str], count: int) -> list[str]:
+    return lines[:count] + lines[count:][-count:]
 
 
 def topics(text: str) -> list[list[Word]]:

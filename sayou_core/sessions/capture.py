@@ -25,6 +25,7 @@ REPLY_CHARS = 4000
 COMPACTION_CHARS = 12_000
 COMMAND_CHARS = 300
 
+_MAX_FILES = 200
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _HOST_PROMPTS = ("<task-notification", "<system-reminder", "<local-command-", "<command-name")
@@ -85,19 +86,24 @@ def _as_code(paste: re.Match[str]) -> str:
 
 
 def _edit(payload: Payload, folder: str) -> list[Event]:
-    label, root = file_of(payload, folder)
-    return [{"kind": "file", "path": one_line(scrub(label), 300), "root": root}] if label else []
+    return [
+        {"kind": "file", "path": one_line(scrub(label), 300), "root": root}
+        for label, root in files_of(payload, folder).items()
+    ]
 
 
-def file_of(payload: Payload, folder: str) -> tuple[str | None, str]:
-    """The file that a tool was given, and the root of the checkout that it is named from."""
-    given = payload.get("tool_input")
-    path = field(given, "file_path") or field(given, "notebook_path")
-    if not path or "\0" in path:
-        return None, folder
-    parent, name = os.path.split(os.path.join(field(payload, "cwd") or folder, path))
-    root = git.working_root(folder, parent)  # the agent may have entered a worktree
-    return _file_label(os.path.join(os.path.realpath(parent), name), root), root
+def files_of(payload: Payload, folder: str) -> dict[str, str]:
+    """The files that a tool was given, each with the root of the checkout that it is named from."""
+    given, found = payload.get("tool_input"), {}
+    several = given.get("file_paths") if isinstance(given, dict) else None  # in one patch
+    paths = [field(given, "file_path") or field(given, "notebook_path")]
+    for path in paths + (several[:_MAX_FILES] if isinstance(several, list) else []):
+        if isinstance(path, str) and path and "\0" not in path:
+            parent, name = os.path.split(os.path.join(field(payload, "cwd") or folder, path))
+            root = git.working_root(folder, parent)  # the agent may have entered a worktree
+            if label := _file_label(os.path.join(os.path.realpath(parent), name), root):
+                found[label] = root
+    return found
 
 
 def _file_label(path: str, root: str) -> str | None:
@@ -143,6 +149,8 @@ def _outcome(payload: Payload, command: str) -> Event:
         if code.isdecimal() and len(code) < 12:
             return {"outcome": "failed", "code": int(code), "error": rest}
         return {"outcome": "failed", "error": error}
+    if details.get("outcome_unknown") is True:  # the host gave no exit code
+        return {"outcome": "unknown"}
     if details.get("backgroundTaskId"):
         return {"outcome": "started"}
     output = f"{field(response, 'stdout')}\n{field(response, 'stderr')}"

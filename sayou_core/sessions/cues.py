@@ -32,9 +32,9 @@ def notice(
     cues = [f"error {each}" for event in events for each in event.get("signatures", ())]
     is_use = payload["hook_event_name"] == "PostToolUse"
     if is_use and capture.field(payload, "tool_name") in _FILE_TOOLS:
-        name, root = capture.file_of(payload, about["folder"])
-        cues = [f"file {name}"] if name else []
-    if not cues:
+        files = capture.files_of(payload, about["folder"])
+        cues, root = [f"file {name}" for name in files], next(iter(files.values()), root)
+    if not cues or payload.get("ignores_context"):
         return None
     # Until the session has opened the store, it does not know where the list is.
     path = disk.read(journal.file("cues-path"))

@@ -25,8 +25,7 @@ _LEAST = 25  # tokens of a note's text, under which it is not worth showing
 def offer(ws: Workspace, context: Context, project: str, noticed: Noticed) -> str:
     """Each cue and each note comes once to each reader, even if its tools run in parallel."""
     journal, reader = context.journal, noticed.reader
-    kind, _, subject = noticed.cues[0].partition(" ")
-    is_file = kind == "file"
+    is_file = noticed.cues[0].startswith("file ")
     budget = FILE_TOKENS if is_file else FIX_TOKENS
     with ws.searching() as index, disk.locked(journal.file("offered.lock"), 1):
         cues.follow(journal, index.cues_path)
@@ -43,6 +42,7 @@ def offer(ws: Workspace, context: Context, project: str, noticed: Noticed) -> st
             for note in found
             if f"note {note.path}" in new and note.frontmatter.get("session") != journal.id
         ]
+        subject = ", ".join(dict.fromkeys(found[note][0].partition(" ")[2] for note in notes))
         heading = f"Notes about {tokens.clip(subject, 120)}:" if is_file else _FIX_HEADING
         shown = notes[:_MAX_NOTES] if is_file else _distinct(notes, found)
         place = context.place(project, noticed.root)

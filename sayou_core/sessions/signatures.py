@@ -29,6 +29,8 @@ _ROUTINE = (
     "compilation terminated", "build failed", "tests failed", "test failed", "timed out after",
     "*** [", "node.js v", "short test summary", "traceback (most",
 )  # fmt: skip
+# Too many errors read alike under these names, so they are known by where they were raised too.
+_VAGUE = ("AssertionError", "SyntaxError", "IndentationError")
 _TALLIED = ("failed", "failing", "passed", "error", "errors")
 # Of a path the file's name stays: that another file is missing is another error.
 _FOLDERS = (
@@ -81,7 +83,7 @@ def _causes(lines: list[str]) -> list[str]:
 
 def _of_test(test: str, message: str) -> str:
     """Any test can say `assert 1 == 2`, so an assertion is known by its test too."""
-    if message.startswith(("assert ", "AssertionError", "Failed: ")):
+    if message.startswith(("assert ", "Failed: ", *_VAGUE)):
         return f"{test}: {message}"
     found = re.search(_CAUSE, message)
     return message[found.start("at") :] if found else ""
@@ -92,10 +94,11 @@ def _cause(lines: list[str], n: int) -> str:
     if line[0] in ">|" or " | " in line[:9] or not (found := re.search(_CAUSE, line)):
         return ""  # quoted source code may say anything
     cause = line[found.start("at") :]
-    if " " not in cause:  # a bare `AssertionError` is known by the line that raised it
-        before = [each for each in lines[max(n - 2, 0) : n] if each.strip("^~ ")]
-        return f"{cause}: {before[-1]}" if before and cause == line else ""
-    if cause.endswith((":", "|-")):
+    if " " not in cause or cause.startswith(_VAGUE):
+        before = [each for each in lines[max(n - 3, 0) : n] if each.strip("^~ ")]
+        if before[1:] and before[-2].startswith('File "'):  # Python quotes the line
+            return f"{cause}: {before[-1]}"
+    if cause.endswith((":", "|-")) or "expect(" in cause:
         return f"{cause} {_following(lines, n)}"
     if cause.startswith("error[") and "`" not in cause:  # rustc gives the particulars further down
         marked = (each for each in lines[n + 1 : n + 12] if each[0] == "|" and "^" in each)

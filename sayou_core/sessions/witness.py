@@ -37,6 +37,16 @@ def of_server(sayou_home: str) -> Witness:
     return Witness(place, AGENT, host, journal.id if journal else None)
 
 
+def place_of_server(sayou_home: str) -> Place:
+    """Looked up only if it is needed."""
+
+    def locate() -> tuple[str, str]:
+        place = of_server(sayou_home).place
+        return place.project, place.root
+
+    return Place(locate)
+
+
 def _active_in(sayou_home: str, folder: str) -> Journal | None:
     for journal in journals.everyone(sayou_home):
         if journals.idle_days(journal) > _ACTIVE_DAYS:

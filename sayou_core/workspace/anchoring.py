@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import sqlite3
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sayou_core.errors import ConflictError, InvalidInputError, StoreError
+from sayou_core.errors import ConflictError, InvalidInputError, SayouError
 from sayou_core.search import anchors, catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.store.change import ANNOTATES, Change, canonical
@@ -16,6 +18,9 @@ from sayou_core.workspace import lookup, writing
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import ABSENT, GONE, Place
 from sayou_core.workspace.results import ConfirmResult, StaleNote, StaleResult, WriteResult
+
+FAILURES = (SayouError, sqlite3.Error, OSError)  # inside an operation, not yet a StoreError
+_ADOPTING = 1.0  # seconds
 
 
 @operation
@@ -28,7 +33,7 @@ def write(
     """
     before = ws.history.last_seq()
     written = writing.write(ws, path, content, **options)
-    with suppress(StoreError):  # the write is done, and must not read as failed; `adopt` follows up
+    with suppress(*FAILURES):  # the write is done, and must not read as failed; `adopt` follows up
         for note in _naming_files(ws, Scope().where("n.path = ?", written["path"])):
             place, head = place or Place.here(ws.settings.home), ws.history.head(note.path)
             afresh = bool(head and head.seq > before and not options.get("append"))
@@ -45,9 +50,11 @@ def write(
 def adopt(ws: Workspace, place: Place) -> None:
     """Anchor the notes that got their `files:` by hand or by import, to the files as they are."""
     loose = Scope().where("n.id IN (SELECT note FROM cues WHERE is_loose)")
-    with suppress(StoreError):  # nobody asked for this, and the next look tries again
+    deadline = time.monotonic() + _ADOPTING
+    with suppress(*FAILURES):  # nobody asked for this, and the next look tries again
         for note in _naming_files(ws, loose.visible_to(place.project)):
-            _anchor(ws, note, place, afresh=False)
+            if time.monotonic() < deadline:
+                _anchor(ws, note, place, afresh=False)
 
 
 @operation
@@ -84,6 +91,8 @@ def confirm(ws: Workspace, name: str, place: Place) -> ConfirmResult:
     if project not in (None, place.project):
         raise InvalidInputError(f"The files of {note.path} are in {project}. Confirm it there.")
     hashes, was = _current(known, place), place.stale(note)
+    if unread := [name for name in known if name not in hashes]:
+        raise InvalidInputError(f"{unread[0]} cannot be read. Check its permissions.")
     with ws.writing(note.path):
         head = lookup.current(ws, note.path)
         if head.version != note.version:
@@ -102,7 +111,8 @@ def _naming_files(ws: Workspace, scope: Scope) -> list[Record]:
 
 
 def _current(known: Mapping[str, str | None], place: Place) -> dict[str, str]:
-    return {name: place.hash(name) or ABSENT for name in known}
+    """Without the files that cannot be read just now."""
+    return {name: found for name in known if (found := place.hash(name)) is not None}
 
 
 def _anchor(ws: Workspace, note: Record, place: Place, *, afresh: bool) -> dict[str, str]:
@@ -111,7 +121,7 @@ def _anchor(ws: Workspace, note: Record, place: Place, *, afresh: bool) -> dict[
     if project not in (None, place.project):
         return {}
     taken = _current({n: h for n, h in known.items() if afresh or h is None}, place)
-    is_ours = project or (any if afresh else all)(taken.values())
+    is_ours = project or (taken and (any if afresh else all)(taken.values()))
     if is_ours and known | taken != known:
         with ws.writing(note.path):
             head = ws.history.current(note.path)
@@ -136,9 +146,9 @@ def _rehash(
 
 
 def _annotate(
-    ws: Workspace, head: Change, place: Place, hashes: Mapping[str, str | None], time: int | None
+    ws: Workspace, head: Change, place: Place, hashes: Mapping[str, str | None], moment: int | None
 ) -> None:
     """Beside the bytes, which are the user's. It makes no version."""
     found = canonical({"project": place.project, "hashes": hashes})
     meta = {**head.content_meta, anchors.META: found, ANNOTATES: head.version_id}
-    ws.history.put(head.key, ws.history.read(head), ws.stamp(time=time), meta)
+    ws.history.put(head.key, ws.history.read(head), ws.stamp(time=moment), meta)

@@ -88,7 +88,7 @@ class Place:
             path = os.path.realpath(os.path.join(self.root, name))
             # A note may come from anyone, and a link may lead anywhere.
             if not path.startswith(self.root.rstrip(os.sep) + os.sep):
-                return None
+                return ABSENT
             return git.blob_id(path) if os.path.isfile(path) else ABSENT
         except OSError:
             return None

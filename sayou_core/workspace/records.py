@@ -9,13 +9,13 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
-from sayou_core.errors import ConflictError, InvalidInputError, StoreError
+from sayou_core.errors import ConflictError, InvalidInputError
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.system import projects
 from sayou_core.text import dates, frontmatter, paths, record, tokens
 from sayou_core.text.redact import MASK, scrub
-from sayou_core.workspace import arguments, finding, lookup, writing
+from sayou_core.workspace import anchoring, arguments, finding, lookup, writing
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
 from sayou_core.workspace.results import (
@@ -30,7 +30,7 @@ FOLDER = "records"
 MAX_CHARS = 20_000
 MASKED = f"what looked like a secret was saved as {MASK}"
 _PRIVATE = "what was inside <private> tags was left out"
-_INHERITED = ("aliases", "tags", "importance", "entity_type", "triggers", "project")
+_INHERITED = ("aliases", "tags", "importance", "entity_type", "triggers")
 
 Texts = Sequence[str] | str | None
 
@@ -78,6 +78,7 @@ def remember(
         **{key: before[key] for key in _INHERITED if key in before},
     }
     given = {
+        "project": before.get("project") if old and old.project == home else None,
         "aliases": _labels("aliases", aliases, warnings),
         "tags": _labels("tags", tags, warnings),
         "importance": None if importance is None else _importance(importance),
@@ -99,7 +100,7 @@ def remember(
             raise ConflictError(f"{supersedes} is superseded already. Correct {newer} instead.")
         writing.put(ws.history, path, data, ws.stamp())
     result = RememberResult(id=fields["id"], path=path, similar=[], masked=bool(warnings))
-    with suppress(StoreError):  # it is saved, and must not read as failed for want of a hint
+    with suppress(*anchoring.FAILURES):  # it is saved, and must not read as failed over a hint
         result["similar"] = [
             SimilarNote(id=note.ident, path=note.path, date=note.date, text=note.gist)
             for note in finding.similar(ws, path)

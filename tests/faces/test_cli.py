@@ -76,8 +76,8 @@ def test_version_and_completion(sayou):
 
 
 def test_init_adds_the_server_and_keeps_the_rest(sayou, tmp_path):
-    entry = {"command": sayou.program}
-    assert json.loads(sayou("init").stdout) == {"mcpServers": {"sayou": entry}}
+    entry = {"command": sayou.program, "env": {"SAYOU_HOME": sayou.env["SAYOU_HOME"]}}
+    assert sayou.json("init")["mcpServers"] == {"sayou": entry}
     config = tmp_path / ".claude.json"
     config.write_text('{"theme": "dark", "mcpServers": {"other": {}}}')
     for word in ("Registered", "Already"):

@@ -210,3 +210,30 @@ def test_a_server_follows_its_session_through_a_clear(new_session, home, monkeyp
     assert witness.of_server(str(home)).session == first.id
     first.end()
     assert witness.of_server(str(home))[1:] == ("agent", "claude", second.id)
+
+
+def test_a_hook_that_is_out_of_time_anchors_nothing_wrongly(ws, folder, here, cart, stale):
+    writing.write(ws, f"{folder}/a.md", NOTE)
+    anchoring.adopt(ws, Place.at(here().project, here().root, 0))
+    assert stale() == []  # which anchors it
+    cart.write_text("two\n")
+    assert stale() == ["cart.py"]
+
+
+def test_a_locked_store_does_not_cost_the_briefing_for_want_of_an_anchor(ws, folder, session):
+    writing.write(ws, f"{folder}/a.md", NOTE)
+    with ws.history.transaction():
+        assert FACT in session.start()
+
+
+def test_other_hosts_patches_and_outcomes(remember, session, session_notes, sayou):
+    remember()
+    assert session.send("SessionStart", ignores_context=True) == ""
+    assert session.send("UserPromptSubmit", prompt="Zebra prices?", ignores_context=True) == ""
+    assert sayou.json("why")["sessions"][0]["tokens"] == 0
+    patch = {"file_path": "a.py", "file_paths": ["a.py", "cart.py", 7]}
+    assert "Notes about cart.py:" in session.send("PostToolUse", tool_name="Edit", tool_input=patch)
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    session.send("PostToolUse", **call, tool_response={"outcome_unknown": True})
+    session.reply("Patched.")
+    assert "`a.py`\n- Changed `cart.py`\n- Ran `make`: outcome not shown" in session_notes()[0]

@@ -26,6 +26,7 @@ CASES = {
         "import os\nopen(os.path.abspath('vat.csv'))",
     ),
     "python-assert": ([sys.executable, "a.py"], "a.py", "assert 1 > 2", "assert [] or {}"),
+    "python-syntax": ([sys.executable, "a.py"], "a.py", "total = = 1", "import import"),
     "node-module": (["node", "a.js"], "a.js", "require('no-pad')", "require('no-trim')"),
     "node-type": (["node", "a.js"], "a.js", "let a; a.total", "let a; a.items"),
     "node-assert": (

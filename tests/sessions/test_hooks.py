@@ -184,9 +184,11 @@ def test_parallel_hooks_lose_nothing(new_session, session_notes):
     ("payload", "unwanted"),
     [
         ({"hook_event_name": "PostToolUse", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
+        ({"hook_event_name": "PostToolUse", "tool_name": "Read"}, "sqlite3 typing hashlib"),
+        ({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
         ({"hook_event_name": "UserPromptSubmit", "prompt": "Why Redis queues?"}, "hashlib"),
     ],
-    ids=["capture", "prompt"],
+    ids=["capture", "read", "failure", "prompt"],
 )
 def test_frequent_hooks_import_little_and_never_scan(session, sayou, home, payload, unwanted):
     sayou("file", "write", "redis.md", "---\ntype: decision\n---\nWe chose Redis for queues.")
@@ -200,7 +202,8 @@ def test_frequent_hooks_import_little_and_never_scan(session, sayou, home, paylo
         from sayou_core import hook
         hook.run()
         print(*sys.modules, *touched, file=sys.stderr)"""
-    payload |= {"session_id": session.id, "tool_input": {"command": "make"}}
+    payload |= {"session_id": session.id, "tool_input": {"command": "make", "file_path": "a.py"}}
+    payload |= {"error": "Exit code 1\nKeyError: 'shipping zone'"}
     done = subprocess.run(
         [sys.executable, "-I", "-c", script],
         input=json.dumps(payload),

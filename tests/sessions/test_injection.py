@@ -219,3 +219,8 @@ def test_chores_do_not_recall_old_chores(new_session):
     session = new_session(SAYOU_BRIEFING_TOKENS="0")
     chores = ("git push", "npm install", "run pytest", "start docker", "what was your reply?")
     assert [chore for chore in chores if session.prompt(chore)] == []
+
+
+def test_pasted_code_does_not_drown_the_question(three_notes, session):
+    code = [f"    def handle_{name}(self, invoice, ledger): pass" for name in "abcdefghijkl"]
+    assert REDIS in session.prompt("\n".join(["Redis queues", *code]))
