@@ -20,7 +20,6 @@ from sayou_core.workspace.place import ABSENT, GONE, Place
 from sayou_core.workspace.results import ConfirmResult, StaleNote, StaleResult, WriteResult
 
 FAILURES = (SayouError, sqlite3.Error, OSError)  # inside an operation, not yet a StoreError
-_ADOPTING = 1.0  # seconds
 
 
 @operation
@@ -47,10 +46,10 @@ def write(
 
 
 @operation
-def adopt(ws: Workspace, place: Place) -> None:
+def adopt(ws: Workspace, place: Place, seconds: float = 1) -> None:
     """Anchor the notes that got their `files:` by hand or by import, to the files as they are."""
     loose = Scope().where("n.id IN (SELECT note FROM cues WHERE is_loose)")
-    deadline = time.monotonic() + _ADOPTING
+    deadline = time.monotonic() + seconds
     with suppress(*FAILURES):  # nobody asked for this, and the next look tries again
         for note in _naming_files(ws, loose.visible_to(place.project)):
             if time.monotonic() < deadline:
@@ -60,7 +59,7 @@ def adopt(ws: Workspace, place: Place) -> None:
 @operation
 def stale(ws: Workspace, place: Place, *, sessions: bool = True) -> StaleResult:
     """The standing notes whose files have changed or gone: saved ones first, then the newest."""
-    adopt(ws, place)
+    adopt(ws, place, float("inf"))
     scope = Scope().standing().visible_to(place.project).where("? OR NOT n.is_session", sessions)
     anchored = scope.where("n.id IN (SELECT id FROM details WHERE anchors NOT NULL)")
     with ws.searching() as index:
