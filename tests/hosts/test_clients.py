@@ -71,6 +71,7 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     assert "warning: " not in codex.output and "Failed" not in codex.output
     (note,) = session_notes()
     check_note(note, home)
+    assert "tax.py" in note
     found = standing(sayou, "codex")
     assert found["state"] == "ready" and found["last_session"]
 

@@ -83,7 +83,7 @@ def test_hosts_that_run_claudes_hooks_are_remembered(host, session, ws, home, se
     assert host == "grok" or "seven spaces" in str(answers[0])
     (note,) = session_notes()
     assert all(part in note for part in (ASK, "cart.py", "pytest"))
-    assert host == "vscode" or "lost a cent" in note
+    assert ("outcome not shown" if host == "vscode" else "lost a cent") in note
     assert health.failures(str(home)) == {}
 
 
@@ -124,6 +124,12 @@ def test_an_answer_names_the_event_that_was_sent(host, sent, event):
     told = {"hookEventName": "PostToolUseFailure", "additionalContext": "The fix."}
     answer = dialects.outgoing(host, sent, {"hookSpecificOutput": told})
     assert answer == {"hookSpecificOutput": told | {"hookEventName": event}}
+
+
+def test_a_codex_command_without_a_transcript_is_not_taken_for_a_pass(repo):
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "a"}
+    (event,) = events("codex", repo, hook_event_name="PostToolUse", transcript_path=None, **call)
+    assert event["outcome"] == "unknown"
 
 
 def test_only_the_users_words_are_a_prompt(repo):
