@@ -88,9 +88,10 @@ def render(fields: Fields) -> str:
 def parse(text: str, name: str) -> Fields:
     """`name` is the file's path in its repository. Raises InvalidInputError if it is no record."""
     lines = split_lines(text)
-    if lines[:1] != ["---"] or "---" not in lines[1:]:
+    bare = [line.rstrip() for line in lines]
+    if bare[:1] != ["---"] or "---" not in bare[1:]:
         raise InvalidInputError("It has no header between --- lines, so it is not an AMP record.")
-    end = lines.index("---", 1)
+    end = bare.index("---", 1)
     pairs = (line.partition(":") for line in lines[1:end])
     fields = {key.strip(): _parsed(value.strip()) for key, colon, value in pairs if colon and key}
     fields["body"] = "\n".join(lines[end + 1 :]).strip()

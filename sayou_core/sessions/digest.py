@@ -186,7 +186,7 @@ def _step(digest: Digest, event: dict[str, Any]) -> str:
 
 
 def telling_words(text: str) -> set[str]:
-    return set(filter(vocabulary.is_telling, terms(text.replace("[private]", ""))))
+    return set(filter(vocabulary.is_telling, set(terms(text.replace("[private]", "")))))
 
 
 def prose(text: str, whole_up_to: int = 520) -> str:

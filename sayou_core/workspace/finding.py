@@ -12,9 +12,9 @@ from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog, pack
 from sayou_core.search import tags as tag_graph
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import Index
+from sayou_core.search.index import SLOT_BITS, Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
-from sayou_core.text import dates, frontmatter, paths, tokens
+from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
 from sayou_core.text.note import UNTRUSTED
 from sayou_core.workspace import anchoring, arguments
 from sayou_core.workspace.core import Workspace, operation
@@ -144,8 +144,14 @@ def similar(ws: Workspace, path: str) -> list[Record]:
     with ws.searching() as index:
         for record in catalog.records(index, Scope().where("n.path = ?", path)):
             ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
-            return [hit.record for hit in ranking.best(scope, 3) if ranking.coverage(hit) >= 0.4]
+            return [hit.record for hit in ranking.best(scope, 3) if _is_alike(ranking, hit)]
     return []
+
+
+def _is_alike(ranking: Ranking, hit: NoteHit) -> bool:
+    """Half of "We use NATS" is in "We use Redis", but not the half that says anything."""
+    shared = ranking.roots_in(hit.record.id << SLOT_BITS).union(*(p.roots for p in hit.passages))
+    return ranking.coverage(hit) >= (0.4 if any(map(vocabulary.is_telling, shared)) else 0.7)
 
 
 def _rank(

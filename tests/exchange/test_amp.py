@@ -72,7 +72,7 @@ def test_our_records_come_back_whole(ws, remember, repo, tmp_path):
 
 
 def test_talewells_records_come_back_whole(ws, tmp_path, home):
-    source = repository(tmp_path / "theirs", a=THEIRS)
+    source = repository(tmp_path / "theirs", a=THEIRS.replace("---\n", "--- \r\n", 2))
     assert [amp.import_repository(ws, source).added for _ in range(2)] == [1, 0]
     (hit, *_) = finding.recall(ws, "who owns billing", as_of="2025-04-01")["results"]
     clone = make_repo(tmp_path / "clone", "git@github.com:acme/shop.git")

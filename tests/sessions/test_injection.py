@@ -223,4 +223,4 @@ def test_chores_do_not_recall_old_chores(new_session):
 
 def test_pasted_code_does_not_drown_the_question(three_notes, session):
     code = [f"    def handle_{name}(self, invoice, ledger): pass" for name in "abcdefghijkl"]
-    assert REDIS in session.prompt("\n".join(["Redis queues", *code]))
+    assert REDIS in session.prompt("\n".join(["Why Redis?", *code]))

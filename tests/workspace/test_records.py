@@ -87,7 +87,7 @@ async def test_secrets_are_masked_and_the_caller_is_told(memory, home):
 
 async def test_near_duplicates_are_named_and_both_kept(memory):
     first = await memory.remember("We use Redis for the job queue")
-    assert (await memory.remember("Invoices are rendered by Typst"))["similar"] == []
+    assert (await memory.remember("We use Typst"))["similar"] == []
     second = await memory.remember("We do not use Redis for the job queue")
     assert [note["id"] for note in second["similar"]] == [first["id"]]
     assert len((await memory.recall("Redis queue"))["results"]) == 2
