@@ -19,7 +19,7 @@ from sayou_core.text.frontmatter import as_list
 from sayou_core.workspace import anchoring, forgetting, records
 from sayou_core.workspace.core import Workspace
 from sayou_core.workspace.place import CHANGED, GONE, Place, describe
-from sayou_core.workspace.results import ForgetResult
+from sayou_core.workspace.record_results import ForgetResult
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
 _name = click.argument("name", metavar="ID")

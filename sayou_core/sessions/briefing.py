@@ -18,7 +18,7 @@ from sayou_core.text.decode import split_lines
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
-from sayou_core.workspace.results import ToldItem
+from sayou_core.workspace.record_results import ToldItem
 
 _SESSIONS = 3
 _CANDIDATES = 60

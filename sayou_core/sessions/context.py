@@ -18,7 +18,7 @@ from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
 
 if TYPE_CHECKING:
-    from sayou_core.workspace.results import ToldItem
+    from sayou_core.workspace.record_results import ToldItem
 
 # Claude Code replaces more than 10,000 UTF-16 units with a file's path.
 HOST_LIMIT_TOKENS = 2450

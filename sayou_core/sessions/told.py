@@ -11,7 +11,7 @@ from sayou_core.system import disk
 from sayou_core.text import dates, tokens
 
 if TYPE_CHECKING:
-    from sayou_core.workspace.results import Telling, ToldItem
+    from sayou_core.workspace.record_results import Telling, ToldItem
 
 _FILE = "told.jsonl"
 _MAX_BYTES = 512 * 1024  # past which the texts are left out

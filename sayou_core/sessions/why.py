@@ -9,7 +9,7 @@ from sayou_core.sessions.context import Context
 from sayou_core.text import dates
 from sayou_core.workspace import arguments, finding
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.results import ToldSession, WhyResult
+from sayou_core.workspace.record_results import ToldSession, WhyResult
 
 
 @operation

@@ -17,7 +17,8 @@ from sayou_core.text import edits, record
 from sayou_core.workspace import lookup, writing
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import ABSENT, GONE, Place
-from sayou_core.workspace.results import ConfirmResult, StaleNote, StaleResult, WriteResult
+from sayou_core.workspace.record_results import ConfirmResult, StaleNote, StaleResult
+from sayou_core.workspace.results import WriteResult
 
 FAILURES = (SayouError, sqlite3.Error, OSError)  # inside an operation, not yet a StoreError
 

@@ -12,7 +12,7 @@ from sayou_core.search.index import Index
 from sayou_core.text import paths
 from sayou_core.workspace import arguments, finding, lookup
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.results import ForgetResult, ForgottenNote
+from sayou_core.workspace.record_results import ForgetResult, ForgottenNote
 
 
 @operation

@@ -16,15 +16,14 @@ from sayou_core.text import paths
 from sayou_core.text.links import REFERENCE, TYPES
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.record_results import LinkedNote, NeighboursResult
 from sayou_core.workspace.results import (
     AddLinkResult,
     Connections,
     Edge,
     GraphResult,
     Link,
-    LinkedNote,
     LinksResult,
-    NeighboursResult,
     RemoveLinkResult,
     TraverseResult,
 )

@@ -18,7 +18,7 @@ from sayou_core.text.redact import MASK, scrub
 from sayou_core.workspace import anchoring, arguments, finding, lookup, writing
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
-from sayou_core.workspace.results import (
+from sayou_core.workspace.record_results import (
     IndexEntry,
     IndexResult,
     Provenance,
