@@ -8,7 +8,10 @@ SayouError
 ├── ConflictError
 ├── ProviderError
 └── StoreError
+    └── RemoteError
 """
+
+from __future__ import annotations
 
 
 class SayouError(Exception):
@@ -41,3 +44,11 @@ class ProviderError(SayouError):
 
 class StoreError(SayouError):
     """The store is locked, full, damaged or of a newer format."""
+
+
+class RemoteError(StoreError):
+    """The remote cannot be reached, or refuses. `retry_after` is set if waiting may help."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

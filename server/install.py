@@ -84,14 +84,8 @@ class _Job:
     def _build(self, python: str, uv: str | None) -> None:
         layout = self._layout
         shutil.rmtree(layout.venv, ignore_errors=True)
-        locked = [
-            "--require-hashes",
-            "--no-deps",
-            "--only-binary",
-            ":all:",
-            "--requirement",
-            layout.lock,
-        ]
+        locked = ["--require-hashes", "--no-deps", "--only-binary", ":all:"]
+        locked += [word for lock in layout.locks for word in ("--requirement", lock)]
         if uv:
             self._step(uv, "venv", "--no-project", "--python", python, layout.venv)
             self._step(

@@ -33,12 +33,12 @@ _PROBE = (
 class Layout:
     def __init__(self, data: str) -> None:
         self.data = data or os.path.join(home.locate(), "plugin")
-        wants_models = any(map(extras.has_provider, ("embedding", "metadata")))
-        self.lock = os.path.join(ROOT, "server", f"requirements{'-embeddings' * wants_models}.lock")
+        names = [""] + ["-embeddings"] * any(map(extras.has_provider, ("embedding", "metadata")))
+        names += ["-remotes"] * extras.has_remote_storage()
+        self.locks = [os.path.join(ROOT, "server", f"requirements{name}.lock") for name in names]
         self.venvs = self.path("venvs")
-        self.venv = os.path.join(
-            self.venvs, hashlib.sha256(disk.read(self.lock) or b"").hexdigest()[:12]
-        )
+        pins = b"".join(disk.read(lock) or b"" for lock in self.locks)
+        self.venv = os.path.join(self.venvs, hashlib.sha256(pins).hexdigest()[:12])
         program = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
         self.python = os.path.join(self.venv, program)
         self.marker = os.path.join(self.venv, "ready")

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
@@ -39,6 +39,25 @@ class TextCommand(click.Command):
             if isinstance(value, str):
                 context.params[name] = value.removeprefix(self._SHIELD)
         return rest
+
+
+class DefaultGroup(click.Group):
+    """A command that also has subcommands. It runs only if none of them is named."""
+
+    def invoke(self, context: click.Context) -> Any:
+        work = self.callback
+
+        def alone(**options: Any) -> None:
+            if context.invoked_subcommand is None and work:
+                work(**options)
+            elif any(options.values()):
+                raise click.UsageError(f"Put the options after `{context.invoked_subcommand}`.")
+
+        self.callback = alone
+        try:
+            return super().invoke(context)
+        finally:
+            self.callback = work
 
 
 def workspace_options(*slug_flags: str) -> Callable[[Command], Command]:
@@ -78,6 +97,28 @@ def progress_bar(label: str) -> Iterator[Progress | None]:
     with progress.Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def serve(app: Any, host: str, port: int, announce: Callable[[str], str]) -> None:
+    """Run an ASGI application. Its address is announced once connections are accepted."""
+    import socket
+
+    import uvicorn
+
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+    # Handed on to each connection. Without it a small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    name = f"[{host}]" if ":" in host else host
+    click.echo(announce(f"http://{name}:{listener.getsockname()[1]}"))
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
+    with listener, suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
 
 
 def own_path() -> str:
@@ -124,6 +165,10 @@ def show_text(text: str) -> None:
 
 def show_line(text: str) -> None:
     show_text(text + "\n")
+
+
+def show_fields(fields: Iterable[tuple[str, str]]) -> None:
+    show_line("\n".join(f"{label + ':':<11}{text}" for label, text in fields))
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

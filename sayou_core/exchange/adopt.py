@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from sayou_core.errors import InvalidInputError
+from sayou_core.sync import ties
 from sayou_core.system import disk
 from sayou_core.system.settings import Settings
 from sayou_core.workspace.core import Workspace
@@ -12,7 +14,8 @@ from sayou_core.workspace.core import Workspace
 
 def workspace(settings: Settings, source: str | None, storage: str | None = None) -> Workspace:
     """The workspace as the faces open it."""
-    return Workspace(settings, source=source, before_opening=lambda: once(settings, storage))
+    adopting = partial(once, settings, storage)
+    return Workspace(settings, source=source, before_opening=adopting, tie=ties.of(settings))
 
 
 def once(settings: Settings, storage: str | None = None) -> None:

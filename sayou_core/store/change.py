@@ -12,6 +12,7 @@ KV = "kv"
 LINK = "link"
 TAG = "tag"
 PURGE = "purge"
+MERGE = "merge"  # the `source` of a change that only reconciles others
 ANNOTATES = "annotates"  # in `meta`: the version that this only adds generated fields to
 IMPORT = "import"  # in `meta`: the record of another program that a change came from
 
@@ -49,6 +50,10 @@ class Change(NamedTuple):
     def computed_id(self) -> str:
         """The hash of every field that is the same in all copies."""
         return digest(canonical(self[2:10]).encode())
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(self.time, self.author, self.source)
 
     @property
     def version_id(self) -> str:

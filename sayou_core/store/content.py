@@ -57,6 +57,9 @@ class Content:
             )
         return data
 
+    def has(self, key: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM content WHERE hash = ?", (key,)).fetchone())
+
     def size(self, key: str) -> int:
         row = self._db.execute("SELECT size FROM content WHERE hash = ?", (key,)).fetchone()
         return int(row[0]) if row else 0

@@ -34,10 +34,10 @@ def encode(base: bytes, target: bytes) -> bytes:
     return bytes(out)
 
 
-def apply(base: bytes, delta: bytes) -> bytes:
-    """Damage gives wrong bytes, not an error: the caller checks the hash."""
+def apply(base: bytes, delta: bytes, limit: float = float("inf")) -> bytes:
+    """Damage, or passing `limit`, gives wrong bytes, not an error: the caller checks the hash."""
     parts, position = [], 0
-    while position + _OPERATION.size <= len(delta):
+    while position + _OPERATION.size <= len(delta) and limit >= 0:
         kind, offset, length = _OPERATION.unpack_from(delta, position)
         position += _OPERATION.size
         if kind == b"C":
@@ -45,4 +45,5 @@ def apply(base: bytes, delta: bytes) -> bytes:
         else:
             parts.append(delta[position : position + length])
             position += length
+        limit -= len(parts[-1])
     return b"".join(parts)

@@ -53,6 +53,13 @@ class History:
     def select(self, sql: str, *parameters: Any) -> list[Change]:
         return [Change.from_row(row) for row in self.db.execute(sql, parameters)]
 
+    def get(self, change_id: str) -> Change | None:
+        found = self.select("SELECT * FROM changes WHERE id = ?", change_id)
+        return found[0] if found else None
+
+    def of_key(self, key: str, kind: str = FILE) -> list[Change]:
+        return self.select("SELECT * FROM changes WHERE kind=? AND key=? ORDER BY seq", kind, key)
+
     def head(self, key: str, kind: str = FILE) -> Change | None:
         """The newest change of `key`, which may be its deletion."""
         found = self.select(f"{_HEADS} WHERE h.kind = ? AND h.key = ?", kind, key)
@@ -95,11 +102,10 @@ class History:
         """
         found, waiting = {head.id: head}, list(head.parents)
         while waiting:
-            if (parent := waiting.pop()) not in found:
-                for change in self.select("SELECT * FROM changes WHERE id = ?", parent):
-                    if past_departures or "moved_to" not in change.meta:
-                        found[parent] = change
-                        waiting += change.parents
+            change = None if (parent := waiting.pop()) in found else self.get(parent)
+            if change and (past_departures or "moved_to" not in change.meta):
+                found[parent] = change
+                waiting += change.parents
         return sorted(found.values(), key=lambda change: -change.seq)
 
     def moved_away(self) -> list[Change]:
@@ -133,17 +139,24 @@ class History:
 
     def content_key(self, change: Change) -> str:
         """The hash of what `change` shows: its content, or what a purge put in its place."""
-        return self._replacement(change.content or "")
+        return self.replacement(change.content or "")
 
     def scrubbed(self, data: bytes) -> bytes:
         """`data`, or what a purge put in its place."""
         key = digest(data)
-        return data if (clean := self._replacement(key)) == key else self.content.get(clean)
+        return data if (clean := self.replacement(key)) == key else self.content.get(clean)
 
-    def _replacement(self, key: str) -> str:
-        while (purge := self.head(key, PURGE)) and purge.content:
-            key = purge.content
+    def replacement(self, key: str) -> str:
+        """If two copies purged one content, every copy follows the purge with the lower id."""
+        query = "SELECT content FROM changes WHERE kind = ? AND key = ? ORDER BY id LIMIT 1"
+        while (row := self.db.execute(query, (PURGE, key)).fetchone()) and row[0]:
+            key = row[0]
         return key
+
+    def is_purged(self, key: str | None) -> bool:
+        """`key` is the id of a change, or the hash of a content."""
+        query = "SELECT 1 FROM heads WHERE kind = ? AND key = ?"
+        return bool(key and self.db.execute(query, (PURGE, key)).fetchone())
 
     def read(self, change: Change) -> bytes:
         with self.snapshot():
@@ -189,19 +202,34 @@ class History:
         inherited = max((parent.version for parent in parents), default=0)
         version = max(inherited + draft.is_version, version)
         change = draft._replace(id=draft.computed_id(), version=version)
-        if kind != PURGE and (self.head(change.id, PURGE) or self.head(content or "", PURGE)):
+        if kind != PURGE and (self.is_purged(change.id) or self.is_purged(content)):
             raise InvalidInputError("Exactly this was purged, and is refused. Change it first.")
-        row = (change.id, kind, key, content, canonical(ids), *stamp, canonical(meta), version)
-        cursor = self.db.execute("INSERT INTO changes VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", row)
-        self.db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (kind, key, cursor.lastrowid))
-        if kind == FILE:
-            self.unmirror(key)
-        return change._replace(seq=cursor.lastrowid or 0)
+        return self._insert(change)
+
+    def admit(self, change: Change) -> Change:
+        """Record a change that another copy made, or would make. It is numbered as it arrives."""
+        before = [self.head(change.key, change.kind), *map(self.get, change.parents)]
+        inherited = max((other.version for other in before if other), default=0)
+        return self._insert(change._replace(version=inherited + change.is_version))
+
+    def _insert(self, change: Change) -> Change:
+        row = (*change[1:5], canonical(change.parents), *change.stamp, canonical(change.meta))
+        seq = self.db.execute(
+            "INSERT INTO changes VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", (*row, change.version)
+        ).lastrowid
+        self.db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (change.kind, change.key, seq))
+        if change.kind == FILE:
+            self.unmirror(change.key)
+        return change._replace(seq=seq or 0)
 
     def erase(self, changes: Iterable[Change]) -> None:
         """For a purge only. A key that loses its head falls back to its newest other change."""
         for change in changes:
             self.db.execute("DELETE FROM changes WHERE seq = ?", (change.seq,))
+            self.db.execute(
+                "DELETE FROM outbox WHERE remote IN (SELECT id FROM remotes) AND seq = ?",
+                (change.seq,),
+            )
             self.reset_head(change.kind, change.key)
 
     def reset_head(self, kind: str, key: str) -> None:

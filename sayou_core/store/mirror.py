@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.store import names
-from sayou_core.store.change import PURGE, Change, Stamp
+from sayou_core.store.change import Change, Stamp
 from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder, OnDisk, signature
 from sayou_core.store.history import History
@@ -157,7 +157,7 @@ class Mirror:
             self._done(path)
         elif head and not entry and self._is_waiting(path) and self._is_cut_off(found, head):
             return
-        elif not entry or entry.hash != key or self._history.head(key, PURGE):
+        elif not entry or entry.hash != key:
             data, stamp = self._history.scrubbed(found.data), self._stamp(path, found)
             if not head or head.content != digest(data):
                 self._history.put(path, data, stamp, head.content_meta if head else {})

@@ -10,7 +10,7 @@ from sayou_core.store import names
 from sayou_core.store.change import FILE, IMPORT, LINK, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import digest
 from sayou_core.store.history import History
-from sayou_core.text.decode import encoding_of
+from sayou_core.text.decode import decode, encoding_of
 
 MARK = "[purged]"
 _WORDS = ("moved_from", "moved_to", "copied_from", "generated")  # the user's, among `meta`
@@ -33,9 +33,10 @@ def plan_path(history: History, head: Change) -> Plan:
     changes = history.ancestry(head, past_departures=False)
     ids = {change.id for change in changes}
     for path in {change.key for change in changes}:
-        for change in history.select("SELECT * FROM changes WHERE kind=? AND key=?", FILE, path):
+        for change in history.of_key(path):
             if "moved_to" in change.meta and ids.issuperset(change.parents):
                 changes.append(change)  # the deletion that a move left behind
+                ids.add(change.id)
     for link in history.select("SELECT * FROM changes WHERE kind = ?", LINK):
         if head.key in (history.follow(end, link.seq) for end in json.loads(link.key)[:2]):
             changes.append(link)
@@ -43,7 +44,7 @@ def plan_path(history: History, head: Change) -> Plan:
 
 
 def plan_text(history: History, text: str) -> Plan:
-    if len(text.strip()) < 4 or text in MARK:
+    if _is_too_short(text):
         raise InvalidInputError(f"{text!r} is too short to purge safely. Give more of the text.")
     contents = {key for key, data in history.content.intact() if scrub(data, text) != data}
     everything = history.select("SELECT * FROM changes WHERE kind != ? ORDER BY seq", PURGE)
@@ -57,6 +58,27 @@ def plan_text(history: History, text: str) -> Plan:
             replayed[change.id] = change
     affected = [c for c in everything if c.id in replayed or history.content_key(c) in contents]
     return Plan(text, contents, list(replayed.values()), affected)
+
+
+def plan_within(history: History, text: str, changes: list[Change]) -> Plan:
+    """Only the content of `changes`."""
+    affected = [c for c in changes if c.content and scrub(data := history.read(c), text) != data]
+    return Plan(text, set(map(history.content_key, affected)), [], affected)
+
+
+def scrubbed_text(before: bytes, after: bytes) -> str | None:
+    """The text whose purge turned `before` into `after`. A purge itself never names it."""
+    old, new = decode(before), decode(after)
+    if (count := new.count(MARK) - old.count(MARK)) <= 0:
+        return None
+    same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
+    start = new.rfind(MARK, 0, same + len(MARK))
+    text = old[start : start + (len(old) - len(new)) // count + len(MARK)]
+    return None if _is_too_short(text) or scrub(before, text) != after else text
+
+
+def _is_too_short(text: str) -> bool:
+    return len(text.strip()) < 4 or text in MARK
 
 
 def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
@@ -79,9 +101,26 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
         ):  # so that importing again does not bring it back
             meta[IMPORT] = digest(change.meta[IMPORT].encode())
         history.append(PURGE, change.id, None, [], stamp, meta)
-    remaining = history.select("SELECT * FROM changes WHERE content NOT NULL AND kind != ?", PURGE)
-    used = {history.content_key(change) for change in remaining}
-    history.content.erase(set(history.content.hashes()) - used)
+    # What once replaced a purged content is on other copies under no change's name.
+    for key in sorted(_shown(history, "kind = ?") - _shown(history, "kind != ?")):
+        if key != digest(MARK.encode()):
+            mark = history.content.put(MARK.encode())
+            history.append(PURGE, key, mark, [], stamp, {"of": "content"})
+    erase_unused(history)
+
+
+def erase_unused(history: History) -> bool:
+    """Whether there was any content that no change shows."""
+    waiting = history.db.execute("SELECT content FROM inbox WHERE content NOT NULL").fetchall()
+    used = _shown(history, "kind = ?") | _shown(history, "kind != ?")
+    used.update(history.replacement(key) for (key,) in waiting)
+    history.content.erase(unused := set(history.content.hashes()) - used)
+    return bool(unused)
+
+
+def _shown(history: History, condition: str) -> set[str]:
+    query = f"SELECT DISTINCT content FROM changes WHERE content NOT NULL AND {condition}"
+    return {history.replacement(key) for (key,) in history.db.execute(query, (PURGE,)).fetchall()}
 
 
 def compact(history: History) -> None:
@@ -127,8 +166,7 @@ def _replay(history: History, text: str, changes: list[Change]) -> None:
             is_taken = key != change.key and history.head(key, change.kind)
             keys[change.key] = names.distinct(key, change.id) if is_taken else key
         parents = [copies[parent] for parent in change.parents if parent in copies]
-        for parent in change.parents:
-            parents += history.select("SELECT * FROM changes WHERE id = ?", parent)
+        parents += filter(None, map(history.get, change.parents))
         stamp = Stamp(change.time, clean(change.author), change.source and clean(change.source))
         meta = {name: clean(v) if name in _WORDS else v for name, v in change.meta.items()}
         content = change.content and history.content_key(change)

@@ -44,7 +44,33 @@ CREATE TABLE mirror (
     signature TEXT NOT NULL
 );
 CREATE INDEX mirror_by_folded ON mirror (folded);
-CREATE TABLE unmirrored (path TEXT PRIMARY KEY) WITHOUT ROWID
+CREATE TABLE unmirrored (path TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE INDEX merges ON changes (seq) WHERE source = 'merge';
+CREATE TABLE absent (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE remotes (
+    id       INTEGER PRIMARY KEY,
+    url      TEXT NOT NULL UNIQUE,
+    cursor   TEXT NOT NULL DEFAULT '',
+    queued   INTEGER NOT NULL DEFAULT 0,
+    policy   TEXT NOT NULL DEFAULT '',
+    shared   INTEGER NOT NULL DEFAULT 0,
+    synced   INTEGER,
+    problems TEXT NOT NULL DEFAULT '[]'
+);
+CREATE TABLE outbox (
+    remote   INTEGER NOT NULL,
+    seq      INTEGER NOT NULL,
+    withheld INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (remote, seq)
+) WITHOUT ROWID;
+CREATE INDEX outbox_due ON outbox (remote, seq) WHERE NOT withheld;
+CREATE TABLE inbox (
+    remote  INTEGER NOT NULL,
+    id      TEXT NOT NULL,
+    content TEXT,
+    record  TEXT NOT NULL,
+    PRIMARY KEY (remote, id)
+)
 """
 
 MIGRATIONS = (_M001_INITIAL,)

@@ -27,3 +27,12 @@ def locate() -> str:
 
 def state(home: str, *names: str) -> str:
     return os.path.join(home, "state", *names)
+
+
+def without_secrets(database_url: str) -> str:
+    """Enough of the URL to tell which store is meant, and no password."""
+    scheme, _, rest = database_url.partition("://")
+    if not rest or scheme.startswith("sqlite"):
+        return database_url
+    family = "postgresql" if scheme.startswith("postgres") else "mysql"
+    return f"{family}://{rest.rpartition('@')[2].partition('?')[0]}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,16 +20,23 @@ VARIABLES = {
     "prompt_tokens": "SAYOU_PROMPT_TOKENS",
     "auto_metadata_enabled": "SAYOU_AUTO_METADATA_ENABLED",
 } | {
-    f"{kind}_{part}": f"SAYOU_{kind}_{part}".upper()
-    for kind in ("embedding", "metadata")
-    for part in ("provider", "model", "api_key", "base_url")
+    f"{group}_{part}": f"SAYOU_{group}_{part}".upper()
+    for group, parts in (
+        ("embedding", "provider model api_key base_url"),
+        ("metadata", "provider model api_key base_url"),
+        ("sync", "url exclude sessions auto"),
+        ("database", "pool_size max_overflow echo"),
+        ("s3", "bucket_name region endpoint_url access_key_id secret_access_key"),
+    )
+    for part in parts.split()
 }
 _PROVIDERS = {"embedding_provider": ("local", "openai"), "metadata_provider": ("openai",)}
 _SWITCH = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(
     ("false", "0", "no", "off"), False
 )
+_SWITCHES = ("auto_metadata_enabled", "sync_sessions", "sync_auto", "database_echo")
+_DATABASES = r"(sqlite|mysql|mariadb|postgres|postgresql)(\+\w+)?://"
 THROWAWAY = ":memory:"
-NO_REMOTES = "This release keeps notes on this machine only; remove the setting to use it."
 _ORIGINAL_HOME = "~/.sayou"
 
 
@@ -49,6 +57,18 @@ class Settings(NamedTuple):
     metadata_api_key: str = ""
     metadata_base_url: str = ""
     auto_metadata_enabled: bool = False
+    sync_url: str = ""
+    sync_exclude: tuple[str, ...] = ()
+    sync_sessions: bool | None = None  # None: unless the remote has other members
+    sync_auto: bool = True
+    database_pool_size: int = 5
+    database_max_overflow: int = 10
+    database_echo: bool = False
+    s3_bucket_name: str = ""
+    s3_region: str = "us-east-2"
+    s3_endpoint_url: str = ""
+    s3_access_key_id: str = ""
+    s3_secret_access_key: str = ""
     warnings: tuple[str, ...] = ()
 
     @property
@@ -56,9 +76,20 @@ class Settings(NamedTuple):
         return os.path.join(self.home, "config.yaml")
 
     @property
+    def has_s3(self) -> bool:
+        return bool(self.s3_access_key_id and self.s3_secret_access_key)
+
+    @property
+    def team_database(self) -> str | None:
+        """The address of a database server, without the password, if `database_url` is one."""
+        if not self.database_url or self.database_url.startswith("sqlite"):
+            return None
+        return home.without_secrets(self.database_url)
+
+    @property
     def private_database(self) -> str | None:
         """The file that `database_url` names, or THROWAWAY. None for the usual store."""
-        if not self.database_url:
+        if not self.database_url.startswith("sqlite"):
             return None
         path = self.database_url.partition("://")[2].removeprefix("/").partition("?")[0]
         if path in ("", THROWAWAY):
@@ -68,7 +99,9 @@ class Settings(NamedTuple):
 
     @property
     def store_home(self) -> str:
-        """The folder that holds workspaces/."""
+        """The folder that holds workspaces/. A team's are apart, so none of one's own get in."""
+        if team := self.team_database:
+            return os.path.join(self.home, "teams", re.sub(r"[^\w.]+", "-", team)[:200])
         return f"{self.private_database}.sayou" if self.private_database else self.home
 
     @property
@@ -76,7 +109,8 @@ class Settings(NamedTuple):
         """Where sayou 0.2.2 would have kept its notes, given these settings."""
         if self.private_database:
             return None if self.private_database == THROWAWAY else self.private_database
-        return None if os.environ.get("SAYOU_HOME") else _original("sayou.db")
+        is_elsewhere = os.environ.get("SAYOU_HOME") or self.team_database
+        return None if is_elsewhere else _original("sayou.db")
 
     @property
     def adoption_marker(self) -> str:
@@ -98,10 +132,7 @@ def load(**given: str | None) -> Settings:
     """The settings in force. An argument stands in for its variable, unless it is None."""
     defaults = Settings(home.locate())
     path = defaults.inherited_config or defaults.config_path
-    config = {
-        key.strip().lower().replace("-", "_").replace(" ", "_"): value
-        for key, value in _read(path, defaults.home).items()
-    }
+    config = _flattened(_read(path, defaults.home))
     chosen: dict[str, Any] = {}
     for name, variable in VARIABLES.items():
         if given.get(name):
@@ -110,8 +141,6 @@ def load(**given: str | None) -> Settings:
             chosen[name] = _checked(name, os.environ[variable], variable)
         elif config.get(name) is not None:
             chosen[name] = _checked(name, config[name], f"{name} in {path}")
-    if all(os.environ.get(f"SAYOU_S3_{name}") for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY")):
-        raise InvalidInputError(f"SAYOU_S3_ACCESS_KEY_ID asks for S3. {NO_REMOTES}")
     unknown = [key for key in config if key not in VARIABLES]
     warnings = tuple(
         f"{path}: {key} is not a setting. Check its spelling against docs/settings.md."
@@ -120,28 +149,41 @@ def load(**given: str | None) -> Settings:
     return defaults._replace(warnings=warnings, **chosen)
 
 
-def _checked(name: str, value: object, origin: str) -> str | int:
+def _flattened(config: dict[str, Any], group: str = "") -> dict[str, Any]:
+    """`sync.exclude` may be written so, as `sync_exclude`, or as `exclude` under `sync`."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        name = group + re.sub(r"[-. ]", "_", key.strip().lower())
+        is_group = isinstance(value, dict) and name not in VARIABLES
+        flat |= _flattened(value, f"{name}_") if is_group else {name: value}
+    return flat
+
+
+def _checked(name: str, value: object, origin: str) -> object:
     text = str(value).strip()
-    if name.endswith("_tokens"):
+    if name.endswith(("_tokens", "_pool_size", "_max_overflow")):
         if not text.isdecimal():
             raise InvalidInputError(f"{origin} is {value!r}. Set it to a whole number, 0 for off.")
         return int(text)
+    if name == "sync_exclude":
+        globs = value if isinstance(value, list) else text.replace("\n", ",").split(",")
+        if isinstance(value, dict) or any(isinstance(glob, (list, dict)) for glob in globs):
+            raise InvalidInputError(f"{origin} is {value!r}. Set it to a list of globs.")
+        return tuple(filter(None, (str(glob).strip() for glob in globs if glob is not None)))
     if name in _PROVIDERS:
         if text.lower() not in ("", *_PROVIDERS[name]):
             raise InvalidInputError(
                 f"{origin} is {value!r}. Set it to {' or '.join(_PROVIDERS[name])}."
             )
         return text.lower()
-    if name == "auto_metadata_enabled":
+    if name in _SWITCHES:
         if text.lower() not in _SWITCH:
             raise InvalidInputError(f"{origin} is {value!r}. Set it to true or false.")
         return _SWITCH[text.lower()]
-    if name.endswith(("_api_key", "_base_url")):
-        return text
-    if name == "database_url":
-        if not text.startswith(("sqlite://", "sqlite+aiosqlite://")):
-            # Not quoted, since it may hold a password.
-            raise InvalidInputError(f"{origin} is not a sqlite:// URL. {NO_REMOTES}")
+    if name == "database_url" and not re.match(_DATABASES, text):
+        # Not quoted, since it may hold a password.
+        raise InvalidInputError(f"{origin} is not a sqlite://, mysql:// or postgresql:// URL.")
+    if name.endswith(("_key", "_url")):
         return text
     if not text or isinstance(value, (list, dict)) or not text.isprintable():
         raise InvalidInputError(f"{origin} is {value!r}. Set it to a name.")

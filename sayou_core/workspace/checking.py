@@ -72,6 +72,7 @@ def _changes(ws: Workspace) -> Iterator[Finding]:
     history = ws.history
     changes = history.select("SELECT * FROM changes ORDER BY seq")
     known = {change.id for change in changes} | {c.key for c in changes if c.kind == PURGE}
+    known.update(parent for (parent,) in history.db.execute("SELECT id FROM absent"))
     for change in changes:
         if change.computed_id() != change.id:
             yield f"Change {change.id[:12]} of {change.key} does not match its id.", None

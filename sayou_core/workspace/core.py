@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
@@ -17,6 +17,7 @@ from sayou_core.store import database, names, schema
 from sayou_core.store.change import Stamp
 from sayou_core.store.history import History
 from sayou_core.store.mirror import Mirror
+from sayou_core.system import disk
 from sayou_core.system.settings import THROWAWAY, Settings
 from sayou_core.text import dates
 from sayou_core.text.decode import well_formed
@@ -27,8 +28,25 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+CONNECTION = "remote.json"
 SCAN_INTERVAL = 2.0
 FOREVER = float("inf")
+
+
+class Tie:
+    """What a remote adds to each operation. This one is for a workspace that has none."""
+
+    def before(self, ws: Workspace) -> None:
+        pass
+
+    def transaction(self, ws: Workspace) -> AbstractContextManager[None]:
+        return ws.history.transaction()
+
+    def after(self, ws: Workspace) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
 
 
 class Workspace:
@@ -51,13 +69,14 @@ class Workspace:
         catch_up_time: float = FOREVER,
         scans: bool = True,
         before_opening: Callable[[], None] | None = None,
+        tie: Tie | None = None,
     ) -> None:
         self._before_opening = before_opening
+        self._tie = tie or Tie()
         self.settings = settings
         self._is_throwaway = settings.private_database == THROWAWAY
-        root = _scratch_folder(self) if self._is_throwaway else settings.store_home
-        parts = map(names.portable_part, (settings.org_id, settings.workspace))
-        self.folder = os.path.join(root, "workspaces", *parts)
+        self.folder = folder_of(settings, _scratch_folder(self) if self._is_throwaway else None)
+        self.author = settings.user_id
         self.files_dir = os.path.join(self.folder, "files")
         self.vectors_path = os.path.join(self.folder, "vectors.db")
         self.vectors: VectorStore | None = None
@@ -81,6 +100,7 @@ class Workspace:
             if self._is_open:
                 self.index_file.close()
                 self.history.close()
+            self._tie.close()
             if self._is_throwaway:
                 import shutil
 
@@ -89,7 +109,7 @@ class Workspace:
 
     def stamp(self, source: str | None = None, time: int | None = None) -> Stamp:
         source = source or self._source
-        return Stamp(time or dates.now(), self.settings.user_id, source and well_formed(source))
+        return Stamp(time or dates.now(), self.author, source and well_formed(source))
 
     @contextmanager
     def writing(self, *paths: str) -> Iterator[None]:
@@ -97,8 +117,11 @@ class Workspace:
         self.mirror.restore_if_emptied()
         for path in paths:
             self.mirror.notice(path)
-        with self.history.transaction():
+        with self._tie.transaction(self):
             yield
+        self.catch_up()
+
+    def catch_up(self) -> None:
         # The write is durable now. If these fail they catch up later, and it must not read as lost.
         with suppress(sqlite3.Error, OSError):
             self.mirror.flush(self._deadline())
@@ -117,21 +140,26 @@ class Workspace:
         with database.transaction(index.db, "DEFERRED"):
             yield index
 
-    def run(self, work: Callable[[], T]) -> T:
+    def run(self, work: Callable[[], T], *, tied: bool = True) -> T:
+        """Without `tied`, on this copy alone, whether or not its remote can be reached."""
         with self._lock:
             if self._depth:
                 return work()
             self._depth += 1
             try:
                 self._prepare()
+                tie = self._tie if tied else Tie()
+                tie.before(self)
                 try:
-                    return work()
+                    result = work()
                 except sqlite3.DatabaseError as error:
                     if not database.is_damage(error):
                         raise
                     # If it was the index, this mends it. If it was the history, it fails again.
                     self.index_file.discard()
-                    return work()
+                    result = work()
+                tie.after(self)
+                return result
             except (sqlite3.Error, OSError) as error:
                 raise StoreError(database.explain(error, self.folder)) from error
             finally:
@@ -151,8 +179,11 @@ class Workspace:
                 history_path
             ):
                 raise StoreError(database.damaged(history_path, "it is empty"))
+            if self.settings.user_id == Settings._field_defaults["user_id"]:
+                saved = disk.read_state(os.path.join(self.folder, CONNECTION))
+                self.author = saved.get("user") or self.settings.user_id  # as the drive knows them
             self.history = History(history_path, self._patience)
-            self.mirror = Mirror(self.files_dir, self.history, self.settings.user_id)
+            self.mirror = Mirror(self.files_dir, self.history, self.author)
             self.index_file = IndexFile(index_path, self.history, self._patience)
             self._is_open = True
             self._next_scan = -FOREVER if self._scans else FOREVER
@@ -165,6 +196,11 @@ class Workspace:
 
     def _deadline(self) -> float:
         return time.monotonic() + self._catch_up_time
+
+
+def folder_of(settings: Settings, root: str | None = None) -> str:
+    parts = map(names.portable_part, (settings.org_id, settings.workspace))
+    return os.path.join(root or settings.store_home, "workspaces", *parts)
 
 
 def _scratch_folder(owner: Workspace) -> str:

@@ -29,20 +29,35 @@ def purge(
         else:
             plan = store.plan_text(ws.history, arguments.text("text", text or ""))
         if not dry_run:
+            _forget_remotes_words(ws)
             store.carry_out(ws.history, plan, ws.stamp())
-            ws.mirror.folder.remove_leftovers()
     touched = sorted({change.key for change in plan.affected})
     if not dry_run:
-        ws.mirror.flush()
-        ws.index_file.discard()
-        vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
-        store.compact(ws.history)
-        ws.index_file.open().catch_up()
+        wipe_traces(ws)
         if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:
             raise StoreError(f"Purged from the history, but not yet from files/: {problems[0]}")
     versions = sum(change.is_version for change in plan.affected)
     left_in = _other_programs_copies(ws, plan.text) if plan.text else []
     return PurgeResult(paths=touched, versions=versions, purged=not dry_run, left_in=left_in)
+
+
+def wipe_traces(ws: Workspace) -> None:
+    """After the rows are gone: everything else that could still hold their bytes."""
+    with ws.history.transaction():
+        ws.mirror.folder.remove_leftovers()
+    ws.mirror.flush()
+    ws.index_file.discard()
+    vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
+    store.compact(ws.history)
+    ws.index_file.open().catch_up()
+
+
+def _forget_remotes_words(ws: Workspace) -> None:
+    """Reports and waiting changes can name the text too. Those changes will be pulled again."""
+    db = ws.history.db
+    db.execute("UPDATE remotes SET problems = '[]'")
+    db.execute("UPDATE remotes SET cursor = '' WHERE id IN (SELECT remote FROM inbox)")
+    db.execute("DELETE FROM inbox")
 
 
 def _other_programs_copies(ws: Workspace, text: str) -> list[str]:

@@ -1,0 +1,111 @@
+"""What the routes share: the database, and this instance's copies of its workspaces."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sayou_core.errors import AccessDeniedError, InvalidInputError, NotFoundError, SayouError
+from sayou_core.sync.sql import keys, log
+from sayou_core.sync.sql.database import Database
+from sayou_core.sync.sql.keys import Caller
+from sayou_core.sync.sql.log import Log
+from sayou_core.sync.sql.team import Team
+from sayou_core.system import disk
+from sayou_core.system.settings import Settings
+from sayou_core.workspace import core
+from sayou_core.workspace.core import Workspace
+
+DEFAULT_SLUG = "default"
+_OPEN_COPIES = 64
+
+
+class _Member(Team):
+    def __init__(self, database: Database, caller: Caller, slug: str) -> None:
+        super().__init__(database, caller.org, slug, caller.user)
+        self._caller = caller
+
+    @contextmanager
+    def transaction(self, ws: Workspace) -> Iterator[None]:
+        insist_on_writer(self._caller)
+        with super().transaction(ws):
+            yield
+
+    def close(self) -> None:
+        pass  # the database is the drive's
+
+
+class Drive:
+    """REST and MCP run on a copy, as a teammate's machine would, so search has one implementation.
+
+    The copies are derived: an instance keeps nothing that the database lacks.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self.database = Database(settings)
+        self._settings = settings._replace(
+            home=os.path.join(self.database.folder, "copies"),
+            database_url="",
+            sync_exclude=(),
+            sync_sessions=True,
+        )
+        self._open: OrderedDict[tuple[Caller, str], Workspace] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+        self.database.close()
+
+    def log(self, caller: Caller, slug: str) -> Log:
+        if not (0 < len(slug) <= 200 and slug.isprintable() and slug.strip(" .")) or "/" in slug:
+            raise InvalidInputError("A slug has 1 to 200 printable characters, and no slash.")
+        return Log(self.database, caller.org, slug, caller.user)
+
+    def workspace(self, caller: Caller, slug: str) -> Workspace:
+        with self._lock:
+            if found := self._open.get((caller, slug)):
+                self._open.move_to_end((caller, slug))
+                return found
+        if slug != DEFAULT_SLUG and not self.log(caller, slug).exists():
+            raise NotFoundError(f"There is no workspace {slug}. Create it with POST /workspaces.")
+        with self._lock:
+            found = self._open.setdefault((caller, slug), self._copy(caller, slug))
+            unused = self._open.popitem(last=False)[1] if len(self._open) > _OPEN_COPIES else None
+        if unused:
+            unused.close()
+        return found
+
+    def refresh(self, org: str, slug: str) -> None:
+        """Bring our copy up to date, if we have one, so that a purge reaches it."""
+        copy = self._copy(Caller("", org, "drive", keys.READER), slug)
+        if os.path.isdir(copy.folder):
+            with copy:
+                core.ensure_open(copy)
+
+    def refresh_purged(self) -> None:
+        """For the purges that another instance took."""
+        try:
+            for workspace_id, org, slug, count in log.purge_counts(self.database):
+                marker = os.path.join(self._settings.home, f"{workspace_id}.purges")
+                if disk.read(marker) != str(count).encode():
+                    self.refresh(org, slug)
+                    disk.write(marker, str(count).encode())
+        except (SayouError, OSError) as error:
+            logging.getLogger(__name__).warning("Cannot look for purges: %s", error)
+
+    def _copy(self, caller: Caller, slug: str) -> Workspace:
+        # Named by hashes, which no file system takes for one another.
+        org, name = log.key_of(caller.org)[:32], log.key_of(slug)[:32]
+        settings = self._settings._replace(org_id=org, workspace=name, user_id=caller.user)
+        tie = _Member(self.database, caller, slug)
+        return Workspace(settings, source="api", scans=False, tie=tie)
+
+
+def insist_on_writer(caller: Caller) -> None:
+    if caller.role == keys.READER:
+        raise AccessDeniedError("This key may only read. Ask an admin for a writer's key.")

@@ -1,0 +1,108 @@
+"""What every request passes before its body is read: a key, its rate, and the body's size."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from contextvars import ContextVar
+
+from anyio import to_thread
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sayou_core.errors import StoreError
+from sayou_core.sync.sql import keys
+from sayou_core.sync.sql.database import Database
+from sayou_core.sync.sql.keys import Caller
+
+CALLER: ContextVar[Caller] = ContextVar("caller")
+_OPEN = ("/health", "/openapi.json")
+
+
+class Guard:
+    def __init__(
+        self, app: ASGIApp, database: Database, rate_limit: int, max_body_mib: int
+    ) -> None:
+        self._app, self._database = app, database
+        self._rate, self._max_bytes = rate_limit, max_body_mib * 2**20
+        self._too_large = (
+            f"The request is over the drive's limit of {max_body_mib} MiB. "
+            "Send less, or have --max-body raised."
+        )
+        self._allowance: dict[
+            str, tuple[float, float]
+        ] = {}  # by key: requests left, and as of when
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (
+            scope["type"] == "lifespan"
+            or scope["path"].removeprefix(scope.get("root_path", "")) in _OPEN
+        ):
+            return await self._app(scope, receive, send)
+        try:
+            CALLER.set(await self._admit(Headers(scope=scope)))
+        except HTTPException as refusal:
+            return await answer(refusal)(scope, receive, send)
+        size = 0
+
+        async def counted() -> Message:
+            nonlocal size
+            message = await receive()
+            if (size := size + len(message.get("body", b""))) > self._max_bytes:
+                raise HTTPException(413, self._too_large)
+            return message
+
+        return await self._app(scope, counted, send)
+
+    async def _admit(self, headers: Headers) -> Caller:
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        caller = None
+        if scheme.lower() == "bearer":
+            try:
+                caller = await to_thread.run_sync(keys.caller, self._database, key.strip().encode())
+            except StoreError as error:
+                raise unavailable(error) from None
+        if not caller:
+            raise HTTPException(
+                401,
+                "Send `Authorization: Bearer KEY`, with a key from `sayou drive key create`.",
+                {"WWW-Authenticate": "Bearer"},
+            )
+        if headers.get("x-org-id", caller.org) != caller.org:
+            raise HTTPException(403, "This key is for another org. Use one of the org's own.")
+        if wait := self._wait(caller.key_id):
+            raise HTTPException(
+                429,
+                f"This key is over the limit of {self._rate:,} requests a minute. Wait {wait} s.",
+                {"Retry-After": str(wait)},
+            )
+        if int(headers.get("content-length", 0)) > self._max_bytes:
+            raise HTTPException(413, self._too_large)
+        return caller
+
+    def _wait(self, key_id: str) -> int:
+        """A token bucket that holds a minute's requests."""
+        if not self._rate:
+            return 0
+        now = time.monotonic()
+        left, then = self._allowance.get(key_id, (self._rate, now))
+        left = min(left + (now - then) * self._rate / 60, self._rate)
+        self._allowance[key_id] = left - (left >= 1), now
+        return 0 if left >= 1 else math.ceil((1 - left) * 60 / self._rate)
+
+
+def unavailable(error: StoreError) -> HTTPException:
+    """The cause names the drive's own hosts and folders, so only its log has it."""
+    logging.getLogger(__name__).error("%s", error)
+    return HTTPException(
+        503,
+        "The drive's storage is not available; its log says why. Try again.",
+        {"Retry-After": "1"},
+    )
+
+
+def answer(refusal: HTTPException) -> JSONResponse:
+    return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)

@@ -1,0 +1,106 @@
+"""`sayou sync …`, and bundles."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+
+import click
+
+from sayou_core.cli import common, exchange
+from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.sync import bundle, conflicts, syncing
+from sayou_core.sync.conflicts import Choice, Conflict
+from sayou_core.text import dates
+from sayou_core.workspace.core import Workspace
+
+
+@click.group(invoke_without_command=True, cls=common.DefaultGroup)
+@json_option
+@with_workspace
+def sync(ws: Workspace, as_json: bool) -> None:
+    """Exchange changes with the remote, and merge. Exits 1 if some could not be exchanged."""
+    common.warn(ws.settings.warnings)
+    with common.progress_bar("Syncing") as progress:
+        found = syncing.sync(ws, progress)
+    lines = [f"Waiting: {text}" for text in found["late"]]
+    if found["waiting"]:
+        lines.append(f"Waiting: {counted(found['waiting'], 'change')} came before earlier ones.")
+    lines.append(
+        f"Pulled {counted(found['pulled'], 'change')}, pushed {found['pushed']:,}, "
+        f"merged {found['merged']:,}."
+    )
+    _finish(found, as_json, lines, found["conflicts"], found["problems"])
+
+
+@sync.command("conflicts")
+@json_option
+@with_workspace
+def list_conflicts(ws: Workspace, as_json: bool) -> None:
+    """List what was changed in two ways at once."""
+    found = syncing.status(ws)["conflicts"]
+    rows = [(c["path"], c["kind"], c["updated_at"][:19]) for c in found]
+    common.tabulate(found, as_json, ("Path", "Kind", "Changed (UTC)"), rows)
+
+
+@sync.command()
+@click.argument("path")
+@click.option("--keep", type=click.Choice(["first", "second", "both"]), required=True)
+@with_workspace
+def resolve(ws: Workspace, path: str, keep: Choice) -> None:
+    """Choose a side of a conflict. Editing the marks out of the note does the same."""
+    conflicts.resolve(ws, path, keep)
+    common.show_line(f"Resolved {path}.")
+
+
+@exchange.export.command("bundle")
+@click.argument("file", type=click.Path())
+@json_option
+@with_workspace
+def export_bundle(ws: Workspace, file: str, as_json: bool) -> None:
+    """Write the workspace's whole history into one file."""
+    with common.progress_bar("Exporting") as progress:
+        found = bundle.export(ws, file, progress)
+    kept = f"; the sync settings keep {found['withheld']:,} out" * bool(found["withheld"])
+    lines = [f"Exported {counted(found['changes'], 'change')}{kept}."]
+    _finish(found, as_json, lines, [], found["problems"])
+
+
+@exchange.import_.command("bundle")
+@click.argument("file", type=click.Path())
+@json_option
+@with_workspace
+def import_bundle(ws: Workspace, file: str, as_json: bool) -> None:
+    """Merge a bundle into this workspace, as a sync would."""
+    with common.progress_bar("Importing") as progress:
+        found = bundle.take(ws, file, progress)
+    lines = [f"Imported {counted(found['added'], 'change')}, merged {found['merged']:,}."]
+    _finish(found, as_json, lines, found["conflicts"], found["problems"])
+
+
+def describe(state: syncing.SyncStatus) -> list[tuple[str, str]]:
+    """Labelled lines, for both kinds of status."""
+    lines = []
+    if state["remote"]:
+        last = state["last_sync"]
+        when = dates.local(dates.parse_moment(last), "%Y-%m-%d %H:%M") if last else "never"
+        pending = counted(state["pending"], "change")
+        pending += f"; {state['withheld']:,} stay on this machine" * bool(state["withheld"])
+        pending += f"; {state['waiting']:,} wait for earlier ones" * bool(state["waiting"])
+        lines += [("Remote", state["remote"]), ("Last sync", when), ("Pending", pending)]
+    lines += [("Conflict", _advice(conflict)) for conflict in state["conflicts"]]
+    return lines + [("Problem", problem) for problem in state["problems"]]
+
+
+def _advice(conflict: Conflict) -> str:
+    if conflict["is_marked"]:
+        return f"{conflict['path']} holds both texts. Edit it, or run `sayou sync resolve`."
+    return f"{conflict['path']} was set in two ways. Choose one with `sayou sync resolve`."
+
+
+def _finish(
+    result: object, as_json: bool, lines: list[str], open_: Iterable[Conflict], problems: list[str]
+) -> None:
+    common.report(result, as_json, "\n".join([*lines, *(f"Conflict: {_advice(c)}" for c in open_)]))
+    common.warn(problems[:20])
+    sys.exit(1 if problems else 0)

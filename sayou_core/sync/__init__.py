@@ -1,0 +1,1 @@
+"""Exchanging changes with other copies, and merging what they did meanwhile."""

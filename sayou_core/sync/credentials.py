@@ -1,0 +1,108 @@
+"""Keeping a remote's key: in the OS keyring, or failing that in a file for its owner only."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from typing import Any
+
+from sayou_core.errors import InvalidInputError, RemoteError
+from sayou_core.store.content import digest
+from sayou_core.sync.connection import FILE, KEYRING, Connection
+from sayou_core.system import children, disk
+from sayou_core.system.settings import Settings
+from sayou_core.workspace.core import folder_of
+
+VARIABLE = "SAYOU_API_KEY"
+PATIENCE = 10  # seconds; a locked keyring may wait for ever for a dialog that nobody sees
+
+
+class _NoKeyring(Exception):
+    pass
+
+
+def checked(key: str, origin: str = "The key") -> str:
+    key = key.strip().removeprefix("\ufeff")
+    if not (key and key.isascii() and key.isprintable() and " " not in key and len(key) < 1000):
+        raise InvalidInputError(f"{origin} is empty, or not one word of ASCII. Copy it again.")
+    return key
+
+
+def from_environment() -> str | None:
+    return checked(key, VARIABLE) if (key := os.environ.get(VARIABLE, "").strip()) else None
+
+
+def masked(key: str) -> str:
+    prefix = "sk-sayou-" * key.startswith("sk-sayou-")
+    return f"{prefix}****{key[-4:] * (len(key) > 20)}"
+
+
+def load(settings: Settings, connection: Connection) -> tuple[str, str]:
+    """The key, and where it was found."""
+    if key := from_environment():
+        return key, VARIABLE
+    if connection.key_in == KEYRING:
+        try:
+            key = _keyring("get", settings, connection.url)
+        except _NoKeyring as cause:
+            raise RemoteError(
+                f"The key is in the keyring, but {cause}. Unlock it, or set {VARIABLE}."
+            ) from None
+    elif connection.key_in == FILE:
+        key = (disk.read(file_path(settings, connection.url)) or b"").decode("ascii", "replace")
+    if not key:
+        raise RemoteError(f"There is no key for {connection.url}. Run `sayou auth`.")
+    return checked(key, "The stored key"), str(connection.key_in)
+
+
+def store(settings: Settings, url: str, key: str) -> str | None:
+    """None if the keyring took it. Otherwise it is in the file, and this says why."""
+    try:
+        _keyring("set", settings, url, key)
+    except _NoKeyring as cause:
+        disk.write(file_path(settings, url), key.encode(), durable=True)
+        return str(cause)
+    disk.remove(file_path(settings, url))
+    return None
+
+
+def remove(settings: Settings, connection: Connection) -> str | None:
+    """A warning, if the key may still be there."""
+    disk.remove(file_path(settings, connection.url))
+    try:
+        if connection.key_in == KEYRING:
+            _keyring("delete", settings, connection.url)
+    except _NoKeyring as cause:
+        return f"The key is still in the keyring, under sayou: {cause}. Remove it there."
+    return None
+
+
+def file_path(settings: Settings, url: str) -> str:
+    name = digest(os.fsencode(_account(settings, url)))[:16]
+    return os.path.join(settings.home, "keys", name)
+
+
+def _account(settings: Settings, url: str) -> str:
+    return f"{url} for {folder_of(settings)}"
+
+
+def _keyring(verb: str, settings: Settings, url: str, key: str | None = None) -> Any:
+    """In a child, since only a process can be ended when it hangs."""
+    try:
+        done = subprocess.run(
+            children.command("sayou_core.sync.keyring_child"),
+            input=json.dumps([verb, _account(settings, url), key]).encode(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=PATIENCE,
+            check=False,
+        )
+        answer = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        raise _NoKeyring(f"the keyring did not answer in {PATIENCE} seconds") from None
+    except (OSError, ValueError):
+        raise _NoKeyring("the keyring's library failed") from None
+    if "error" in answer:
+        raise _NoKeyring(f"no keyring can be used ({answer['error']})")
+    return answer["key"]

@@ -1,0 +1,38 @@
+"""Which changes stay on this machine."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from typing import NamedTuple
+
+from sayou_core.store.change import FILE, LINK, Change
+from sayou_core.system.settings import Settings
+from sayou_core.text import paths
+
+
+class Policy(NamedTuple):
+    excluded: tuple[str, ...]
+    sends_sessions: bool
+
+    @classmethod
+    def of(cls, settings: Settings, is_shared: bool) -> Policy:
+        sessions = not is_shared if settings.sync_sessions is None else settings.sync_sessions
+        return cls(tuple(map(_pattern, settings.sync_exclude)), sessions)
+
+    def keeps_path(self, path: str) -> bool:
+        if not self.sends_sessions and paths.is_session(path):
+            return True
+        return any(paths.matches(pattern, path.casefold()) for pattern in self.excluded)
+
+    def keeps(self, change: Change) -> bool:
+        if change.kind == LINK:
+            return any(map(self.keeps_path, json.loads(change.key)[:2]))
+        return change.kind == FILE and self.keeps_path(change.key)
+
+
+def _pattern(glob: str) -> str:
+    """As in .gitignore: a folder covers all below it, and a bare name counts at any depth."""
+    glob = unicodedata.normalize("NFC", glob).replace("\\", "/").casefold().rstrip("/")
+    anywhere = "" if "/" in glob else "**/"
+    return f"{anywhere}{glob.removeprefix('./').lstrip('/')}/**"

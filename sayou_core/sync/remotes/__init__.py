@@ -1,0 +1,1 @@
+"""The places to exchange changes with, behind `base.Remote`."""

@@ -1,0 +1,1 @@
+"""Changes in SQLite, MySQL or PostgreSQL: what the drive serves, and what a team shares."""

@@ -1,0 +1,197 @@
+"""Connecting to the database that the settings name, and migrating it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import exc
+
+from sayou_core.errors import InvalidInputError, RemoteError
+from sayou_core.store import database as sqlite
+from sayou_core.sync.remotes import buckets
+from sayou_core.sync.remotes.shelves import FolderShelf, Shelf
+from sayou_core.sync.sql import tables
+from sayou_core.sync.sql.blobs import TableShelf
+from sayou_core.system import disk, extras
+from sayou_core.system.settings import THROWAWAY, Settings
+
+_PATIENCE = 30  # seconds to wait for a lock
+_IDLE = 300  # after which the server frees the lock of a client that has hung
+_MIGRATION_LOCK = 0x5341594F
+
+
+class Database:
+    """Safe to share between threads. Migrated by its first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.private_database == THROWAWAY:
+            raise InvalidInputError("A drive cannot be kept in sqlite://. Unset the database URL.")
+        self.folder = os.path.join(settings.store_home, "drive")
+        self.url = settings.team_database or os.path.join(self.folder, "drive.db")
+        self._s3 = buckets.open_shelf(buckets.of(settings)) if settings.has_s3 else None
+        # Older packs stay where they were put. New ones go to the last of these.
+        self.shelves = ["table" if settings.team_database else "disk"] + ["s3"] * settings.has_s3
+        self._engine = _server(settings) if settings.team_database else self._file()
+        self._lock, self._is_migrated = threading.Lock(), False
+        if settings.database_echo:  # SQLAlchemy's own echo writes to stdout, which may carry MCP
+            logging.basicConfig()
+            logging.getLogger("sqlalchemy.engine").setLevel(logging.INFO)
+
+    def close(self) -> None:
+        self._engine.dispose()
+        if self._s3:
+            self._s3.close()
+
+    @contextmanager
+    def connect(self) -> Iterator[sa.Connection]:
+        """Rolled back unless committed."""
+        try:
+            with self._engine.connect() as connection:
+                with self._lock:
+                    if not self._is_migrated:
+                        self._migrate(connection)
+                        self._is_migrated = True
+                yield connection
+        except exc.SQLAlchemyError as error:
+            raise self.failure(error) from None
+
+    def failure(self, error: exc.SQLAlchemyError) -> RemoteError:
+        cause = getattr(error, "orig", None) or error
+        detail = cause.args[-1] if cause.args else type(cause).__name__
+        text = str(detail.get("M") if isinstance(detail, dict) else detail).rstrip(".")
+        return RemoteError(
+            f"Cannot use the database {self.url}: {text}. "
+            "Check that it is running, and SAYOU_DATABASE_URL.",
+            retry_after=0,
+        )
+
+    def shelf(self, kind: str, connection: sa.Connection) -> Shelf:
+        if kind == "table":
+            return TableShelf(connection)
+        if kind == "disk":
+            return FolderShelf(self.folder)
+        if not self._s3:
+            raise RemoteError(f"The notes in {self.url} are kept in S3. Set SAYOU_S3_* as well.")
+        return self._s3
+
+    def _file(self) -> sa.Engine:
+        engine = sa.create_engine(
+            "sqlite://",
+            creator=lambda: sqlite.connect(self.url, _PATIENCE),
+            poolclass=sa.QueuePool,
+            max_overflow=-1,
+        )
+
+        @sa.event.listens_for(engine, "connect")
+        def prepare(db: Any, _: object) -> None:
+            sqlite.use_wal(db, _PATIENCE)
+            db.execute("PRAGMA synchronous = FULL")
+            db.isolation_level = "IMMEDIATE"
+
+        return engine
+
+    def _migrate(self, connection: sa.Connection) -> None:
+        if self._revision(connection) == tables.REVISIONS[-1]:
+            return
+
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        folder = os.path.join(os.path.dirname(__file__), "migrations")
+        config.set_main_option("script_location", folder.replace("%", "%%"))
+        with self._alone(connection):
+            command.upgrade(config, "head")
+            connection.commit()
+
+    def _revision(self, connection: sa.Connection) -> str | None:
+        if not sa.inspect(connection).has_table(tables.SCHEMA):
+            return None
+        found: str | None = connection.scalar(sa.text(f"SELECT version_num FROM {tables.SCHEMA}"))
+        if found and found not in tables.REVISIONS:
+            raise RemoteError(
+                f"{self.url} has format {found}, and this sayou reads up to format "
+                f"{tables.REVISIONS[-1]}. It was left untouched. Update sayou to use it."
+            )
+        return found
+
+    @contextmanager
+    def _alone(self, connection: sa.Connection) -> Iterator[None]:
+        """Several instances may start at once."""
+        if connection.dialect.name == "postgresql":
+            connection.execute(sa.text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+            yield
+        elif connection.dialect.name == "mysql":
+            connection.execute(sa.text(f"SELECT GET_LOCK('{tables.SCHEMA}', {_PATIENCE})"))
+            try:
+                yield
+            finally:
+                connection.execute(sa.text(f"SELECT RELEASE_LOCK('{tables.SCHEMA}')"))
+        else:
+            with disk.locked(f"{self.url}.lock", _PATIENCE):
+                yield
+
+
+def _server(settings: Settings) -> sa.Engine:
+    """Whatever driver the URL names, it is served by the one that the extra installs."""
+    try:
+        url = sa.make_url(settings.database_url)
+    except (exc.ArgumentError, ValueError):
+        raise InvalidInputError(
+            "The database URL cannot be read. Write it as mysql://USER:PASSWORD@HOST:PORT/NAME, "
+            "with any @ in the password as %40."
+        ) from None
+    if url.drivername.startswith("postgres"):
+        extras.require("postgres", "pg8000")
+        arguments = {"timeout": 2 * _PATIENCE, **_postgres_options(url)}
+        url = url.set(drivername="postgresql+pg8000", query={})
+        setup = f"SET lock_timeout = '{_PATIENCE}s'; "
+        setup += f"SET idle_in_transaction_session_timeout = '{_IDLE}s'"
+    else:
+        extras.require("mysql", "pymysql")
+        arguments = {"connect_timeout": 10, "read_timeout": 2 * _PATIENCE, "charset": "utf8mb4"}
+        url = url.set(drivername="mysql+pymysql")
+        setup = f"SET SESSION innodb_lock_wait_timeout = {_PATIENCE}, wait_timeout = {_IDLE}"
+    engine = sa.create_engine(
+        url,
+        connect_args=arguments,
+        isolation_level="READ COMMITTED",  # what is read under a lock must be the newest
+        pool_size=settings.database_pool_size,
+        max_overflow=settings.database_max_overflow,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def prepare(db: Any, _: object) -> None:
+        db.cursor().execute(setup)
+        db.commit()
+
+    return engine
+
+
+def _postgres_options(url: sa.URL) -> dict[str, Any]:
+    """libpq's and asyncpg's names, in pg8000's terms."""
+    query = {name: values[-1] for name, values in url.normalized_query.items()}
+    mode, authority = query.pop("sslmode", query.pop("ssl", "prefer")), query.pop("sslrootcert", "")
+    options: dict[str, Any] = {}
+    if directory := query.pop("host", ""):
+        options["unix_sock"] = f"{directory}/.s.PGSQL.{url.port or 5432}"
+    if mode in ("verify-ca", "verify-full"):
+        options["ssl_context"] = ssl.create_default_context(cafile=authority or None)
+        options["ssl_context"].check_hostname = mode == "verify-full"
+    elif mode not in ("prefer", "allow"):
+        options["ssl_context"] = mode not in ("disable", "false")
+    if query:
+        raise InvalidInputError(
+            f"The database URL has the option {next(iter(query))}. "
+            "Only sslmode, sslrootcert and host are known."
+        )
+    return options

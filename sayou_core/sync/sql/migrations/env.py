@@ -1,0 +1,9 @@
+"""Run by Alembic, on the connection that `database.py` has locked."""
+
+from alembic import context
+
+from sayou_core.sync.sql import tables
+
+context.configure(context.config.attributes["connection"], version_table=tables.SCHEMA)
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,179 @@
+"""Real MariaDB, PostgreSQL and SeaweedFS on loopback, each started by the first test to ask."""
+
+import glob
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.support.machine import ROOT, require, wait_for
+
+PASSWORD = "pw-for-tests"
+S3_KEY_ID, S3_SECRET = "id-for-tests", "secret-for-tests-0123456789"
+_PATH = os.pathsep.join(
+    [os.environ["PATH"], "/usr/sbin", f"{ROOT}/.tools/seaweedfs/bin"]
+    + glob.glob("/usr/lib/postgresql/*/bin")
+)
+
+
+def program(name):
+    return require(shutil.which(name, path=_PATH), f"{name} is not installed; .ci/run shows how")
+
+
+def free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [each.getsockname()[1] for each in sockets]
+    for each in sockets:
+        each.close()
+    return ports
+
+
+@contextmanager
+def _scratch():
+    """A folder, and how to run a server in it: the databases refuse to run as root."""
+    with tempfile.TemporaryDirectory(prefix="sayou-server-") as folder:
+        options = {"cwd": folder, "env": {"PATH": _PATH, "HOME": folder, "LC_ALL": "C.UTF-8"}}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
+        yield Path(folder), options
+
+
+@contextmanager
+def _running(command, options, attempt, stop=signal.SIGKILL):
+    log = Path(options["cwd"], "server.log")
+    with (
+        open(log, "wb") as output,
+        subprocess.Popen(command, stdout=output, stderr=output, **options) as server,
+    ):
+
+        def is_up():
+            assert server.poll() is None, log.read_text()
+            with suppress(Exception):
+                attempt()
+                return True
+
+        try:
+            wait_for(is_up)
+            yield
+        finally:
+            server.send_signal(stop)
+
+
+@contextmanager
+def postgres_server():
+    """Gives a function that makes an empty database and returns its URL."""
+    import pg8000.native
+
+    (port,) = free_ports(1)
+
+    def run(statement):
+        with closing(pg8000.native.Connection("sayou", "127.0.0.1", "postgres", port, PASSWORD)) as db:
+            db.run(statement)
+
+    def create():
+        run(f"CREATE DATABASE {(name := 'd' + os.urandom(6).hex())}")
+        return f"postgresql+asyncpg://sayou:{PASSWORD}@127.0.0.1:{port}/{name}"
+
+    with _scratch() as (folder, options):
+        (folder / "password").write_text(PASSWORD)
+        init = "-D data -U sayou -E UTF8 -A md5 --pwfile password --no-sync".split()
+        subprocess.run([program("initdb"), *init], check=True, capture_output=True, **options)
+        serve = f"-D data -h 127.0.0.1 -p {port} -k {folder}".split()
+        with _running([program("postgres"), *serve], options, lambda: run("SELECT 1"), signal.SIGQUIT):
+            yield create
+
+
+@contextmanager
+def mariadb_server():
+    import pymysql
+
+    (port,) = free_ports(1)
+
+    def run(statement):
+        with pymysql.connect(host="127.0.0.1", port=port, user="sayou", password=PASSWORD) as db:
+            db.cursor().execute(statement)
+
+    def create():
+        run(f"CREATE DATABASE {(name := 'd' + os.urandom(6).hex())}")
+        return f"mysql+aiomysql://sayou:{PASSWORD}@127.0.0.1:{port}/{name}"
+
+    with _scratch() as (folder, options):
+        (folder / "init.sql").write_text(
+            f"GRANT ALL ON *.* TO sayou@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        )
+        common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=16M"]
+        install = [program("mariadb-install-db"), *common, "--skip-test-db"]
+        subprocess.run(install, check=True, capture_output=True, **options)
+        serve = f"--bind-address=127.0.0.1 --port={port} --socket={folder}/socket"
+        serve += f" --skip-name-resolve --init-file={folder}/init.sql"
+        with _running([program("mariadbd"), *common, *serve.split()], options, lambda: run("DO 1")):
+            yield create
+
+
+class S3:
+    def __init__(self, port):
+        import boto3
+        from botocore.config import Config
+
+        self.endpoint, self.bucket = f"http://127.0.0.1:{port}", "notes"
+        self.client = boto3.Session(S3_KEY_ID, S3_SECRET, region_name="us-east-2").client(
+            "s3", endpoint_url=self.endpoint, config=Config(retries={"total_max_attempts": 1})
+        )
+        self.env = {
+            "SAYOU_S3_BUCKET_NAME": self.bucket,
+            "SAYOU_S3_ENDPOINT_URL": self.endpoint,
+            "SAYOU_S3_ACCESS_KEY_ID": S3_KEY_ID,
+            "SAYOU_S3_SECRET_ACCESS_KEY": S3_SECRET,
+        }
+
+    def prepare(self):
+        with suppress(self.client.exceptions.BucketAlreadyOwnedByYou):
+            self.client.create_bucket(Bucket=self.bucket)
+        self.client.put_object(Bucket=self.bucket, Key="ready", Body=b"ready")
+
+    def objects(self, prefix):
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
+        names = [entry["Key"] for page in pages for entry in page.get("Contents", ())]
+        return {n: self.client.get_object(Bucket=self.bucket, Key=n)["Body"].read() for n in names}
+
+
+@contextmanager
+def s3_server():
+    parts = ("s3", "master", "volume", "filer")
+    ports = free_ports(2 * len(parts))
+    flags = [f"-{part}.port={port}" for part, port in zip(parts, ports[:4], strict=True)]
+    flags += [f"-{part}.port.grpc={port}" for part, port in zip(parts, ports[4:], strict=True)]
+    flags += "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.port.iceberg=0 -master.telemetry=false".split()
+    flags += ["-master.volumeSizeLimitMB=64", "-volume.max=100"]
+    s3 = S3(ports[0])
+    with tempfile.TemporaryDirectory(prefix="sayou-server-") as folder, closing(s3.client):
+        env = {"HOME": folder, "AWS_ACCESS_KEY_ID": S3_KEY_ID, "AWS_SECRET_ACCESS_KEY": S3_SECRET}
+        with _running([program("weed"), "server", *flags], {"cwd": folder, "env": env}, s3.prepare):
+            yield s3
+
+
+@pytest.fixture(scope="session")
+def new_postgres():
+    with postgres_server() as create:
+        yield create
+
+
+@pytest.fixture(scope="session")
+def new_mysql():
+    with mariadb_server() as create:
+        yield create
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with s3_server() as found:
+        yield found

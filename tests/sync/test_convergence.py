@@ -1,0 +1,117 @@
+"""Three copies, random work, skewed clocks and broken syncs: they agree, and nothing is lost."""
+
+import os
+import random
+from contextlib import suppress
+
+import pytest
+
+from sayou_core.errors import AlreadyExistsError, RemoteError
+from sayou_core.sync import conflicts, engine, pack
+from sayou_core.sync.remotes.serverless import Serverless
+from sayou_core.sync.remotes.shelves import FolderShelf
+from sayou_core.text import dates
+from sayou_core.workspace import keyvalues, writing
+from tests.sync.conftest import settle
+
+PATHS = ["a.md", "b.md", "c.md", "deep/d.md"]
+DAY = 86_400_000_000
+
+
+class Flaky(Serverless):
+    """Fails before or after it has done what was asked."""
+
+    chance: random.Random
+
+    def pull(self, cursor):
+        return self._maybe(super().pull, cursor)
+
+    def push(self, parcel, cursor):
+        return self._maybe(super().push, parcel, cursor)
+
+    def _maybe(self, call, *arguments):
+        if (luck := self.chance.random()) > 0.1:
+            answer = call(*arguments)
+        if luck < 0.2:
+            raise RemoteError("cut off")
+        return answer
+
+
+class Play:
+    def __init__(self, seed, shelf):
+        self.chance, self.shelf = random.Random(seed), shelf
+        self.written, self.removed, self.hidden = set(), set(), []
+
+    def line(self):
+        self.written.add(line := f"line {len(self.written)}")
+        return line
+
+    def step(self, machine):
+        chance, path = self.chance, self.chance.choice(PATHS)
+        head = machine.ws.history.current(path)
+        lines = machine.ws.history.read(head).decode().splitlines() if head else []
+        verb = chance.choice("edit edit edit hand move delete resolve value sync sync sync".split())
+        if verb in ("edit", "hand"):
+            at = chance.randint(0, len(lines))
+            end = at + chance.choice([0, 0, 1, 2])
+            self.removed.update(lines[at:end])
+            lines[at:end] = [self.line() for _ in range(chance.randint(1, 3))]
+            if verb == "hand" and head:
+                (machine.files / path).write_text("\n".join(lines) + "\n")
+                machine.ws.mirror.notice(path)
+            else:
+                machine.write(path, "\n".join(lines) + "\n")
+        elif verb == "move" and head:
+            with suppress(AlreadyExistsError):
+                writing.move(machine.ws, path, chance.choice(PATHS))
+        elif verb == "delete" and head:
+            self.removed.update(lines)
+            writing.delete(machine.ws, path)
+        elif verb == "resolve" and path in machine.conflicts():
+            conflicts.resolve(machine.ws, path, "both")
+        elif verb == "value":
+            keyvalues.put(machine.ws, "key", chance.random())
+        elif verb == "sync":
+            self.sync(machine)
+
+    def sync(self, machine):
+        remote = Flaky(self.shelf.as_uri(), FolderShelf(str(self.shelf)), "local/default", None)
+        remote.chance, before = self.chance, set(self.shelf.rglob("*.pack"))
+        with suppress(RemoteError):
+            machine.ws.run(engine.Exchange(machine.ws, remote, pauses=()).run)
+        # Some of the new packs reach the others late, and so out of order.
+        self.reveal(0.5)
+        for new in sorted(set(self.shelf.rglob("*.pack")) - before):
+            if self.chance.random() < 0.15:
+                self.hidden.append(new.rename(new.with_suffix(".late")))
+
+    def reveal(self, share):
+        for late in [each for each in self.hidden if self.chance.random() < share]:
+            self.hidden.remove(late)
+            late.rename(late.with_suffix(".pack"))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "12"))))
+def test_three_copies_converge_and_keep_every_line(seed, machine, shelf, monkeypatch):
+    machines, play = [machine(name) for name in "abc"], Play(seed, shelf)
+    settle(*machines)
+    monkeypatch.setattr(pack, "FULL_ITEMS", 3)  # so that a sync is cut between its parts too
+    for tick in range(120):
+        number = play.chance.randrange(3)
+        moment = 20_000 * DAY + (number - 1) * DAY + tick * play.chance.choice([-1, 1000])
+        monkeypatch.setattr(dates, "now", lambda moment=moment: moment)
+        play.step(machines[number])
+    play.reveal(1)
+    settle(*machines)
+    settle(*machines, newcomer := machine("d"))
+
+    for other in (*machines[1:], newcomer):
+        assert other.ids() == machines[0].ids()
+        assert other.notes() == machines[0].notes()
+        assert sorted(other.conflicts()) == sorted(machines[0].conflicts())
+        assert keyvalues.list_items(other.ws) == keyvalues.list_items(machines[0].ws)
+        assert other.is_sound()
+    standing = set("\n".join(newcomer.notes().values()).splitlines())
+    assert play.written - play.removed - standing == set()
+    ever = b"\n".join(data for _, data in newcomer.ws.history.content.intact())
+    assert play.written <= set(ever.decode().splitlines())

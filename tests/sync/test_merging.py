@@ -1,0 +1,194 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayou_core.errors import ConflictError, InvalidInputError
+from sayou_core.sync import conflicts, diff3
+from sayou_core.text import dates
+from sayou_core.workspace import finding, keyvalues, links, reading, tagging, versions, writing
+from tests.sync.conftest import settle
+
+NOTE = "---\nstatus: draft\n---\n# Plan\n\nShip in March.\n\nUse Redis.\n\nAsk legal.\n"
+DAY = 86_400_000_000
+
+
+@pytest.fixture
+def shared(a, b):
+    a.write("plan.md", NOTE)
+    settle(a, b)
+
+
+def test_everything_travels_with_its_history(a, b):
+    first = a.write("old.md", "one")
+    a.write("old.md", "two about Redis")
+    writing.move(a.ws, "old.md", "new.md")
+    a.write("logo.png", b"\x89PNG\0\xff")
+    keyvalues.put(a.ws, "lock", {"by": "a"}, ttl_seconds=3600)
+    links.add(a.ws, "new.md", "logo.png", context="its logo")
+    tagging.link(a.ws, "k8s", "kubernetes", "SAME_AS")
+    assert a.sync()["pushed"] == b.sync()["pulled"] == 9
+
+    assert b.notes() == a.notes()
+    assert versions.history(b.ws, "new.md") == versions.history(a.ws, "new.md")
+    assert versions.history(b.ws, "new.md")["versions"][-1]["version_id"] == first["version_id"]
+    assert keyvalues.get(b.ws, "lock") == keyvalues.get(a.ws, "lock")
+    assert links.links(b.ws, "new.md")["outgoing"][0]["context"] == "its logo"
+    assert [each["tag"] for each in tagging.expand(b.ws, ["k8s"], 1, 0.1, 5)][-1] == "kubernetes"
+    assert "two about Redis" in finding.recall(b.ws, "redis")["context"]
+    assert b.sync()["pushed"] == 0 and b.is_sound()
+
+
+def test_edits_to_different_parts_merge_into_the_same_change_on_both_sides(shared, a, b):
+    a.write("plan.md", "April", replace="March")
+    b.write("plan.md", "Postgres", replace="Redis")
+    settle(a, b)
+    merged = NOTE.replace("March", "April").replace("Redis", "Postgres")
+    assert a.notes() == b.notes() == {"plan.md": merged}
+    assert a.conflicts() == []
+    assert [v["version_number"] for v in versions.history(a.ws, "plan.md")["versions"]] == [4, 3, 2, 1]
+    assert "April" in reading.read(a.ws, "plan.md", version=2)["content"]
+    assert "Postgres" in reading.read(b.ws, "plan.md", version=2)["content"]
+
+
+def test_two_additions_at_the_end_are_both_kept_unmarked(a, b):
+    a.write("log.md", "start")
+    settle(a, b)
+    a.write("log.md", "from a", append=True)
+    b.write("log.md", "from b", append=True)
+    settle(a, b)
+    assert a.notes()["log.md"].split("\n")[:3] == ["start", "from a", "from b"]
+    assert a.conflicts() == []
+
+
+@pytest.mark.parametrize("skew", [-DAY, DAY])
+def test_an_overlap_keeps_both_texts_whatever_the_clocks_say(shared, a, b, skew, monkeypatch):
+    a.write("plan.md", "April", replace="March")
+    moment = dates.now() + skew
+    with monkeypatch.context() as patch:
+        patch.setattr(dates, "now", lambda: moment)
+        b.write("plan.md", "May", replace="March")
+    settle(a, b)
+    assert a.conflicts() == b.conflicts() == ["plan.md"]
+    both = {NOTE.replace("March", month) for month in ("April", "May")}
+    assert set(conflicts.sides(a.ws, "plan.md").values()) == both
+
+    a.write("plan.md", "More.", append=True)
+    writing.move(a.ws, "plan.md", "moved.md")
+    settle(a, b)
+    assert b.conflicts() == ["moved.md"]
+    conflicts.resolve(b.ws, "moved.md", "both")
+    settle(a, b)
+    assert a.conflicts() == []
+    assert all(word in a.notes()["moved.md"] for word in ("April", "May", "More."))
+    with pytest.raises(ConflictError, match="has no conflict"):
+        conflicts.resolve(a.ws, "moved.md", "first")
+
+
+def test_editing_the_marks_away_by_hand_resolves(shared, a, b):
+    a.write("plan.md", "April", replace="March")
+    b.write("plan.md", "May", replace="March")
+    settle(a, b)
+    (b.files / "plan.md").write_text("Agreed: June.\n")
+    b.ws.mirror.scan()
+    settle(a, b)
+    assert (a.conflicts(), a.notes()) == ([], {"plan.md": "Agreed: June.\n"})
+
+
+def test_frontmatter_still_parses_with_a_conflict_in_it(shared, a, b):
+    a.write("plan.md", "agreed", replace="draft")
+    b.write("plan.md", "dropped", replace="draft")
+    settle(a, b)
+    assert reading.read(a.ws, "plan.md")["frontmatter"] == {"status": "agreed"}
+    conflicts.resolve(a.ws, "plan.md", "second")
+    assert a.notes() == {"plan.md": NOTE.replace("draft", "dropped")}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_note_saved_on_windows_merges_by_its_text(shared, a, b, encoding):
+    a.write("plan.md", "April", replace="March")
+    windows = NOTE.replace("legal", "Zoë").replace("\n", "\r\n")
+    b.write("plan.md", windows.encode(encoding))
+    settle(a, b)
+    assert a.conflicts() == []
+    text = reading.read(a.ws, "plan.md")["content"]
+    assert text.replace("\r", "") == NOTE.replace("legal", "Zoë").replace("March", "April")
+
+
+def test_a_hand_edit_that_nobody_has_noticed_is_merged_not_overwritten(shared, a, b):
+    a.write("plan.md", "April", replace="March")
+    a.sync()
+    (b.files / "plan.md").write_text(NOTE.replace("Redis", "Kafka"))
+    b.sync()
+    assert b.notes() == {"plan.md": NOTE.replace("March", "April").replace("Redis", "Kafka")}
+
+
+def test_a_delete_stays_deleted_but_an_edit_beats_it(shared, a, b):
+    a.write("other.md", "x")
+    settle(a, b)
+    writing.delete(a.ws, "plan.md")
+    writing.delete(a.ws, "other.md")
+    a.sync()
+    b.write("plan.md", "May", replace="March")
+    settle(b, a)
+    assert a.notes() == b.notes() == {"plan.md": NOTE.replace("March", "May")}
+
+
+def test_an_edit_follows_a_move(shared, a, b):
+    writing.move(a.ws, "plan.md", "x.md")
+    a.write("x.md", "April", replace="March")
+    writing.move(a.ws, "x.md", "2027/plan.md")
+    b.write("plan.md", "Kafka", replace="Redis")
+    settle(a, b)
+    merged = NOTE.replace("March", "April").replace("Redis", "Kafka")
+    assert a.notes() == b.notes() == {"2027/plan.md": merged}
+
+
+def test_two_new_notes_at_one_path(a, b):
+    for machine, text in ((a, "Use Redis.\n"), (b, "Use Kafka.\n")):
+        machine.write("same.md", "Equal.\n")
+        machine.write("queue.md", text)
+    settle(a, b)
+    assert a.conflicts() == ["queue.md"] and a.notes()["same.md"] == "Equal.\n"
+    assert conflicts.sides(b.ws, "queue.md") == {"first": "Use Redis.\n", "second": "Use Kafka.\n"}
+
+
+def test_what_cannot_be_combined_keeps_one_side_and_offers_the_other(a, b):
+    for number, machine in enumerate((a, b)):
+        machine.write("logo.png", bytes([number]))
+        keyvalues.put(machine.ws, "port", number)
+    settle(a, b)
+    assert a.conflicts() == ["logo.png", "port"]
+    with pytest.raises(InvalidInputError, match="first or the second"):
+        conflicts.resolve(a.ws, "logo.png", "both")
+    conflicts.resolve(a.ws, "logo.png", "first")
+    conflicts.resolve(a.ws, "port", "second")
+    settle(a, b)
+    assert (b.conflicts(), b.notes()) == ([], {"logo.png": "\0"})
+    assert keyvalues.get(b.ws, "port")["value"] == 1
+
+
+def test_a_file_here_and_a_folder_there_are_both_kept(a, b):
+    a.write("x", "a file")
+    b.write("x/y.md", "in a folder")
+    settle(a, b)
+    for machine in (a, b):
+        assert reading.read(machine.ws, "x")["content"] == "a file"
+        assert reading.read(machine.ws, "x/y.md")["content"] == "in a folder"
+        assert machine.ws.mirror.problems
+    writing.move(a.ws, "x", "x.md")
+    settle(a, b)
+    assert a.notes() == b.notes() == {"x.md": "a file", "x/y.md": "in a folder"}
+
+
+_lines = st.lists(st.sampled_from(["a", "b", "c", "", "---", "k: v"]), max_size=8)
+
+
+@given(_lines, _lines, _lines)
+def test_a_merge_keeps_each_sides_new_lines_and_can_always_be_resolved(base, first, second):
+    assert diff3.merge(base, first, base, ("x", "y")) == (first, False)
+    assert diff3.merge(base, first, first, ("x", "y")) == (first, False)
+    lines, has_conflict = diff3.merge(base, first, second, ("x", "y"))
+    text = "".join(f"{line}\n" for line in lines)
+    assert diff3.has_marks(text) == has_conflict
+    kept = diff3.choose(text, first=True, second=True).splitlines()
+    assert {*first, *second} - set(base) <= set(kept) <= {*first, *second, *base}

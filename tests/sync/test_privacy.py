@@ -1,0 +1,144 @@
+"""What must not leave a machine, and what must leave every machine."""
+
+import pytest
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.sync.policy import Policy
+from sayou_core.system import settings
+from sayou_core.workspace import links, purging, reading, writing
+from tests.support.machine import files_holding
+from tests.sync.conftest import settle
+
+SECRET = "hunter2-hunter2"
+SESSION = "projects/shop/sessions/today.md"
+
+
+@pytest.mark.parametrize(
+    ("glob", "kept", "sent"),
+    [
+        ("private/**", "private/a/b.md", "notes/private/a.md"),
+        ("/private/", "Private/a.md", "private.md"),
+        ("private", "notes/private/a.md", "privateer/a.md"),
+        ("*.key", "a/b/c.key", "a/key.md"),
+        ("projects/*/diary.md", "projects/x/diary.md", "projects/x/y/diary.md"),
+        ("cafe\u0301\\*", "café/a.md", "cafe/a.md"),
+    ],
+)
+def test_globs_read_as_in_gitignore(glob, kept, sent):
+    policy = Policy.of(settings.Settings("", sync_exclude=(glob,)), False)
+    assert policy.keeps_path(kept) and not policy.keeps_path(sent)
+
+
+@pytest.mark.parametrize(
+    "config",
+    ["sync:\n  exclude:\n    - a/**\n    - b", "sync.exclude: [a/**, b]", "sync_exclude: a/**, b"],
+)
+def test_each_way_to_write_the_setting(config, home):
+    home.mkdir()
+    (home / "config.yaml").write_text(config)
+    assert (settings.load().sync_exclude, settings.load().warnings) == (("a/**", "b"), ())
+
+
+def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, b, on_shelf):
+    a = machine("a", sync_exclude=("private/**",))
+    a.write("public.md", "for all")
+    a.write("private/diary.md", f"dear diary {SECRET}")
+    links.add(a.ws, "public.md", "private/diary.md", context="my feelings")
+    a.write("private/draft.md", "an embarrassing first draft")
+    a.write("private/draft.md", "the final text")
+    writing.move(a.ws, "private/draft.md", "final.md")
+    purging.purge(a.ws, text=SECRET)
+    settle(a, b)
+    assert b.notes() == {"public.md": "for all", "final.md": "the final text"}
+    assert [w for w in (b"diary", b"feelings", b"embarrassing") if w in on_shelf()] == []
+    assert a.sync()["withheld"] > 0 and a.sync()["pending"] == b.sync()["waiting"] == 0
+    assert b.is_sound()
+
+    a.ws.settings = a.ws.settings._replace(sync_exclude=())
+    settle(a, b)
+    assert a.ids() == b.ids() and b.notes()["private/diary.md"] == "dear diary [purged]"
+
+
+def test_private_edits_are_not_carried_after_a_teammates_move(a, b, on_shelf):
+    a.write("mine/x.md", "one\n")
+    settle(a, b)
+    a.ws.settings = a.ws.settings._replace(sync_exclude=("mine",))
+    a.write("mine/x.md", "one\nconfidential\n")
+    writing.move(b.ws, "mine/x.md", "ours/x.md")
+    settle(b, a)
+    assert b"confidential" not in on_shelf() and "confidential" in a.notes()["mine/x.md"]
+
+
+def test_sessions_follow_their_owner_but_stay_away_from_others(machine, on_shelf):
+    laptop, desktop = (machine(name, user_id="ada") for name in ("laptop", "desktop"))
+    laptop.write(SESSION, "what I did alone")
+    settle(laptop, desktop)
+    assert SESSION in desktop.notes()
+
+    (colleague := machine("colleague", user_id="bo")).write("hello.md", "hi")
+    colleague.sync()
+    laptop.write(SESSION, "what I did in company", append=True)
+    assert not laptop.sync()["sends_sessions"] and b"in company" not in on_shelf()
+    laptop.ws.settings = laptop.ws.settings._replace(sync_sessions=True)
+    assert laptop.sync()["pushed"] == 1 and b"in company" in on_shelf()
+
+
+def test_a_purged_text_leaves_every_copy_even_versions_that_the_purger_never_saw(
+    machine, a, b, on_shelf
+):
+    a.write("deploy.md", f"token: {SECRET}\n\none\n\ntwo\n")
+    a.write(f"named-{SECRET}.md", "by its name")
+    settle(a, b)
+    b.write("deploy.md", "TWO", replace="two")
+    b.sync()
+    b.write("deploy.md", "ONE", replace="one")
+    purging.purge(a.ws, text=SECRET)
+    settle(a, b)
+    settle(a, b, c := machine("c"))
+    for each in (a, b, c):
+        assert each.notes() == {
+            "deploy.md": "token: [purged]\n\nONE\n\nTWO\n",
+            "named-[purged].md": "by its name",
+        }
+        assert files_holding(each.home, SECRET) == [] and each.is_sound()
+    assert SECRET.encode() not in on_shelf()
+    assert "[purged]" in reading.read(c.ws, "deploy.md", version=1)["content"]
+
+
+def test_a_purged_note_leaves_every_copy_with_its_scrubbed_versions(machine, a, b, on_shelf):
+    a.write("leak.md", f"the rest of it {SECRET}")
+    purging.purge(a.ws, text=SECRET)
+    writing.move(a.ws, "leak.md", "moved.md")
+    a.write("kept.md", "kept")
+    settle(a, b)
+    purging.purge(b.ws, path="moved.md")
+    settle(b, a)
+    settle(a, b, c := machine("c"))
+    for each in (a, b, c):
+        assert each.notes() == {"kept.md": "kept"} and each.sync()["waiting"] == 0
+        assert files_holding(each.home, "the rest of it") == files_holding(each.home, "leak.md") == []
+        assert each.is_sound()
+    assert b"the rest of it" not in on_shelf() and b"leak.md" not in on_shelf()
+
+
+def test_a_pack_that_turns_up_late_cannot_bring_a_purged_text_back(a, b, shelf, on_shelf):
+    a.write("deploy.md", f"token: {SECRET}")
+    a.sync()
+    (pack,) = shelf.rglob("*.pack")
+    old = pack.read_bytes()
+    purging.purge(a.ws, text=SECRET)
+    a.sync()
+    pack.with_name(f"{pack.stem} (conflicted copy).pack").write_bytes(old)
+    settle(a, b)
+    assert SECRET.encode() not in on_shelf() and files_holding(b.home, SECRET) == []
+    with pytest.raises(InvalidInputError, match="was purged"):
+        b.write("again.md", f"token: {SECRET}")
+
+
+def test_a_note_that_was_sent_before_it_was_excluded_can_still_be_purged(a, b, on_shelf):
+    a.write("private/x.md", f"key {SECRET}")
+    settle(a, b)
+    a.ws.settings = a.ws.settings._replace(sync_exclude=("private",))
+    purging.purge(a.ws, text=SECRET)
+    settle(a, b)
+    assert SECRET.encode() not in on_shelf() and b.notes() == {"private/x.md": "key [purged]"}
