@@ -3,7 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 CLIENT := .tools/node_modules/.bin/claude
-CLIENT_VERSION := 2.1.358
+CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+	opencode-ai@1.19.5
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
 	--python-version 3.11 pyproject.toml
 PLUGIN_LOCK := $(LOCK) --constraints requirements-dev.lock --output-file
@@ -24,10 +25,9 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
 
-# The real Claude Code client, for the end-to-end tests. Needs npm.
+# The agents' real clients, for the end-to-end tests. Needs npm.
 client:
-	npm install --prefix .tools --no-audit --no-fund --no-package-lock \
-		@anthropic-ai/claude-code@$(CLIENT_VERSION)
+	npm install --prefix .tools --no-audit --no-fund --no-package-lock $(CLIENTS)
 	env -i HOME="$(CURDIR)/.tools" $(CLIENT) --version
 
 # Pins stay as they are unless ARGS=--upgrade.

@@ -12,10 +12,12 @@ import click
 from sayou_core import __version__
 from sayou_core.cli import common
 from sayou_core.cli.common import counted
+from sayou_core.cli.sync import describe
 from sayou_core.errors import StoreError
 from sayou_core.exchange import adopt
 from sayou_core.mcp import manifest
 from sayou_core.sessions import health, journal
+from sayou_core.sync import connection, syncing
 from sayou_core.system import projects
 from sayou_core.text import dates
 from sayou_core.workspace import scopes
@@ -31,7 +33,7 @@ def status(ws: Workspace, as_json: bool) -> None:
     if as_json:
         common.show_json(found)
     else:
-        common.show_line("\n".join(f"{label + ':':<11}{text}" for label, text in _lines(found)))
+        common.show_fields(_lines(found))
     if found["error"]:
         sys.exit(1)
 
@@ -43,22 +45,25 @@ def _gather(ws: Workspace) -> dict[str, Any]:
     project = common.project_here(settings.home)
     counts: dict[str | None, tuple[int, int]] | None = None
     warnings, error = list(settings.warnings), None
+    state = None
     try:
-        counts = scopes.counts(ws)
-        warnings += adopt.warnings(settings) + scopes.warnings(ws)
+        counts, about_notes = ws.run(lambda: (scopes.counts(ws), scopes.warnings(ws)), tied=False)
+        warnings += adopt.warnings(settings) + about_notes
+        state = syncing.status(ws)
     except StoreError as problem:
         error = str(problem)  # the rest of the status is what helps to mend it
     last_capture, latest = health.last_capture(settings.home), _latest_sessions(settings.home)
     return {
         "version": __version__,
-        "mode": "local",
+        "mode": "cloud" if connection.find(settings) else "local",
+        "sync": state,
         "command": common.own_path(),
         "home": settings.home,
         "config": settings.config_path,
         "database": os.path.join(ws.folder, "history.db"),
         "files_dir": ws.files_dir,
         "org_id": settings.org_id,
-        "user_id": settings.user_id,
+        "user_id": ws.author,
         "workspace": settings.workspace,
         "project": project,
         "counts": None if counts is None else {
@@ -112,6 +117,7 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
         ("Storage", found["files_dir"]),
         ("Database", found["database"]),
         ("Workspace", f"{found['workspace']} ({found['mode']})"),
+        *(describe(found["sync"]) if found["sync"] else ()),
         ("Identity", f"{found['user_id']} in {found['org_id']}"),
         ("Config", found["config"] + ("" if os.path.exists(found["config"]) else " (not created)")),
         ("Command", found["command"]),
