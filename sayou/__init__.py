@@ -6,6 +6,7 @@ from sayou.errors import (
     FileExistsError,
     FileNotFoundError,
     InvalidInputError,
+    RemoteError,
     SayouError,
     StoreError,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "FileExistsError",
     "FileNotFoundError",
     "InvalidInputError",
+    "RemoteError",
     "SayouError",
     "StoreError",
     "Workspace",

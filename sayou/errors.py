@@ -6,6 +6,7 @@ from sayou_core.errors import (
     ConflictError,
     InvalidInputError,
     NotFoundError,
+    RemoteError,
     SayouError,
     StoreError,
 )
@@ -19,6 +20,7 @@ __all__ = [
     "FileExistsError",
     "FileNotFoundError",
     "InvalidInputError",
+    "RemoteError",
     "SayouError",
     "StoreError",
 ]

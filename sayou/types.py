@@ -1,5 +1,6 @@
 """The typed dicts that a `Workspace` returns."""
 
+from sayou_core.sync.results import Conflict, SyncResult
 from sayou_core.workspace.record_results import (
     ConfirmResult,
     ForgetResult,
@@ -78,6 +79,7 @@ __all__ = [
     "ChunkSearchResult",
     "ChunksResult",
     "ConfirmResult",
+    "Conflict",
     "Connections",
     "ContextResult",
     "CopyResult",
@@ -123,6 +125,7 @@ __all__ = [
     "SimilarNote",
     "StaleNote",
     "StaleResult",
+    "SyncResult",
     "Telling",
     "ToldItem",
     "ToldSession",

@@ -9,7 +9,6 @@ from os import PathLike
 from typing import Any, Self
 
 from sayou import types
-from sayou_core.errors import InvalidInputError
 from sayou_core.exchange import adopt
 from sayou_core.sessions import why, witness
 from sayou_core.system import settings
@@ -63,12 +62,19 @@ class Workspace:
 
         `database_url` is `sqlite://` for a store that ends with `close()`, or `sqlite:///FILE`
         for a private one. If sayou 0.2.2 made FILE, it is imported once, from `storage_path`.
-        S3 is refused, rather than silently replaced by this machine's disk.
+        With a MySQL or PostgreSQL URL, and S3 if its keys are given, the workspace is a team's:
+        every call then needs the database, and raises `RemoteError` without it.
         """
-        if s3_access_key_id and s3_secret_access_key:
-            raise InvalidInputError(f"s3_access_key_id asks for S3. {settings.NO_REMOTES}")
         chosen = settings.load(
-            workspace=slug, org_id=org_id, user_id=user_id, database_url=database_url
+            workspace=slug,
+            org_id=org_id,
+            user_id=user_id,
+            database_url=database_url,
+            s3_bucket_name=s3_bucket,
+            s3_region=s3_region,
+            s3_access_key_id=s3_access_key_id,
+            s3_secret_access_key=s3_secret_access_key,
+            s3_endpoint_url=s3_endpoint_url,
         )
         self._core = adopt.workspace(chosen, source, str(storage_path) if storage_path else None)
 
@@ -284,6 +290,12 @@ class Workspace:
         """What the project's last sessions were told, the reason for each item, and its tokens."""
         name = project or self._place().project
         return await to_thread(why.sessions, self._core, name, limit=limit, session=session)
+
+    async def sync(self) -> types.SyncResult:
+        """Exchange changes with the remote of `sayou auth` now. May raise `RemoteError`."""
+        from sayou_core.sync import syncing
+
+        return await to_thread(syncing.sync, self._core)
 
     def _place(self) -> Place:
         return Place.here(self._core.settings.home)

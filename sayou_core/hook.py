@@ -164,7 +164,6 @@ def _whereabouts(
         or capture.field(payload, "cwd")
         or os.getcwd()
     )
-    url = os.environ.get("SAYOU_DATABASE_URL", "")
     is_removed = known.get("folder") == folder and not os.path.isdir(folder)
     return {
         "folder": folder,
@@ -174,8 +173,7 @@ def _whereabouts(
         "workspace": {
             "org_id": os.environ.get("SAYOU_ORG_ID", ""),
             "workspace": os.environ.get("SAYOU_WORKSPACE_SLUG", ""),
-            # Any other kind of URL may hold a password.
-            "database_url": url if url.startswith("sqlite") else "",
+            "database_url": home.without_secrets(os.environ.get("SAYOU_DATABASE_URL", "")),
         },
     }
 
@@ -184,6 +182,7 @@ def _respond(
     name: str, payload: dict[str, Any], journal: Journal, project: str, events: list[dict[str, Any]]
 ) -> Iterator[str]:
     if name == "SessionEnd" and not journal.has_events():
+        _request_sync()
         return
     if name == "UserPromptSubmit" and payload.get("ignores_context"):
         return
@@ -210,6 +209,15 @@ def _respond(
         lifecycle.maintain()
     else:
         lifecycle.turn_ended(journal)
+    if name in ("SessionStart", "SessionEnd"):
+        _request_sync()
+
+
+def _request_sync() -> None:
+    from sayou_core.sync import background
+    from sayou_core.system import settings
+
+    background.request(settings.load())
 
 
 def _set_alarm(seconds: float) -> None:

@@ -42,7 +42,9 @@ class _Mcp:
 
     def __init__(self, drive: Drive) -> None:
         self._slug: ContextVar[str] = ContextVar("slug")
-        tools = server.create(lambda: drive.workspace(guard.CALLER.get(), self._slug.get()))
+        tools = server.create(
+            lambda: drive.workspace(guard.CALLER.get(), self._slug.get()), has_checkout=False
+        )
         self.manager = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -103,7 +103,9 @@ class Drive:
         org, name = log.key_of(caller.org)[:32], log.key_of(slug)[:32]
         settings = self._settings._replace(org_id=org, workspace=name, user_id=caller.user)
         tie = _Member(self.database, caller, slug)
-        return Workspace(settings, source="api", scans=False, tie=tie)
+        copy = Workspace(settings, source="api", scans=False, tie=tie)
+        copy.has_checkout = False
+        return copy
 
 
 def insist_on_writer(caller: Caller) -> None:

@@ -12,6 +12,8 @@ from click.shell_completion import shell_complete
 
 from sayou_core import __version__
 from sayou_core.cli import (
+    auth,
+    drive,
     exchange,
     files,
     graph,
@@ -22,6 +24,7 @@ from sayou_core.cli import (
     records,
     status,
     store,
+    sync,
 )
 from sayou_core.errors import SayouError
 from sayou_core.exchange import adopt
@@ -79,11 +82,11 @@ def completion(shell: str) -> None:
     shell_complete(sayou, {}, "sayou", "_SAYOU_COMPLETE", f"{shell}_source")
 
 
-for command in (files.file, kv.kv, graph.graph, recall.recall, status.status):
-    sayou.add_command(command)
-for command in (*projects.COMMANDS, *exchange.COMMANDS, *store.COMMANDS, *init.COMMANDS):
-    sayou.add_command(command)
-for command in records.COMMANDS:
+for command in (
+    *(files.file, kv.kv, graph.graph, recall.recall, status.status),
+    *(auth.auth, sync.sync, drive.drive),
+    *(each for group in (projects, exchange, store, init, records) for each in group.COMMANDS),
+):
     sayou.add_command(command)
 
 

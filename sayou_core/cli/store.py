@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sayou_core.cli import auth, common, drive, sync
+from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, with_workspace
 from sayou_core.workspace import checking, enriching, overview, querying
 from sayou_core.workspace.core import Workspace
@@ -75,4 +75,4 @@ def sql(ws: Workspace, query: str, limit: int, as_json: bool) -> None:
     common.tabulate(found, as_json, found["columns"], found["rows"])
 
 
-COMMANDS = (audit, check, reindex, sql, auth.auth, drive.drive, sync.sync)
+COMMANDS = (audit, check, reindex, sql)

@@ -10,7 +10,8 @@ import click
 from sayou_core.cli import common, exchange
 from sayou_core.cli.common import counted, json_option, with_workspace
 from sayou_core.sync import bundle, conflicts, syncing
-from sayou_core.sync.conflicts import Choice, Conflict
+from sayou_core.sync.conflicts import Choice
+from sayou_core.sync.results import Conflict, SyncStatus
 from sayou_core.text import dates
 from sayou_core.workspace.core import Workspace
 
@@ -78,7 +79,7 @@ def import_bundle(ws: Workspace, file: str, as_json: bool) -> None:
     _finish(found, as_json, lines, found["conflicts"], found["problems"])
 
 
-def describe(state: syncing.SyncStatus) -> list[tuple[str, str]]:
+def describe(state: SyncStatus) -> list[tuple[str, str]]:
     """Labelled lines, for both kinds of status."""
     lines = []
     if state["remote"]:

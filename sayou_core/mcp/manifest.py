@@ -264,9 +264,9 @@ def current_project() -> str:
     return projects.Registry(home.locate()).project_of(projects.launch_folder(), remember=False)
 
 
-def instructions() -> str:
+def instructions(*, has_checkout: bool = True) -> str:
     try:
-        project = current_project()
+        project = current_project() if has_checkout else "<project>"
     except (SayouError, OSError):
         project = "<project>"  # the first tool call reports the cause
     return (

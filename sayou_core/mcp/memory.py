@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.mcp.manifest import AMP_TOOLS, current_project
+from sayou_core.mcp.manifest import AMP_TOOLS
 from sayou_core.mcp.tools import LIST_TOKENS, allowed, bounded
 from sayou_core.search import pack
 from sayou_core.sessions import witness
@@ -21,8 +21,10 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
     room = budget - tokens.count(fence.wrap(""))
     if room < 40:
         raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
-    place = witness.of_server(ws.settings.home).place
-    found = finding.recall(ws, query, token_budget=room, near=place.project, place=place, **scope)
+    place = witness.of_server(ws).place
+    found = finding.recall(
+        ws, query, token_budget=room, near=place.project or None, place=place, **scope
+    )
     notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
     if not found["results"]:
         return f"{notice}Nothing in memory matches. Try other words."
@@ -32,7 +34,7 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
 
 
 def memory_remember(ws: Workspace, text: str, **fields: Any) -> str:
-    saved = records.remember(ws, text, witness.of_server(ws.settings.home), **fields)
+    saved = records.remember(ws, text, witness.of_server(ws), **fields)
     lines = [f"Remembered {saved['id']} at {saved['path']}"]
     if "supersedes" in saved:
         lines.append(f"It supersedes {saved['supersedes']}.")
@@ -50,7 +52,7 @@ def memory_forget(
         ws,
         id,
         dry_run=id is None and not confirm,
-        near=current_project(),
+        near=witness.project_of_server(ws),
         source=f"mcp: {tokens.one_line(scrub(reason), 200)}" if reason else None,
         **which,
     )
@@ -65,12 +67,12 @@ def memory_forget(
 
 def memory_index(ws: Workspace, token_budget: int) -> str:
     room = max(allowed(token_budget) - tokens.count(fence.wrap("")), 1)
-    found = records.index(ws, witness.of_server(ws.settings.home).place, token_budget=room)
+    found = records.index(ws, witness.of_server(ws).place, token_budget=room)
     return fence.wrap(tokens.fit(fence.defuse(found["markdown"]), room))
 
 
 def memory_get(ws: Workspace, id: str) -> str:
-    place = witness.of_server(ws.settings.home).place
+    place = witness.of_server(ws).place
     note = ws.run(lambda: lookup.note(ws, id, place.project))
     label = pack.label(
         note,
@@ -84,7 +86,7 @@ def memory_get(ws: Workspace, id: str) -> str:
 
 
 def memory_graph(ws: Workspace, id: str, depth: int) -> str:
-    found = links.neighbours(ws, id, depth=depth, near=current_project())
+    found = links.neighbours(ws, id, depth=depth, near=witness.project_of_server(ws))
     return fence.wrap(bounded(links.as_lines(found), "Lower the depth."))
 
 

@@ -24,7 +24,9 @@ from sayou_core.workspace.core import Workspace
 _HANDLERS = tools.HANDLERS | memory.HANDLERS
 
 
-def create(workspace: Callable[[], Workspace], toolset: str = "all") -> Server[Any]:
+def create(
+    workspace: Callable[[], Workspace], toolset: str = "all", *, has_checkout: bool = True
+) -> Server[Any]:
     """`workspace` is called for each tool call, so that a bad setting is that call's error."""
     is_amp = toolset == "amp"
     served = manifest.AMP_TOOLS if is_amp else manifest.ALL_TOOLS
@@ -43,7 +45,9 @@ def create(workspace: Callable[[], Workspace], toolset: str = "all") -> Server[A
     return Server(
         manifest.NAME,
         version=__version__,
-        instructions=manifest.AMP_INSTRUCTIONS if is_amp else manifest.instructions(),
+        instructions=manifest.AMP_INSTRUCTIONS
+        if is_amp
+        else manifest.instructions(has_checkout=has_checkout),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

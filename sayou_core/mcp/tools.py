@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from sayou_core.errors import InvalidInputError, StoreError
-from sayou_core.mcp.manifest import ALL_TOOLS, current_project
+from sayou_core.mcp.manifest import ALL_TOOLS
 from sayou_core.sessions import witness
 from sayou_core.text import fence, paths, tokens
 from sayou_core.text.decode import is_text_type
@@ -49,7 +49,7 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    place = witness.place_of_server(ws.settings.home)
+    place = witness.place_of_server(ws)
     written = anchoring.write(
         ws, path, data, place, source=source, content_type=content_type, **edit
     )
@@ -91,8 +91,8 @@ def workspace_read(
 def workspace_list(ws: Workspace, path: str, token_budget: int, recursive: bool = False) -> str:
     found = listing.list_folder(ws, path, recursive=recursive)
     lines = [f"**{found['path']}** ({found['file_count']} files)"]
-    if found["path"] in ("/", "projects/"):
-        lines.append(f"This project's folder: {paths.project_folder(current_project())}/")
+    if found["path"] in ("/", "projects/") and (project := witness.project_of_server(ws)):
+        lines.append(f"This project's folder: {paths.project_folder(project)}/")
     if found["subfolders"]:
         lines.append(tokens.clip(f"Folders: {'/, '.join(found['subfolders'])}/", token_budget * 2))
     if found["files"]:
@@ -106,20 +106,21 @@ def workspace_search(
     if chunk_level:
         if not (query := criteria.pop("query", "")):
             raise InvalidInputError("chunk_level needs a query.")
-        parts = chunks.search(ws, query, near=current_project(), **criteria)
+        parts = chunks.search(ws, query, near=witness.project_of_server(ws), **criteria)
         lines = [f"Found {parts['total']} chunks"] + [
             f"- {hit['path']} (chunk {hit['chunk_index']}, lines {hit['line_start']}-"
             f"{hit['line_end']}, {hit['date']}): {tokens.one_line(hit['content_preview'], 300)}"
             for hit in parts["results"]
         ]
     else:
-        lines = _hits(finding.search(ws, near=current_project(), **criteria))
+        lines = _hits(finding.search(ws, near=witness.project_of_server(ws), **criteria))
     return bounded(lines, "Narrow the search.", token_budget)
 
 
 def workspace_semantic_search(ws: Workspace, query: str, top_k: int) -> str:
     return bounded(
-        _hits(finding.semantic_search(ws, query, top_k, current_project())), "Lower top_k."
+        _hits(finding.semantic_search(ws, query, top_k, witness.project_of_server(ws))),
+        "Lower top_k.",
     )
 
 

@@ -13,6 +13,7 @@ from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
 from sayou_core.sessions import told
 from sayou_core.sessions.log import STATE_HEADING
+from sayou_core.sync import conflicts
 from sayou_core.text import fence, frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import split_lines
 from sayou_core.workspace import lookup
@@ -60,7 +61,7 @@ def compose(
     if not total:
         return "", []
 
-    page = _Page(project, total)
+    page = _Page(project, total, _conflicts(ws, project))
     wishes = [item(record, text) for record in preferences if (text := _body(ws, record))]
     left = page.fill("preferences", wishes, budget * _AFTER_PREFERENCES, tokens.clip)
     recaps = [item(r, _recap(ws, r)) for r in sessions]
@@ -70,6 +71,13 @@ def compose(
     page.fill("notes", [item(note, note.title) for note in notes[12:30]], budget, tokens.clip)
     text = page.render()
     return (text, page.items()) if tokens.count(text) <= budget else ("", [])
+
+
+def _conflicts(ws: Workspace, project: str) -> list[str]:
+    found = (conflict["path"] for conflict in conflicts.unresolved(ws))
+    return [
+        tokens.one_line(path, 200) for path in found if paths.project_of(path) in (None, project)
+    ]
 
 
 def _line(record: Record) -> str:
@@ -88,7 +96,7 @@ def _sessions(index: Index, scope: Scope) -> list[Record]:
 
 
 class _Page:
-    def __init__(self, project: str, total: int) -> None:
+    def __init__(self, project: str, total: int, in_conflict: list[str]) -> None:
         self._template = Environment(
             loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
             undefined=StrictUndefined,
@@ -96,12 +104,17 @@ class _Page:
         ).get_template("briefing.md.j2")
         self._project = project
         self._total = total
+        self._in_conflict = in_conflict
         self._parts: dict[str, list[Item]] = {"preferences": [], "sessions": [], "notes": []}
 
     def render(self) -> str:
         left_out = self._total - sum(map(len, self._parts.values()))
         folder = paths.project_folder(self._project)
-        return fence.wrap(self._template.render(folder=folder, left_out=left_out, **self._parts))
+        return fence.wrap(
+            self._template.render(
+                folder=folder, left_out=left_out, in_conflict=self._in_conflict, **self._parts
+            )
+        )
 
     def items(self) -> list[ToldItem]:
         return [

@@ -8,6 +8,7 @@ from sayou_core.sessions import journal as journals
 from sayou_core.sessions.journal import Journal
 from sayou_core.system import projects
 from sayou_core.text.record import AGENT, OWNER
+from sayou_core.workspace.core import Workspace
 from sayou_core.workspace.place import Place
 from sayou_core.workspace.records import Witness
 
@@ -23,8 +24,11 @@ def of_shell(sayou_home: str, host: str, origin: str = OWNER) -> Witness:
     return Witness(place, origin, host)
 
 
-def of_server(sayou_home: str) -> Witness:
+def of_server(ws: Workspace) -> Witness:
     """A server keeps the session id that it was started with, through `/clear`, or has none."""
+    if not ws.has_checkout:
+        return Witness(Place.nowhere(), AGENT, "drive")
+    sayou_home = ws.settings.home
     folder, given = projects.launch_folder(), os.environ.get(_AGENTS_SHELL[0])
     journal = Journal(sayou_home, given) if given else None
     if not journal or journal.has_ended():
@@ -37,14 +41,20 @@ def of_server(sayou_home: str) -> Witness:
     return Witness(place, AGENT, host, journal.id if journal else None)
 
 
-def place_of_server(sayou_home: str) -> Place:
+def place_of_server(ws: Workspace) -> Place:
     """Looked up only if it is needed."""
+    if not ws.has_checkout:
+        return Place.nowhere()
 
     def locate() -> tuple[str, str]:
-        place = of_server(sayou_home).place
+        place = of_server(ws).place
         return place.project, place.root
 
     return Place(locate)
+
+
+def project_of_server(ws: Workspace) -> str | None:
+    return Place.here(ws.settings.home).project if ws.has_checkout else None
 
 
 def _active_in(sayou_home: str, folder: str) -> Journal | None:

@@ -58,7 +58,7 @@ def try_out(settings: Settings, url: str, key: str | None) -> Access:
 def upload(ws: Workspace, access: Access) -> Upload:
     policy = Policy.of(ws.settings, bool(access.is_shared))
     changes = ws.history.select("SELECT * FROM changes")
-    heads = [(paths.is_session(h.key), policy.keeps(h)) for h in ws.history.all_current(kind=FILE)]
+    heads = [(paths.is_captured(h.key), policy.keeps(h)) for h in ws.history.all_current(kind=FILE)]
     return Upload(
         notes=heads.count((False, False)),
         sessions=heads.count((True, False)),

@@ -10,12 +10,12 @@ from typing import TypedDict
 from sayou_core.errors import AlreadyExistsError, InvalidInputError
 from sayou_core.search.index import Progress
 from sayou_core.sync import conflicts, outgoing, pack, syncing
-from sayou_core.sync.conflicts import Conflict
 from sayou_core.sync.intake import Intake
 from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.pack import DamagedPackError, Parcel
 from sayou_core.sync.policy import Policy
 from sayou_core.sync.remotes.base import Page
+from sayou_core.sync.results import Conflict
 from sayou_core.system import disk
 from sayou_core.workspace.core import Workspace, operation
 

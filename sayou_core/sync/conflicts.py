@@ -8,20 +8,13 @@ from sayou_core.errors import ConflictError, InvalidInputError
 from sayou_core.store.change import FILE, MERGE, Change
 from sayou_core.sync import diff3
 from sayou_core.sync.merge import CONFLICT, WHOLE
+from sayou_core.sync.results import Conflict
 from sayou_core.text import dates
 from sayou_core.text.decode import decode, encoding_of
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
 
 Choice = Literal["first", "second", "both"]
-
-
-class Conflict(TypedDict):
-    path: str  # or the key of a key-value
-    kind: str
-    is_marked: bool  # both texts are in the note; otherwise it holds the second, whole
-    version_number: int
-    updated_at: str
 
 
 class Sides(TypedDict):
@@ -75,7 +68,9 @@ def _open(ws: Workspace) -> list[Change]:
     keys = set(waiting)
     while waiting:
         kind, key = waiting.pop()
-        moves = {(kind, c.meta["moved_to"]) for c in history.of_key(key, kind) if "moved_to" in c.meta}
+        moves = {
+            (kind, c.meta["moved_to"]) for c in history.of_key(key, kind) if "moved_to" in c.meta
+        }
         waiting += moves - keys
         keys |= moves
     heads = filter(None, (history.current(key, kind) for kind, key in sorted(keys)))

@@ -21,7 +21,7 @@ class Policy(NamedTuple):
         return cls(tuple(map(_pattern, settings.sync_exclude)), sessions)
 
     def keeps_path(self, path: str) -> bool:
-        if not self.sends_sessions and paths.is_session(path):
+        if not self.sends_sessions and paths.is_captured(path):
             return True
         return any(paths.matches(pattern, path.casefold()) for pattern in self.excluded)
 

@@ -5,41 +5,21 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypedDict
 
 from sayou_core.errors import InvalidInputError, SayouError, StoreError
 from sayou_core.search.index import Progress
 from sayou_core.sync import background, conflicts, connection
-from sayou_core.sync.conflicts import Conflict
 from sayou_core.sync.dial import dial
 from sayou_core.sync.engine import Exchange
 from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.policy import Policy
+from sayou_core.sync.results import SyncResult, SyncStatus
 from sayou_core.system import disk
 from sayou_core.text import dates
 from sayou_core.workspace.core import Workspace
 
 _PATIENCE = 660  # for another sync to end; longer than a background job may run
 _KEPT_PROBLEMS = 20
-
-
-class SyncStatus(TypedDict):
-    mode: str  # local or cloud
-    remote: str | None
-    last_sync: str | None
-    pending: int  # changes to send
-    withheld: int  # changes that stay here
-    waiting: int  # changes that have come before what they need
-    sends_sessions: bool
-    conflicts: list[Conflict]
-    problems: list[str]  # of the last sync
-
-
-class SyncResult(SyncStatus):
-    pulled: int
-    pushed: int
-    merged: int
-    late: list[str]
 
 
 def sync(ws: Workspace, progress: Progress | None = None) -> SyncResult:

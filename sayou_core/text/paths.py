@@ -82,6 +82,13 @@ def is_session(path: str) -> bool:
     return project_of(path) is not None and path.split("/", 2)[2].startswith("sessions/")
 
 
+def is_captured(path: str) -> bool:
+    """Whether it is where the hooks write: among a project's sessions or its fixes."""
+    return project_of(path) is not None and path.split("/", 2)[2].startswith(
+        ("sessions/", "fixes/")
+    )
+
+
 def matches(pattern: str, path: str) -> bool:
     """`*` and `?` stay within a folder; `**` crosses folders. `[` is itself, as in `[id].md`."""
     parts = path.split("/")

@@ -59,6 +59,7 @@ class Workspace:
     history: History
     mirror: Mirror
     index_file: IndexFile
+    has_checkout = True  # not on a drive, whose own folders are none of its callers' business
 
     def __init__(
         self,

@@ -31,6 +31,11 @@ class Place:
         return cls(lambda: (project, root), seconds)
 
     @classmethod
+    def nowhere(cls) -> Place:
+        """In no project, and with no files."""
+        return cls.at("", os.devnull, seconds=0)
+
+    @classmethod
     def here(cls, sayou_home: str, *, remember: bool = False) -> Place:
         """It is looked up when first needed, which for most answers is never."""
 
@@ -63,11 +68,13 @@ class Place:
         return self._location[1]
 
     def commit(self) -> str | None:
-        checkout = git.find(self.root)
+        checkout = git.find(self.root) if self.project else None
         return checkout.commit() if checkout else None
 
     def name(self, given: str) -> str:
         """What a note calls the file that a caller named, from the current folder or the root."""
+        if not self.project:
+            raise InvalidInputError("The drive cannot see your checkout. Leave `files` out.")
         for base in (os.curdir, self.root) if "\0" not in given else ():
             parent, leaf = os.path.split(os.path.join(base, os.path.expanduser(given)))
             inside = os.path.join(os.path.realpath(parent), leaf).removeprefix(self.root + os.sep)

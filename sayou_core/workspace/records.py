@@ -196,7 +196,7 @@ def _home(
         with ws.searching() as search:
             named = projects.Registry(ws.settings.home).named(arguments.text("project", project))
             return finding.full_name(search, named, place.project)
-    return None if shared else old.project if old else place.project
+    return None if shared else old.project if old else place.project or None
 
 
 def _anchors(place: Place, files: Texts, old: Record | None, home: str | None) -> dict[str, Any]:

@@ -129,7 +129,7 @@ def test_a_terminal_gets_tables_and_no_escape_codes_from_notes(sayou):
         ("import folder missing", 1, "not a folder"),
         ("import sayou .", 1, "sayou.db"),
         ("import silo .", 1, "memories"),
-        ("kv list --database-url mysql+aiomysql://u:pw@db/x", 1, "this machine only"),
+        ("kv list --database-url oracle://u:pw@db/x", 1, "postgresql://"),
         ("frobnicate", 2, "No such command"),
     ],
 )

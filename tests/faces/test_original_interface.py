@@ -118,9 +118,7 @@ async def test_a_private_database_of_the_original_opens_with_its_notes(tmp_path)
             assert written["version_number"] == version
 
 
-def test_remote_storage_is_refused_rather_than_ignored():
-    with pytest.raises(sayou.InvalidInputError, match="S3"):
-        Workspace(s3_access_key_id="a", s3_secret_access_key="b")
+def test_a_database_that_is_not_supported_is_refused_rather_than_ignored():
     with pytest.raises(sayou.InvalidInputError) as refusal:
-        Workspace(database_url="mysql+aiomysql://u:fake-pw@db/x")
+        Workspace(database_url="oracle://u:fake-pw@db/x")
     assert "fake-pw" not in str(refusal.value)

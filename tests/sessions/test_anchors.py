@@ -202,14 +202,14 @@ def test_why_gives_each_item_its_reason_and_cost(remember, ws, session, sayou, h
     assert "No session nope" in sayou("why", "--session", "nope", code=1).stderr
 
 
-def test_a_server_follows_its_session_through_a_clear(new_session, home, monkeypatch):
+def test_a_server_follows_its_session_through_a_clear(ws, new_session, home, monkeypatch):
     first, second = new_session(), new_session()
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", first.id)
     first.start()
     second.start("clear")
-    assert witness.of_server(str(home)).session == first.id
+    assert witness.of_server(ws).session == first.id
     first.end()
-    assert witness.of_server(str(home))[1:] == ("agent", "claude", second.id)
+    assert witness.of_server(ws)[1:] == ("agent", "claude", second.id)
 
 
 def test_a_hook_that_is_out_of_time_anchors_nothing_wrongly(ws, folder, here, cart, stale):

@@ -33,7 +33,9 @@ class Drive:
 
     def client(self, key):
         headers = {"Authorization": f"Bearer {key}"}
-        return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False)
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False
+        )
 
 
 @contextmanager

@@ -17,10 +17,8 @@ from tests.support.machine import ROOT, require, wait_for
 
 PASSWORD = "pw-for-tests"
 S3_KEY_ID, S3_SECRET = "id-for-tests", "secret-for-tests-0123456789"
-_PATH = os.pathsep.join(
-    [os.environ["PATH"], "/usr/sbin", f"{ROOT}/.tools/seaweedfs/bin"]
-    + glob.glob("/usr/lib/postgresql/*/bin")
-)
+_PLACES = ["/usr/sbin", f"{ROOT}/.tools/seaweedfs/bin", *glob.glob("/usr/lib/postgresql/*/bin")]
+_PATH = os.pathsep.join([os.environ["PATH"], *_PLACES])
 
 
 def program(name):
@@ -76,7 +74,9 @@ def postgres_server():
     (port,) = free_ports(1)
 
     def run(statement):
-        with closing(pg8000.native.Connection("sayou", "127.0.0.1", "postgres", port, PASSWORD)) as db:
+        with closing(
+            pg8000.native.Connection("sayou", "127.0.0.1", "postgres", port, PASSWORD)
+        ) as db:
             db.run(statement)
 
     def create():
@@ -88,7 +88,9 @@ def postgres_server():
         init = "-D data -U sayou -E UTF8 -A md5 --pwfile password --no-sync".split()
         subprocess.run([program("initdb"), *init], check=True, capture_output=True, **options)
         serve = f"-D data -h 127.0.0.1 -p {port} -k {folder}".split()
-        with _running([program("postgres"), *serve], options, lambda: run("SELECT 1"), signal.SIGQUIT):
+        with _running(
+            [program("postgres"), *serve], options, lambda: run("SELECT 1"), signal.SIGQUIT
+        ):
             yield create
 
 
@@ -141,7 +143,9 @@ class S3:
         self.client.put_object(Bucket=self.bucket, Key="ready", Body=b"ready")
 
     def objects(self, prefix):
-        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
+        pages = self.client.get_paginator("list_objects_v2").paginate(
+            Bucket=self.bucket, Prefix=prefix
+        )
         names = [entry["Key"] for page in pages for entry in page.get("Contents", ())]
         return {n: self.client.get_object(Bucket=self.bucket, Key=n)["Body"].read() for n in names}
 
@@ -152,8 +156,8 @@ def s3_server():
     ports = free_ports(2 * len(parts))
     flags = [f"-{part}.port={port}" for part, port in zip(parts, ports[:4], strict=True)]
     flags += [f"-{part}.port.grpc={port}" for part, port in zip(parts, ports[4:], strict=True)]
-    flags += "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.port.iceberg=0 -master.telemetry=false".split()
-    flags += ["-master.volumeSizeLimitMB=64", "-volume.max=100"]
+    flags += "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.port.iceberg=0".split()
+    flags += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=100"]
     s3 = S3(ports[0])
     with tempfile.TemporaryDirectory(prefix="sayou-server-") as folder, closing(s3.client):
         env = {"HOME": folder, "AWS_ACCESS_KEY_ID": S3_KEY_ID, "AWS_SECRET_ACCESS_KEY": S3_SECRET}

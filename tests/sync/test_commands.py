@@ -31,8 +31,9 @@ def secret_service(env, tmp_path):
     script += 'echo "$DBUS_SESSION_BUS_ADDRESS"; read _; kill $!'
     # With no services to activate, the bus cannot start a second, locked daemon.
     (config := tmp_path / "bus.conf").write_text(
-        "<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen><policy context='default'>"
-        "<allow send_destination='*'/><allow receive_sender='*'/><allow own='*'/></policy></busconfig>"
+        "<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen>"
+        "<policy context='default'><allow send_destination='*'/><allow receive_sender='*'/>"
+        "<allow own='*'/></policy></busconfig>"
     )
     command = [servers.program("dbus-run-session"), f"--config-file={config}", "sh", "-c", script]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -44,7 +45,9 @@ def secret_service(env, tmp_path):
         yield address
 
 
-def test_the_key_goes_to_a_real_keyring_and_nowhere_else(laptop, drive, org, secret_service, tmp_path):
+def test_the_key_goes_to_a_real_keyring_and_nowhere_else(
+    laptop, drive, org, secret_service, tmp_path
+):
     user, key = laptop.at(DBUS_SESSION_BUS_ADDRESS=secret_service), drive.key(org)
     user("file", "write", "a.md", "one")
     said = user("auth", stdin=f"{drive.url}/\n{key}\n").stdout
@@ -75,7 +78,9 @@ def test_with_no_keyring_the_key_is_in_a_private_file(laptop, drive, org, home, 
     said = laptop("auth", "--url", drive.url, "--key-stdin", stdin=f"\ufeff{key}\r\n").stdout
     (file,) = (home / "keys").iterdir()
     assert str(file) in said and "no keyring" in said and key not in said
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600 and files_holding(tmp_path, key) == [file.name]
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600 and files_holding(tmp_path, key) == [
+        file.name
+    ]
     assert key not in laptop("auth", "status").stdout + laptop("sync").stdout
     laptop("auth", "logout")
     assert files_holding(tmp_path, key) == []
@@ -106,14 +111,21 @@ def test_a_keyring_that_hangs_is_given_up(monkeypatch):
     ],
 )
 def test_what_cannot_be_used_is_refused_and_nothing_is_saved(laptop, url, said, drive, home):
-    error = laptop("auth", "--url", url or drive.url, "--key-stdin", stdin="sk-pasted", code=1).stderr
+    error = laptop(
+        "auth", "--url", url or drive.url, "--key-stdin", stdin="sk-pasted", code=1
+    ).stderr
     assert said in error and "sk-pasted" not in error
     assert list(home.rglob("remote.json")) == [] and not (home / "keys").exists()
 
 
 def test_a_bucket_with_its_secret_kept_like_a_key(laptop, desktop, s3, org, tmp_path):
-    url, key = f"s3://notes/{org}?endpoint={s3.endpoint}", f"{servers.S3_KEY_ID}:{servers.S3_SECRET}"
-    assert "access key" in laptop("auth", "--url", url, "--key-stdin", stdin=f"{key}x", code=1).stderr
+    url, key = (
+        f"s3://notes/{org}?endpoint={s3.endpoint}",
+        f"{servers.S3_KEY_ID}:{servers.S3_SECRET}",
+    )
+    assert (
+        "access key" in laptop("auth", "--url", url, "--key-stdin", stdin=f"{key}x", code=1).stderr
+    )
     for machine in (laptop, desktop):
         machine("auth", "--url", url, "--key-stdin", stdin=key)
     laptop("file", "write", "a.md", "one")
@@ -121,7 +133,9 @@ def test_a_bucket_with_its_secret_kept_like_a_key(laptop, desktop, s3, org, tmp_
     assert len(files_holding(tmp_path, servers.S3_SECRET)) == 2
 
 
-def test_a_conflict_shows_in_status_and_the_briefing_until_resolved(laptop, desktop, shelf, new_session):
+def test_a_conflict_shows_in_status_and_the_briefing_until_resolved(
+    laptop, desktop, shelf, new_session
+):
     assert "sayou auth" in laptop("sync", code=1).stderr
     for machine, text in ((laptop, "Use Redis."), (desktop, "Use Kafka.")):
         machine("auth", "--url", f"file://{shelf}")
@@ -157,7 +171,9 @@ def _is_idle(store):
         return disk.try_lock(lock.fileno()) and not (store / "sync.wanted").exists()
 
 
-def test_writes_and_sessions_sync_by_themselves(sayou, desktop, shelf, new_session, store, on_shelf):
+def test_writes_and_sessions_sync_by_themselves(
+    sayou, desktop, shelf, new_session, store, on_shelf
+):
     for machine in (sayou, desktop):
         machine("auth", "--url", shelf)
     sayou("file", "write", "a.md", "written on the laptop")

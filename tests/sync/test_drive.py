@@ -179,17 +179,17 @@ async def test_the_sdks_client_uses_mcp_under_a_key(drive, org, client):
     assert ok(client().get(f"{W}/files/q.md"))["content"] == NOTE
 
 
-def test_tools_never_look_at_the_drives_own_disk(drive, client, tmp_path):
+def test_tools_never_look_at_the_drives_own_disk(drive, client):
     (drive.home / "there.txt").write_text("on the server")
     api, names = client(), ["there.txt", str(drive.home / "there.txt"), "missing.txt"]
     answers = [call(api, "workspace_write", path=f"{n}.md", content=f"---\nfiles: [{name}]\n---\nx")
                for n, name in enumerate(names)]  # fmt: skip
     assert not any(failed or "Warning" in text for text, failed in answers)
-    text, failed = call(api, "memory_remember", text="Deploys need the VPN", files=["there.txt"])
+    refusal = call(api, "memory_remember", text="Deploys need the VPN", files=["there.txt"])
+    assert refusal == ("The drive cannot see your checkout. Leave `files` out.", True)
+    text, failed = call(api, "memory_remember", text="Deploys need the VPN")
     assert not failed and "projects/" not in text
-    (listed,) = ok(api.get(f"{W}/search?query=vpn"))["results"]
-    record = ok(api.get(f"{W}/files/{listed['path']}"))["content"]
-    assert digest(b"on the server")[:8] not in record
+    assert "VPN" in call(api, "memory_recall", query="vpn")[0]
 
 
 def test_rest_and_sync_see_each_other_and_a_purge_reaches_the_drive(
@@ -212,7 +212,9 @@ def test_rest_and_sync_see_each_other_and_a_purge_reaches_the_drive(
     assert files_holding(drive.home, f"leak-{org}") == []
 
 
-def test_a_readers_copy_pulls_and_reports_what_it_may_not_push(drive, org, machine, client, monkeypatch):
+def test_a_readers_copy_pulls_and_reports_what_it_may_not_push(
+    drive, org, machine, client, monkeypatch
+):
     ok(client().put(f"{W}/files/a.md", json={"content": "x"}))
     monkeypatch.setenv("SAYOU_API_KEY", drive.key(org, "bo", "reader"))
     (b := machine("b", drive.url)).write("mine.md", "y")

@@ -37,7 +37,9 @@ def proxy(drive, interfere):
 
             def forward():
                 url, headers = drive.url + self.path, dict(self.headers)
-                got = httpx.request(self.command, url, content=body, headers=headers, trust_env=False)
+                got = httpx.request(
+                    self.command, url, content=body, headers=headers, trust_env=False
+                )
                 return got.status_code, got.headers, got.content
 
             status, headers, content = interfere(self.command, forward)
@@ -139,7 +141,7 @@ def test_an_emptied_remote_is_filled_again_and_a_missing_one_is_an_error(a, b, m
 def test_a_newer_format_is_refused_with_the_remedy(a, shelf):
     plant(shelf, Parcel())
     next(shelf.rglob("*.pack")).write_bytes(gzip.compress(b'{"sayou_pack":2}\n'))
-    with pytest.raises(RemoteError, match="format 2.*Update"):
+    with pytest.raises(RemoteError, match=r"format 2.*Update"):
         a.sync()
 
 
@@ -232,5 +234,7 @@ def test_one_note_over_the_drives_limit_is_reported_and_nine_go(machine, tmp_pat
             a.write(f"{number}.bin", os.urandom(2**21 if number == 2 else 10))
         result = a.sync()
         assert (result["pushed"], result["pending"]) == (9, 1)
-        assert json.dumps(result["problems"]).startswith('["2.bin was not sent: The request is over')
+        assert json.dumps(result["problems"]).startswith(
+            '["2.bin was not sent: The request is over'
+        )
         assert b.sync()["pulled"] == 9

@@ -45,7 +45,12 @@ def test_edits_to_different_parts_merge_into_the_same_change_on_both_sides(share
     merged = NOTE.replace("March", "April").replace("Redis", "Postgres")
     assert a.notes() == b.notes() == {"plan.md": merged}
     assert a.conflicts() == []
-    assert [v["version_number"] for v in versions.history(a.ws, "plan.md")["versions"]] == [4, 3, 2, 1]
+    assert [v["version_number"] for v in versions.history(a.ws, "plan.md")["versions"]] == [
+        4,
+        3,
+        2,
+        1,
+    ]
     assert "April" in reading.read(a.ws, "plan.md", version=2)["content"]
     assert "Postgres" in reading.read(b.ws, "plan.md", version=2)["content"]
 

@@ -116,7 +116,9 @@ def test_a_purged_note_leaves_every_copy_with_its_scrubbed_versions(machine, a, 
     settle(a, b, c := machine("c"))
     for each in (a, b, c):
         assert each.notes() == {"kept.md": "kept"} and each.sync()["waiting"] == 0
-        assert files_holding(each.home, "the rest of it") == files_holding(each.home, "leak.md") == []
+        assert (
+            files_holding(each.home, "the rest of it") == files_holding(each.home, "leak.md") == []
+        )
         assert each.is_sound()
     assert b"the rest of it" not in on_shelf() and b"leak.md" not in on_shelf()
 

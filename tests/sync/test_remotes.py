@@ -170,7 +170,7 @@ def test_a_purge_leaves_no_object_behind_and_an_uncommitted_push_shows_nothing(
         assert len(stored) == 2 and b"top secret" not in unpacked(stored.values())
 
         s3.client.delete_object(Bucket=s3.bucket, Key=next(iter(stored)))
-        with pytest.raises(RemoteError, match="is missing. Restore"):
+        with pytest.raises(RemoteError, match=r"is missing\. Restore"):
             log.pull("")
 
 
