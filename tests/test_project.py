@@ -54,11 +54,13 @@ def test_the_readmes_program_runs():
 
 
 def commands(command, name):
-    if not isinstance(command, click.Group):
+    if not isinstance(command, click.Group) or command.invoke_without_command:
         yield name, command
+    if not isinstance(command, click.Group):
         return
-    for child_name, child in command.commands.items():
-        yield from commands(child, f"{name} {child_name}")
+    context = click.Context(command)
+    for child in command.list_commands(context):
+        yield from commands(command.get_command(context, child), f"{name} {child}")
 
 
 def test_every_command_and_flag_is_documented():

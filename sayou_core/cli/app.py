@@ -6,33 +6,54 @@ import io
 import sqlite3
 import sys
 from functools import cache
+from importlib import import_module
 
 import click
-from click.shell_completion import shell_complete
 
 from sayou_core import __version__
-from sayou_core.cli import (
-    auth,
-    drive,
-    exchange,
-    files,
-    graph,
-    init,
-    kv,
-    projects,
-    recall,
-    records,
-    status,
-    store,
-    sync,
-)
 from sayou_core.errors import SayouError
-from sayou_core.exchange import adopt
-from sayou_core.system import settings
 from sayou_core.text.fence import visible
 
+# The commands of each module of this package.
+_MODULES = {
+    "auth": "auth",
+    "drive": "drive",
+    "exchange": "import export",
+    "files": "file",
+    "graph": "graph",
+    "init": "init uninstall",
+    "kv": "kv",
+    "projects": "project pause resume",
+    "recall": "recall",
+    "records": "remember correct forget index stale confirm why",
+    "status": "status",
+    "store": "audit check reindex sql",
+    "sync": "sync",
+    "upgrade": "upgrade",
+}
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+
+class _LazyGroup(click.Group):
+    """Imports only the command that is run: all of them would double the time of a recall."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return sorted({*self.commands, *" ".join(_MODULES.values()).split()})
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        known = name in self.list_commands(context)
+        for module, names in _MODULES.items():
+            if name in names.split() or not known:  # click suggests from those that it has
+                for value in vars(import_module(f"sayou_core.cli.{module}")).values():
+                    if isinstance(value, click.Command) and value.name in names.split():
+                        self.commands.setdefault(value.name, value)
+        return self.commands.get(name)
+
+
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="sayou", message="%(prog)s %(version)s")
 @click.pass_context
 def sayou(context: click.Context) -> None:
@@ -50,7 +71,9 @@ def sayou(context: click.Context) -> None:
 )
 def server(transport: str, host: str, port: int, tools: str) -> None:
     """Serve the memory over MCP."""
-    from sayou_core.mcp.server import serve_http, serve_stdio  # the SDK takes a second to import
+    from sayou_core.exchange import adopt
+    from sayou_core.mcp.server import serve_http, serve_stdio
+    from sayou_core.system import settings
 
     workspace = cache(lambda: adopt.workspace(settings.load(), "mcp"))
     if transport == "http":
@@ -79,15 +102,9 @@ def hook_command() -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
     """Print the script that completes commands: eval "$(sayou completion bash)"."""
+    from click.shell_completion import shell_complete
+
     shell_complete(sayou, {}, "sayou", "_SAYOU_COMPLETE", f"{shell}_source")
-
-
-for command in (
-    *(files.file, kv.kv, graph.graph, recall.recall, status.status),
-    *(auth.auth, sync.sync, drive.drive),
-    *(each for group in (projects, exchange, store, init, records) for each in group.COMMANDS),
-):
-    sayou.add_command(command)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import click
 
-from sayou_core.cli import common
+from sayou_core.cli import common, sync
 from sayou_core.cli.common import dry_run_option, json_option, with_workspace
 from sayou_core.exchange import adopt, amp, claude_memory, folders, original, silo, transcripts
 from sayou_core.exchange.batch import Report
@@ -148,6 +148,10 @@ def _in_tenths(label: str) -> Progress:
     return show
 
 
+import_.add_command(sync.import_bundle)
+export.add_command(sync.export_bundle)
+
+
 def _finish(report: Report, as_json: bool, verb: str) -> None:
     lines = [f"Warning: {remark['item']}: {remark['message']}" for remark in report.warnings]
     lines += [f"Failed: {remark['item']}: {remark['message']}" for remark in report.failed]
@@ -157,6 +161,3 @@ def _finish(report: Report, as_json: bool, verb: str) -> None:
     )
     common.report(asdict(report), as_json, "\n".join(lines))
     sys.exit(1 if report.failed else 0)
-
-
-COMMANDS = (import_, export)

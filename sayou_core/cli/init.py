@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.upgrade import upgrade
 from sayou_core.errors import NotFoundError, SayouError
 from sayou_core.system import home
 
@@ -171,6 +170,3 @@ def _lines(result: dict[str, Any], dry_run: bool) -> list[str]:
             lines.append(f"{file['what']}: {file['path']}{backup}{how}")
     lines += [f"skills: {', '.join(names)} in {at}{how}" for (how, at), names in skills.items()]
     return [*lines, *result["notes"]]
-
-
-COMMANDS = (init, uninstall, upgrade)

@@ -106,6 +106,3 @@ def _switch(everywhere: bool, as_json: bool, *, paused: bool) -> None:
         common.show_json({"project": here, "paused": is_paused, "paused_everywhere": everyone})
     else:
         click.echo(sentence)
-
-
-COMMANDS = (project, pause, resume)

@@ -193,6 +193,3 @@ def why(
                 lines.append(f"  {item['tokens']:6}  {item['path'] or 'sayou'}: {item['reason']}")
                 lines += [f"{'':10}| {line}" for line in item["text"].split("\n") if full]
     common.show_line("\n".join(lines) or f"No session of {found['project']} is on record.")
-
-
-COMMANDS = (remember, correct, forget, index, stale, confirm, why)

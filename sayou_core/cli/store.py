@@ -73,6 +73,3 @@ def sql(ws: Workspace, query: str, limit: int, as_json: bool) -> None:
     found = querying.sql(ws, query, limit=limit)
     common.warn([f"only the first {limit:,} rows are shown; see --limit"] * found["truncated"])
     common.tabulate(found, as_json, found["columns"], found["rows"])
-
-
-COMMANDS = (audit, check, reindex, sql)

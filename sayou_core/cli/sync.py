@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import click
 
-from sayou_core.cli import common, exchange
+from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, with_workspace
 from sayou_core.sync import bundle, conflicts, syncing
 from sayou_core.sync.conflicts import Choice
@@ -54,7 +54,7 @@ def resolve(ws: Workspace, path: str, keep: Choice) -> None:
     common.show_line(f"Resolved {path}.")
 
 
-@exchange.export.command("bundle")
+@click.command("bundle")
 @click.argument("file", type=click.Path())
 @json_option
 @with_workspace
@@ -67,7 +67,7 @@ def export_bundle(ws: Workspace, file: str, as_json: bool) -> None:
     _finish(found, as_json, lines, [], found["problems"])
 
 
-@exchange.import_.command("bundle")
+@click.command("bundle")
 @click.argument("file", type=click.Path())
 @json_option
 @with_workspace
