@@ -1,5 +1,6 @@
 """The `sayou` command."""
 
+import gc
 import sys
 
 
@@ -10,6 +11,8 @@ def main() -> None:
 
         hook.main()
     else:
+        # Importing alone would set off dozens of collections, which find nothing.
+        gc.set_threshold(50_000)
         from sayou_core.cli import app
 
         app.main()

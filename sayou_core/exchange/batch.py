@@ -64,11 +64,12 @@ def run(ws: Workspace, items: Sequence[Item], report: Report, progress: Progress
 
 @operation
 def _run(ws: Workspace, items: Sequence[Item], report: Report, progress: Progress | None) -> None:
-    for start in range(0, len(items), _BATCH):
-        with ws.writing():
-            _apply(ws.history, items[start : start + _BATCH], report)
-        if progress:
-            progress(min(start + _BATCH, len(items)), len(items))
+    with ws.in_bulk(len(items)):
+        for start in range(0, len(items), _BATCH):
+            with ws.writing():
+                _apply(ws.history, items[start : start + _BATCH], report)
+            if progress:
+                progress(min(start + _BATCH, len(items)), len(items))
 
 
 def _apply(history: History, items: Sequence[Item], report: Report) -> None:

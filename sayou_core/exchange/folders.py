@@ -54,7 +54,9 @@ def import_folder(
             report.warn(path, warning)
         return True
 
-    found = sorted(name for name, entry in folder.walk() if not entry.path.startswith(ours))
+    found = sorted(
+        name for name, _ in folder.walk() if not os.path.join(folder.root, name).startswith(ours)
+    )
     batch.run(ws, [(name, partial(bring, name)) for name in found], report, progress)
     return report
 

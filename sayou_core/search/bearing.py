@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from sayou_core.search.catalog import Scope
 from sayou_core.search.index import SLOT_BITS
-from sayou_core.search.rank import Hit, NoteHit, Ranking, idf
+from sayou_core.search.rank import Hit, NoteHit, Ranking
+from sayou_core.search.tally import idf
 from sayou_core.text import vocabulary
 from sayou_core.text.decode import split_lines
 from sayou_core.text.terms import words

@@ -191,7 +191,7 @@ class Index:
         self.db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
         links = [(note_id, name_key(link.target), *link) for link in about.links]
         self.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
-        self._add_terms(note_id << SLOT_BITS, _own_words(path, about))
+        self._add_terms([(note_id << SLOT_BITS, _own_words(path, about))])
         self._set_passages(note_id, passages)
         self.db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
 
@@ -237,13 +237,11 @@ class Index:
         free = (n for n in count((note_id << SLOT_BITS) + 1) if n not in taken)
         rows = [(passage_id, *row) for passage_id, row in zip(free, added, strict=False)]
         self.db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
-        for row in rows:
-            self._add_terms(row[0], row[5])
+        self._add_terms([(row[0], row[5]) for row in rows])
 
-    def _add_terms(self, row_id: int, text: str) -> None:
-        self.db.execute(
-            "INSERT INTO terms (rowid, words) VALUES (?, ?)", (row_id, " ".join(terms(text)))
-        )
+    def _add_terms(self, texts: list[tuple[int, str]]) -> None:
+        rows = [(row_id, " ".join(terms(text))) for row_id, text in texts]
+        self.db.executemany("INSERT INTO terms (rowid, words) VALUES (?, ?)", rows)
 
 
 def _own_words(path: str, about: note.Note) -> str:

@@ -60,7 +60,8 @@ class Query:
             weight = _COMMON_WORD if vocabulary.is_common(term) else 1.0
             if term in self.corrections:
                 spellings[root], weight = _phrase(self.corrections[term]), _CORRECTED
-            self.matches.append(Match(root, self._rows(spellings[root], max_rows), weight))
+            most = max_rows if self.frequency[root] >= max_rows else None
+            self.matches.append(Match(root, self._rows(spellings[root], most), weight))
         self.matches += self._expand(text, least_relation)
 
     def _count(self, expression: str, most: int) -> int:
@@ -81,13 +82,16 @@ class Query:
             for word in pair
         ]
 
-    def _rows(self, expression: str, most: int) -> list[int]:
+    def _rows(self, expression: str, most: int | None) -> list[int]:
+        """With `most`, the newest of them, which is a third slower."""
+        query = "SELECT rowid FROM terms WHERE terms MATCH ?"
+        query += f" ORDER BY rowid DESC LIMIT {most}" if most else ""
         # One text to parse is several times faster than a Python tuple for each match.
-        query = (
-            "SELECT json_group_array(rowid) FROM"
-            " (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?)"
+        found = self._index.db.execute(
+            f"SELECT json_group_array(rowid) FROM ({query})", (expression,)
         )
-        return list(json.loads(self._index.db.execute(query, (expression, most)).fetchone()[0]))
+        rows: list[int] = json.loads(found.fetchone()[0])
+        return rows
 
     def _correct(self, wanted: dict[str, str], max_rows: int) -> dict[str, str]:
         """For a word that no note has, the rare one that is a single slip away."""

@@ -64,10 +64,9 @@ class Mirror:
         for name, found in self.folder.walk():
             mark = unseen.pop(name, None)
             try:
-                if found.is_dir(follow_symlinks=False):
-                    raise InvalidInputError(
-                        f"{found.path} cannot be listed. Check its permissions."
-                    )
+                if not found:
+                    path = os.path.join(self.folder.root, name)
+                    raise InvalidInputError(f"{path} cannot be listed. Check its permissions.")
                 if mark != hash(signature(found.stat(follow_symlinks=False))):
                     suspects.append(name)
             except (OSError, SayouError) as error:
@@ -94,10 +93,14 @@ class Mirror:
 
     def restore_if_emptied(self) -> None:
         """Nobody deletes all their memories by emptying a folder; a lost mount or sync does."""
+        known = self._db.execute("SELECT name FROM mirror LIMIT 1").fetchone()
+        # Finding one file is far cheaper than starting to list a large folder.
+        if known and os.path.lexists(os.path.join(self.folder.root, known[0])):
+            return
         if not self.folder.is_empty():
             return
         disk.make_private_folder(self.folder.root)
-        if self._db.execute("SELECT 1 FROM mirror LIMIT 1").fetchone():
+        if known:
             with self._history.transaction():
                 for entry in self.entries():
                     if not os.path.lexists(os.path.join(self.folder.root, entry.name)):

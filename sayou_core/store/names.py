@@ -9,6 +9,7 @@ from sayou_core.store.content import digest
 
 _MAX_BYTES = 200
 _ILLEGAL = r'(?i)[<>:"|?*/\\]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).'
+_SUSPECT = ("con", "prn", "aux", "nul", "com", "lpt", "491")
 _IGNORED = (
     r"(?is)\..*|~\$.*|#.*#|.*~|4913|thumbs\.db|desktop\.ini"
     r"|.*(?:\.(?:sw[a-px]|tmp|crswap|crdownload|part)|\.tmp\.[\w.]*\d[\w.]*|___jb_\w+___)"
@@ -20,6 +21,10 @@ def portable(path: str) -> str:
 
 
 def portable_part(part: str) -> str:
+    stem = part.removesuffix(".md")
+    is_plain = stem.isascii() and stem.replace("-", "").replace("_", "").isalnum()
+    if is_plain and len(stem) < 100 and stem[:3].lower() not in _SUSPECT and "___" not in stem:
+        return part  # nearly every name, and a hook then compiles no pattern
     name = re.sub(_ILLEGAL, _escaped, part)
     for end in ("^[.~]", ".$"):  # a scan must see it, and it must not land in .git
         name = re.sub(end, _escaped, name) if is_ignored(name) else name

@@ -15,8 +15,11 @@ class Frontmatter(NamedTuple):
 
     def get(self, *names: str) -> Any:
         """The first of these fields that has a value, whatever its letter case."""
-        lowered = {key.lower(): value for key, value in self.fields.items()}
-        return next((lowered[n] for n in names if lowered.get(n) not in (None, "")), None)
+        for name in names:
+            for key, value in reversed(self.fields.items()):
+                if key.lower() == name and value not in (None, ""):
+                    return value
+        return None
 
     def text(self, *names: str) -> str:
         value = self.get(*names)

@@ -56,9 +56,10 @@ def _in_body(lines: list[str], header: Frontmatter) -> Iterator[Mention]:
     from urllib.parse import unquote
 
     for line in markdown.scan(lines, header.body_start):
-        if line.is_code or "[" not in line.text:
+        if line.is_code or "[" not in (text := line.text):
             continue
-        text = re.sub(r"(?<!`)(`{1,3})(?!`).{1,2000}?\1", "", line.text)
+        if "`" in text:
+            text = re.sub(r"(?<!`)(`{1,3})(?!`).{1,2000}?\1", "", text)
         for found in re.finditer(_LINK, text):
             url = found["angled"] or found["url"]
             if not (url and _is_external(url)):

@@ -67,7 +67,7 @@ def is_unspaced(term: str) -> bool:
     return not term.isascii() and re.match(f"[{_UNSPACED}]", term) is not None
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32768)
 def _split(word: str) -> tuple[str, ...]:
     if "_" not in word and (word.islower() or word.istitle() or word.isupper() or word.isdigit()):
         term = word.casefold()[:_MAX_TERM]

@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
@@ -31,6 +31,7 @@ T = TypeVar("T")
 CONNECTION = "remote.json"
 SCAN_INTERVAL = 2.0
 FOREVER = float("inf")
+_BULK = 1000
 
 
 class Tie:
@@ -88,6 +89,7 @@ class Workspace:
         self._next_scan = FOREVER
         self._lock = threading.RLock()
         self._depth = 0
+        self._indexer: Callable[[], None] | None = None
         self._is_open = False
 
     def __enter__(self) -> Self:
@@ -125,8 +127,24 @@ class Workspace:
     def catch_up(self) -> None:
         # The write is durable now. If these fail they catch up later, and it must not read as lost.
         with suppress(sqlite3.Error, OSError):
+            if self._indexer:
+                self._indexer()
             self.mirror.flush(self._deadline())
-            self.index_file.open().catch_up(self._deadline())
+            if not self._indexer:
+                self.index_file.open().catch_up(self._deadline())
+
+    @contextmanager
+    def in_bulk(self, writes: int) -> Iterator[None]:
+        """If there are enough of them to pay for it, another process indexes these writes."""
+        with ExitStack() as stack:
+            if writes >= _BULK and (os.cpu_count() or 1) > 1:
+                from sayou_core.search import indexer
+
+                stack.callback(self.catch_up)
+                stack.callback(setattr, self, "_indexer", None)
+                with suppress(OSError):
+                    self._indexer = stack.enter_context(indexer.running(self.folder))
+            yield
 
     @contextmanager
     def searching(self) -> Iterator[Index]:

@@ -1,7 +1,10 @@
 import os
+import sys
 
 import pytest
 
+from sayou_core.exchange import folders
+from sayou_core.workspace import checking, core
 from tests.exchange.conftest import snapshot
 
 FILES = {
@@ -97,3 +100,16 @@ def test_importing_our_own_export_adds_nothing(sayou, tmp_path):
         sayou("file", "write", path, path)
     sayou("export", "folder", tmp_path / "out")
     assert sayou.json("import", "folder", tmp_path / "out")["unchanged"] == 3
+
+
+@pytest.mark.parametrize("second_process", ["works", "cannot start"])
+def test_a_large_import_is_searchable_when_it_returns(ws, tmp_path, monkeypatch, second_process):
+    monkeypatch.setattr(core, "_BULK", 3)
+    if second_process == "cannot start":
+        monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
+    (source := tmp_path / "many").mkdir()
+    for number in range(5):
+        (source / f"{number}.md").write_text(f"Note {number} about Redis")
+    assert folders.import_folder(ws, str(source)).added == 5
+    assert ws.index_file.open().db.execute("SELECT notes FROM state").fetchone() == (5,)
+    assert checking.check(ws, repair=False)["ok"]

@@ -1,0 +1,46 @@
+"""Indexing on a second core, while a large import goes on writing."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+from sayou_core.search.index import IndexFile
+from sayou_core.store.history import History
+from sayou_core.system import children
+
+_PATIENCE = 30
+
+
+@contextmanager
+def running(folder: str) -> Iterator[Callable[[], None]]:
+    """Gives a function that says there is more to index. The process ends with its stdin.
+
+    Its failure is not reported: whoever uses the index next does what is left, or meets the cause.
+    """
+    command, silent = children.command(__name__), subprocess.DEVNULL
+    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=silent, stderr=silent) as child:
+
+        def nudge() -> None:
+            with suppress(OSError):
+                if child.stdin:
+                    child.stdin.write(json.dumps(folder).encode() + b"\n")
+
+        yield nudge
+
+
+def main() -> None:
+    gc.set_threshold(50_000)
+    folder = json.loads(sys.stdin.readline())
+    with (
+        closing(History(os.path.join(folder, "history.db"), _PATIENCE)) as history,
+        closing(IndexFile(os.path.join(folder, "index.db"), history, _PATIENCE)) as file,
+    ):
+        file.open().catch_up()
+        for _ in sys.stdin:
+            file.open().catch_up()
