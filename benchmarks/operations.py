@@ -10,11 +10,11 @@ import sqlite3
 import statistics
 import subprocess
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager
 from unittest.mock import patch
 
-from benchmarks.store import SAYOU, Store, median, seconds
+from benchmarks.store import SAYOU, Store, seconds
 from sayou import Workspace
 from sayou_core.text.vocabulary import is_stop
 
@@ -37,15 +37,12 @@ def warm(
         return asyncio.run(measure())
 
 
-def recall(store: Store, queries: list[str]) -> float:
-    return warm(store, lambda ws, query: ws.recall(query), queries)
-
-
 def write(store: Store, texts: list[str]) -> float:
     return warm(store, lambda ws, text: ws.write(f"new/{time.time_ns()}.md", text), texts)
 
 
-def raw_query(store: Store, queries: list[str], *, keeps_stop_words: bool) -> float:
+@contextmanager
+def raw_query(store: Store, *, keeps_stop_words: bool) -> Iterator[Callable[[str], float]]:
     """The floor: the query's words joined by OR, over the same passages, best 50 by bm25()."""
     with closing(sqlite3.connect(store.scratch / f"raw-{keeps_stop_words}.db")) as db:
         db.execute("ATTACH ? AS ours", (str(store.folder / "index.db"),))
@@ -60,7 +57,7 @@ def raw_query(store: Store, queries: list[str], *, keeps_stop_words: bool) -> fl
             sql = "SELECT rowid, text FROM raw WHERE raw MATCH ? ORDER BY rank LIMIT 50"
             return db.execute(sql, (expression,)).fetchall()
 
-        return median(ask, queries)
+        yield lambda query: seconds(ask, query)
 
 
 def server_megabytes(store: Store, queries: list[str]) -> float:
@@ -101,7 +98,8 @@ def report_scale(small: Store, large: Store, texts: list[str], prompts: list[str
             times.append(seconds(store.session(SAYOU_BRIEFING_TOKENS="0").prompt, prompt))
     print("\nWith ten times the notes:")
     print(f"  prompt hook  {statistics.median(hooks[1]) / statistics.median(hooks[0]):.2f} x")
-    print(f"  write        {write(large, texts) / write(small, texts):.2f} x")
+    ratios = [write(large, texts[n::5]) / write(small, texts[n::5]) for n in range(5)]
+    print(f"  write        {statistics.median(ratios):.2f} x")
     if os.path.exists("/proc/self/status"):
         print(f"  MCP server   {server_megabytes(large, prompts):.0f} MB at most")
     large.insist_on_healthy_hooks()

@@ -3,67 +3,60 @@
 from __future__ import annotations
 
 import json
+import statistics
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import corpus, operations
-from benchmarks.store import SAYOU, Store, median, seconds
+from benchmarks.store import SAYOU, Store, seconds
 
 _VENVS = Path(__file__).resolve().parent.parent / ".tools" / "peers"
 _REQUIREMENTS = {"silo": ["silo-memory==0.3.5"], "original": ["sayou==0.2.2", "mcp<2"]}
 _ORIGINAL_NOTES = 1000  # it would take a quarter of an hour to load 10,000
-_PEER_ROUNDS = 9
 
-_SILO_WARM = """
-import json, statistics, sys, time
+Timer = Callable[[str], float]
+
+# Each answers a line of JSON with the seconds that one call took. Both sayous run the same one.
+_SILO = """
+import json, sys, time
 from silo import core
-times = []
-for query in json.load(sys.stdin):
+for line in sys.stdin:
     start = time.perf_counter()
-    core.search(query)
-    times.append(time.perf_counter() - start)
-print(statistics.median(times))
+    core.search(json.loads(line))
+    print(time.perf_counter() - start, flush=True)
 """
-_ORIGINAL_WRITES = """
-import asyncio, json, statistics, sys, time
+_SAYOU = """
+import asyncio, json, sys, time
 from sayou import Workspace
 async def main():
-    times = []
     async with Workspace() as ws:
-        for path, text in json.load(sys.stdin):
-            start = time.perf_counter()
-            await ws.write(path, text)
-            times.append(time.perf_counter() - start)
-    print(statistics.median(times[-100:]))
+        for line in sys.stdin:
+            text, start = json.loads(line), time.perf_counter()
+            await {}
+            print(time.perf_counter() - start, flush=True)
 asyncio.run(main())
 """
+_RECALL = _SAYOU.format("ws.recall(text)")
+_WRITE = _SAYOU.format("ws.write(f'new/{time.time_ns()}.md', text)")
 
 
 def report(store: Store, source: list[str], notes: int) -> None:
-    queries, prompts = corpus.queries(source, 200), corpus.prompts(source, 30)
-    texts = [text for _, text in corpus.notes(source, 200)]
-    silo = _silo(Store(store.scratch / "silo"), source, notes, queries, prompts)
-    original = _original(Store(store.scratch / "original"), source)
-    session = store.session(SAYOU_BRIEFING_TOKENS="0")
-    recall = operations.recall(store, queries)
-    cold = median(lambda query: store.run(SAYOU, "recall", "--", query), queries[:30])
-    rows = [
-        ("prompt hook", median(session.prompt, prompts), "silo", silo["hook"]),
-        ("capture hook", median(session.edit, ["a.py"] * 30), "0.2.2 *", original["hook"]),
-        ("warm recall", recall, "silo", silo["warm"]),
-        ("durable write", operations.write(store, texts), "0.2.2 *", original["write"]),
-        ("cold recall", cold, "silo", silo["cold"]),
-        ("import", store.import_seconds, "silo", silo["reindex"]),
-    ]
     print(f"\n{'':16}{'ours ms':>9}  {'peer':8}{'its ms':>9}{'x faster':>10}")
-    for label, ours, peer, theirs in rows:
-        print(f"{label:16}{ours * 1000:9.1f}  {peer:8}{theirs * 1000:9.0f}{theirs / ours:10.1f}")
+    _against_silo(store, source, notes)
+    _against_original(store, source)
     print(f"* with {_ORIGINAL_NOTES:,} notes")
+    queries = corpus.queries(source, 200)
     for label, keeps in (("as typed", True), ("without stop words", False)):
-        raw = operations.raw_query(store, queries, keeps_stop_words=keeps)
+        with (
+            operations.raw_query(store, keeps_stop_words=keeps) as raw,
+            _warm(store, Path(sys.executable), _RECALL) as recall,
+        ):
+            ours, floor = _in_turns(recall, raw, queries, 20)
         print(
-            f"Warm recall is {recall / raw:.2f} x a raw FTS5 query {label} ({raw * 1000:.1f} ms)."
+            f"Warm recall is {ours / floor:.2f} x a raw FTS5 query {label} ({floor * 1e3:.1f} ms)"
         )
     store.insist_on_healthy_hooks()
 
@@ -81,11 +74,9 @@ def _install(name: str) -> Path:
     return programs
 
 
-def _silo(
-    home: Store, source: list[str], notes: int, queries: list[str], prompts: list[str]
-) -> dict[str, float]:
-    print("Measuring silo ...", flush=True)
-    programs = _install("silo")
+def _against_silo(store: Store, source: list[str], notes: int) -> None:
+    home, programs = Store(store.scratch / "silo"), _install("silo")
+    silo = programs / "silo"
     (memories := home.scratch / ".silo/memories").mkdir(parents=True)
     for number, (_, text) in enumerate(corpus.notes(source, notes)):
         header = (
@@ -94,29 +85,78 @@ def _silo(
         body = text.split("---\n", 2)[2]
         (memories / f"{number:012x}.md").write_text(f"---\n{header}\n---\n{body}", "utf-8")
 
-    def hook(prompt: str) -> None:
-        home.run(programs / "silo", "hook-search", stdin=json.dumps({"prompt": prompt}))
+    reindex = seconds(home.run, silo, "reindex")
+    (after := Store(store.scratch / "again")).fill(source, notes)
+    _row("import", "silo", (store.import_seconds + after.import_seconds) / 2, reindex)
 
-    queries = queries[:_PEER_ROUNDS]
-    return {
-        "reindex": seconds(home.run, programs / "silo", "reindex"),
-        "hook": median(hook, prompts[:_PEER_ROUNDS]),
-        "cold": median(lambda query: home.run(programs / "silo", "search", "--", query), queries),
-        "warm": float(
-            home.run(programs / "python", "-I", "-c", _SILO_WARM, stdin=json.dumps(queries))
-        ),
-    }
+    def their_hook(prompt: str) -> float:
+        return seconds(lambda: home.run(silo, "hook-search", stdin=json.dumps({"prompt": prompt})))
+
+    session, prompts = store.session(SAYOU_BRIEFING_TOKENS="0"), corpus.prompts(source, 20)
+    _row(
+        "prompt hook", "silo", *_in_turns(lambda p: seconds(session.prompt, p), their_hook, prompts)
+    )
+    queries = corpus.queries(source, 60)
+    cold = _in_turns(
+        lambda query: seconds(store.run, SAYOU, "recall", "--", query),
+        lambda query: seconds(home.run, silo, "search", "--", query),
+        queries[:20],
+    )
+    _row("cold recall", "silo", *cold)
+    with (
+        _warm(store, Path(sys.executable), _RECALL) as ours,
+        _warm(home, programs / "python", _SILO) as theirs,
+    ):
+        _row("warm recall", "silo", *_in_turns(ours, theirs, queries, 10))
 
 
-def _original(home: Store, source: list[str]) -> dict[str, float]:
-    print("Measuring sayou 0.2.2 ...", flush=True)
-    programs = _install("original")
-    notes = json.dumps([*corpus.notes(source, _ORIGINAL_NOTES), ("activity.md", "# Today")])
-    write = float(home.run(programs / "python", "-I", "-c", _ORIGINAL_WRITES, stdin=notes))
+def _against_original(store: Store, source: list[str]) -> None:
+    home, programs = Store(store.scratch / "original"), _install("original")
+    texts = [text for _, text in corpus.notes(source, _ORIGINAL_NOTES + 200)]
+    with (
+        _warm(store, Path(sys.executable), _WRITE) as ours,
+        _warm(home, programs / "python", _WRITE) as theirs,
+    ):
+        for text in texts[:_ORIGINAL_NOTES]:
+            theirs(text)
+        _row("durable write", "0.2.2 *", *_in_turns(ours, theirs, texts[_ORIGINAL_NOTES:], 20))
 
-    def hook(line: str) -> None:
+    def their_hook(line: str) -> None:
         """Its plugin is not on PyPI. These are the two commands that add a line to its log."""
         log = home.run(programs / "sayou", "file", "read", "activity.md")
         home.run(programs / "sayou", "file", "write", "activity.md", "-", stdin=log + line)
 
-    return {"write": write, "hook": median(hook, ["- edited a.py"] * _PEER_ROUNDS)}
+    home.run(programs / "sayou", "file", "write", "activity.md", "# Today")
+    session = store.session()
+    times = _in_turns(
+        lambda path: seconds(session.edit, path), lambda p: seconds(their_hook, p), ["a.py"] * 9
+    )
+    _row("capture hook", "0.2.2 *", *times)
+
+
+def _in_turns(ours: Timer, theirs: Timer, inputs: list[str], turn: int = 1) -> tuple[float, float]:
+    """Both medians over the same inputs. Taking turns lets the machine's moods fall on both."""
+    times: tuple[list[float], list[float]] = ([], [])
+    for start in range(0, len(inputs), turn):
+        for timer, taken in zip((ours, theirs), times, strict=True):
+            taken.extend(map(timer, inputs[start : start + turn]))
+    return statistics.median(times[0]), statistics.median(times[1])
+
+
+@contextmanager
+def _warm(home: Store, python: Path, script: str) -> Iterator[Timer]:
+    command = [str(python), "-I", "-c", script]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=home.env, text=True) as process:
+
+        def call(text: str) -> float:
+            assert process.stdin and process.stdout
+            print(json.dumps(text), file=process.stdin, flush=True)
+            return float(process.stdout.readline())
+
+        call("warming up")
+        yield call
+
+
+def _row(label: str, peer: str, ours: float, theirs: float) -> None:
+    print(f"{label:16}{ours * 1000:9.1f}  {peer:8}{theirs * 1000:9.0f}{theirs / ours:10.1f}")

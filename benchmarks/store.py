@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import shutil
-import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import corpus
@@ -21,10 +20,6 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - start
-
-
-def median(action: Callable[..., object], inputs: Iterable[object]) -> float:
-    return statistics.median(seconds(action, each) for each in inputs)
 
 
 class Store:
@@ -45,7 +40,7 @@ class Store:
         return done.stdout
 
     def fill(self, source: list[str], count: int) -> None:
-        print(f"Storing {count:,} notes ...", flush=True)
+        print(f"Storing {count:,} notes ...", file=sys.stderr)
         corpus.write_folder(self.scratch / "source", source, count)
         self.import_seconds = seconds(self.run, SAYOU, "import", "folder", self.scratch / "source")
         shutil.rmtree(self.scratch / "source")

@@ -77,6 +77,7 @@ class Workspace:
             s3_endpoint_url=s3_endpoint_url,
         )
         self._core = adopt.workspace(chosen, source, str(storage_path) if storage_path else None)
+        self._core.defer_indexing()
 
     async def __aenter__(self) -> Self:
         return await self.open()

@@ -34,9 +34,12 @@ def write(
     before = ws.history.last_seq()
     written = writing.write(ws, path, content, **options)
     with suppress(*FAILURES):  # the write is done, and must not read as failed; `adopt` follows up
-        for note in _naming_files(ws, Scope().where("n.path = ?", written["path"])):
-            place, head = place or Place.here(ws.settings.home), ws.history.head(note.path)
-            afresh = bool(head and head.seq > before and not options.get("append"))
+        head = ws.history.current(written["path"])
+        if not (head and re.search(r"(?i)files\W{0,9}:", lookup.text(ws, head) or "")):
+            return written  # without waiting for the index
+        for note in _naming_files(ws, Scope().where("n.path = ?", head.key)):
+            place = place or Place.here(ws.settings.home)
+            afresh = head.seq > before and not options.get("append")
             hashes = _anchor(ws, note, place, afresh=afresh)
             if missing := [name for name, found in hashes.items() if found == ABSENT]:
                 written.setdefault("warnings", []).append(

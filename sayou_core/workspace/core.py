@@ -32,6 +32,7 @@ CONNECTION = "remote.json"
 SCAN_INTERVAL = 2.0
 FOREVER = float("inf")
 _BULK = 1000
+_INDEX_DELAY = 0.05
 
 
 class Tie:
@@ -89,6 +90,7 @@ class Workspace:
         self._next_scan = FOREVER
         self._lock = threading.RLock()
         self._depth = 0
+        self._timer: threading.Timer | None = None
         self._indexer: Callable[[], None] | None = None
         self._is_open = False
 
@@ -101,6 +103,7 @@ class Workspace:
     def close(self) -> None:
         with self._lock:
             if self._is_open:
+                self._index_deferred()
                 self.index_file.close()
                 self.history.close()
             self._tie.close()
@@ -133,6 +136,23 @@ class Workspace:
             if not self._indexer:
                 self.index_file.open().catch_up(self._deadline())
 
+    def defer_indexing(self) -> None:
+        """For a program that stays open: writes are indexed a moment later, or by a search."""
+
+        def soon() -> None:
+            if not self._timer:
+                self._timer = threading.Timer(_INDEX_DELAY, self._index_deferred)
+                self._timer.start()
+
+        self._indexer = soon
+
+    def _index_deferred(self) -> None:
+        with self._lock, suppress(sqlite3.Error, OSError):
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+                self.index_file.open().catch_up()
+
     @contextmanager
     def in_bulk(self, writes: int) -> Iterator[None]:
         """If there are enough of them to pay for it, another process indexes these writes."""
@@ -141,7 +161,7 @@ class Workspace:
                 from sayou_core.search import indexer
 
                 stack.callback(self.catch_up)
-                stack.callback(setattr, self, "_indexer", None)
+                stack.callback(setattr, self, "_indexer", self._indexer)
                 with suppress(OSError):
                     self._indexer = stack.enter_context(indexer.running(self.folder))
             yield

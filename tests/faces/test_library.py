@@ -1,14 +1,17 @@
 import asyncio
 import base64
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 import sayou
 from sayou import Workspace
 from sayou_core.text import tokens
+from tests.support.machine import wait_for
 
 pytestmark = pytest.mark.anyio
 
@@ -119,3 +122,17 @@ async def test_parallel_processes_starting_on_no_store():
         history = await memory.history("shared.md", limit=100)
         assert [v["source"] for v in history["versions"]] == [None] * 60
         assert (await memory.search(query="zebra"))["total"] == 60
+
+
+@pytest.mark.anyio
+async def test_a_write_is_indexed_for_others_without_another_call(store):
+    def indexed():
+        with closing(sqlite3.connect(store / "index.db")) as db:
+            return db.execute("SELECT count(*) FROM notes").fetchone()[0]
+
+    async with Workspace() as ws:
+        await ws.search()
+        await ws.write("a.md", "one")
+        wait_for(indexed)
+        await ws.write("b.md", "two")
+    assert indexed() == 2
