@@ -157,6 +157,7 @@ def s3_server():
     flags = [f"-{part}.port={port}" for part, port in zip(parts, ports[:4], strict=True)]
     flags += [f"-{part}.port.grpc={port}" for part, port in zip(parts, ports[4:], strict=True)]
     flags += "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.port.iceberg=0".split()
+    flags += ["-master.peers=none"]  # or it waits for an election
     flags += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=100"]
     s3 = S3(ports[0])
     with tempfile.TemporaryDirectory(prefix="sayou-server-") as folder, closing(s3.client):
