@@ -10,11 +10,14 @@ from benchmarks.errors import CallError, SetupError
 from benchmarks.store import Store
 
 QUALITY, SPEED = ["quality", "embeddings", "silence"], ["hooks", "session", "peers", "scale"]
+REMOTES = ["sync", "team"]  # only on request: they need the servers that .ci/run installs
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="sayou's benchmarks; see docs/benchmarks.md.")
-    parser.add_argument("--only", nargs="+", choices=QUALITY + SPEED, default=QUALITY + SPEED)
+    parser.add_argument(
+        "--only", nargs="+", choices=QUALITY + SPEED + REMOTES, default=QUALITY + SPEED
+    )
     parser.add_argument("--data", type=Path, help="a folder with the recall sets")
     parser.add_argument("--locomo", nargs="+", metavar="N", help="only these conversations")
     parser.add_argument("--prose", type=Path, help="a folder of Markdown to draw the notes from")
@@ -28,6 +31,8 @@ def main() -> None:
                 sys.exit(str(error))
         if set(options.only) & set(SPEED):
             run_speed(options.only, corpus.paragraphs(options.prose), options.notes, Path(name))
+        if set(options.only) & set(REMOTES):
+            run_remotes(options.only, corpus.paragraphs(options.prose), options.notes, Path(name))
 
 
 def run_quality(parts: list[str], sets: dict[str, list[quality.Entry]], scratch: Path) -> None:
@@ -53,6 +58,15 @@ def run_speed(parts: list[str], source: list[str], notes: int, scratch: Path) ->
         hooks.report(store, prompts)
     if "session" in parts:
         hooks.report_long_session(store)
+
+
+def run_remotes(parts: list[str], source: list[str], notes: int, scratch: Path) -> None:
+    from benchmarks import sync
+
+    if "sync" in parts:
+        sync.report(source, notes, scratch)
+    if "team" in parts:
+        sync.report_team(source, scratch)
 
 
 main()

@@ -64,6 +64,10 @@ def create(org: str, user: str, role: str) -> None:
         key_id, secret = keys.create(database, org, user, role)
     click.echo(f"Created key {key_id} for {user} in {org}, as {role}.", err=True)
     click.echo(secret)
+    if (chosen := settings.load(org_id=org)).team_database:
+        from sayou_core.exchange import adopt
+
+        common.warn(adopt.org(chosen))
 
 
 @key.command("list")

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 from functools import partial
+from typing import TYPE_CHECKING
 
-from sayou_core.errors import InvalidInputError
+from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.sync import ties
 from sayou_core.system import disk
 from sayou_core.system.settings import Settings
-from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.core import Workspace, ensure_open, folder_of
+
+if TYPE_CHECKING:
+    from sayou_core.exchange.batch import Report
 
 
 def workspace(settings: Settings, source: str | None, storage: str | None = None) -> Workspace:
     """The workspace as the faces open it."""
-    adopting = partial(once, settings, storage)
+    adopting = partial(team if settings.team_database else once, settings, storage)
     return Workspace(settings, source=source, before_opening=adopting, tie=ties.of(settings))
 
 
@@ -34,29 +38,66 @@ def once(settings: Settings, storage: str | None = None) -> None:
         disk.write_state(marker, {"source": database, "problems": problems}, durable=True)
 
 
+def team(settings: Settings, storage: str | None = None) -> None:
+    """Not for hooks, which never wait for the database.
+
+    Every machine looks once, so that each can say what is missing, and add what only it has.
+    """
+    if not settings.team_database or os.path.exists(marker := _marker(settings)):
+        return
+
+    from sayou_core.exchange import batch, original
+
+    original.import_team(settings, storage, report := batch.Report(dry_run=False))
+    if report.added or report.unchanged:
+        with Workspace(settings, scans=False, tie=ties.of(settings)) as ws:
+            ensure_open(ws)  # `sayou status` counts this copy's notes, and does not pull
+    record = {"source": settings.team_database, "problems": _problems(report)}
+    disk.write_state(marker, record, durable=True)
+
+
+def org(settings: Settings) -> list[str]:
+    """For a drive, which has no copy of its own to ask. Gives what did not come."""
+    from sayou_core.exchange import batch, original
+
+    original.import_team(settings, None, report := batch.Report(dry_run=False))
+    return [f"Not imported from sayou 0.2.2: {problem}" for problem in _problems(report)]
+
+
 def warnings(settings: Settings) -> list[str]:
     """What the import could not bring, for `status`: nobody was watching when it ran."""
-    record = disk.read_state(settings.adoption_marker)
+    record = disk.read_state(_marker(settings))
     return [
-        f"Not imported from {record['source']}: {problem} (`sayou import sayou` tries again.)"
+        f"Not imported: {problem} (`sayou import sayou {record['source']}` tries again.)"
         for problem in record.get("problems", ())
     ]
 
 
 def settle(settings: Settings, source: str) -> None:
     """The user has imported that store again, and seen its report."""
-    record = disk.read_state(settings.adoption_marker)
-    if record.get("problems") and record["source"].startswith(os.path.abspath(source)):
-        disk.write_state(settings.adoption_marker, record | {"problems": []})
+    record = disk.read_state(_marker(settings))
+    given = settings.team_database if "://" in source else os.path.abspath(source)
+    if record.get("problems") and record["source"].startswith(given):
+        disk.write_state(_marker(settings), record | {"problems": []})
+
+
+def _problems(report: Report) -> list[str]:
+    return [f"{failure['item']}: {failure['message']}" for failure in report.failed]
+
+
+def _marker(settings: Settings) -> str:
+    if settings.team_database:
+        return os.path.join(folder_of(settings), "adopted.json")
+    return settings.adoption_marker
 
 
 def _import(settings: Settings, database: str, storage: str | None) -> list[str]:
     from sayou_core.exchange import original
 
     beside = os.path.join(os.path.dirname(database), "storage")
-    storage = storage or (beside if os.path.isdir(beside) else "~/.sayou/storage")
+    storage = storage or (beside if os.path.isdir(beside) else original.STORAGE)
     try:
         report = original.import_store(settings, database, storage=os.path.expanduser(storage))
-    except InvalidInputError as error:
+    except (InvalidInputError, RemoteError) as error:
         return [str(error)]
-    return [f"{failure['item']}: {failure['message']}" for failure in report.failed]
+    return _problems(report)

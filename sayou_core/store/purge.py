@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.store import names
-from sayou_core.store.change import FILE, IMPORT, LINK, PURGE, Change, Stamp, canonical
+from sayou_core.store.change import FILE, IMPORT, LINK, MERGE, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import digest
 from sayou_core.store.history import History
 from sayou_core.text.decode import decode, encoding_of
 
 MARK = "[purged]"
+
 _WORDS = ("moved_from", "moved_to", "copied_from", "generated")  # the user's, among `meta`
 
 
@@ -46,7 +50,7 @@ def plan_path(history: History, head: Change) -> Plan:
 def plan_text(history: History, text: str) -> Plan:
     if _is_too_short(text):
         raise InvalidInputError(f"{text!r} is too short to purge safely. Give more of the text.")
-    contents = {key for key, data in history.content.intact() if scrub(data, text) != data}
+    contents = _holding(history, text)
     everything = history.select("SELECT * FROM changes WHERE kind != ? ORDER BY seq", PURGE)
     # A change cannot be edited, so one that names the text is replayed, with all that follows it.
     replayed: dict[str, Change] = {}
@@ -60,21 +64,76 @@ def plan_text(history: History, text: str) -> Plan:
     return Plan(text, contents, list(replayed.values()), affected)
 
 
-def plan_within(history: History, text: str, changes: list[Change]) -> Plan:
-    """Only the content of `changes`."""
-    affected = [c for c in changes if c.content and scrub(data := history.read(c), text) != data]
-    return Plan(text, set(map(history.content_key, affected)), [], affected)
+def plan_within(
+    history: History, text: str, reaches: Callable[[Change], bool], among: set[str]
+) -> Plan:
+    """Only the content of the changes that it `reaches`, and the contents `among` these."""
+    holding = _holding(history, text)
+    affected = list(filter(reaches, showing(history, holding)))
+    return Plan(text, set(map(history.content_key, affected)) | (holding & among), [], affected)
 
 
-def scrubbed_text(before: bytes, after: bytes) -> str | None:
-    """The text whose purge turned `before` into `after`. A purge itself never names it."""
-    old, new = decode(before), decode(after)
-    if (count := new.count(MARK) - old.count(MARK)) <= 0:
+def plan_remnants(history: History) -> Plan:
+    """The merges, moves and the like that would keep a purged note alive, with no word added."""
+    orders = history.select("SELECT * FROM changes WHERE kind = ?", PURGE)
+    gone = {order.key for order in orders if is_by_path(order)}
+    scrubbed = {order.content for order in orders}
+    found = []
+    for change in history.select("SELECT * FROM changes ORDER BY seq") if gone else ():
+        if gone.isdisjoint(change.parents):
+            continue
+        is_derived = change.source == MERGE or "moved_from" in change.meta
+        others = (history.get(parent) for parent in change.parents if parent not in gone)
+        if (is_derived or not change.is_version or change.content in scrubbed) and all(
+            other and not other.content for other in others
+        ):
+            gone.add(change.id)
+            found.append(change)
+    return Plan(None, set(), found, [change for change in found if change.kind == FILE])
+
+
+def survivors(history: History) -> list[Change]:
+    """The versions that follow a purged one."""
+    return history.select(
+        "SELECT DISTINCT c.* FROM changes c, json_each(c.parents) p"
+        " CROSS JOIN heads h ON h.kind = ? AND h.key = p.value WHERE c.content NOT NULL",
+        PURGE,
+    )
+
+
+def is_by_path(order: Change) -> bool:
+    """Otherwise the change that it erases named a text, and is replayed without it."""
+    return order.meta.get("by") == "path"
+
+
+def showing(history: History, keys: set[str]) -> list[Change]:
+    """The changes that show one of these contents, as their own or in place of a purged one."""
+    replaced = defaultdict(set)
+    for (key,) in history.db.execute("SELECT key FROM heads WHERE kind = ?", (PURGE,)).fetchall():
+        replaced[history.replacement(key)].add(key)
+    names = json.dumps(list(keys.union(*(replaced[key] for key in keys))))
+    query = "SELECT * FROM changes WHERE kind != ? AND content IN (SELECT value FROM json_each(?))"
+    return history.select(query, PURGE, names)
+
+
+def _holding(history: History, text: str) -> set[str]:
+    found = (key for key, data in history.content.intact() if scrub(data, text) != data)
+    return {key for key in found if not history.is_purged(key)}
+
+
+def find_text(order: Change, data: bytes, likely: Iterable[str]) -> str | None:
+    """The text that `order` purges, if it is `likely` or in `data`. A purge has only its hash."""
+    length, whole = order.meta.get("length", ""), decode(data).replace("\r\n", "\n")
+    if not (length.isdecimal() and len(length) < 10):
         return None
-    same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
-    start = new.rfind(MARK, 0, same + len(MARK))
-    text = old[start : start + (len(old) - len(new)) // count + len(MARK)]
-    return None if _is_too_short(text) or scrub(before, text) != after else text
+    size = int(length)
+    pieces = (whole[start : start + size] for start in range(len(whole) - size + 1))
+    found = (t for t in chain(likely, pieces) if _hint(order.key, t) == order.meta.get("text"))
+    return None if (text := next(found, None)) is None or _is_too_short(text) else text
+
+
+def _hint(key: str, text: str) -> str:
+    return digest((key + text).encode("utf-8", "replace"))
 
 
 def _is_too_short(text: str) -> bool:
@@ -82,7 +141,7 @@ def _is_too_short(text: str) -> bool:
 
 
 def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
-    """Apply `plan` to the rows. The caller holds the transaction."""
+    """Apply `plan` to the changes. The caller holds the transaction, and calls `erase_unused`."""
     history.erase(plan.changes)
     if plan.text:
         _scrub_contents(history, plan.text, plan.contents, stamp)
@@ -95,18 +154,30 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
                 meta = head.content_meta if kind == FILE else head.meta
                 history.put(key, history.read(head), stamp, meta, kind)
     for change in plan.changes:
-        meta = {"of": "change"}
-        if (
-            IMPORT in change.meta and not plan.text
-        ):  # so that importing again does not bring it back
-            meta[IMPORT] = digest(change.meta[IMPORT].encode())
+        meta = {"of": "change"} | ({} if plan.text else {"by": "path"})
+        if IMPORT in change.meta and not plan.text:
+            meta[IMPORT] = digest(change.meta[IMPORT].encode())  # or a new import would restore it
         history.append(PURGE, change.id, None, [], stamp, meta)
-    # What once replaced a purged content is on other copies under no change's name.
-    for key in sorted(_shown(history, "kind = ?") - _shown(history, "kind != ?")):
-        if key != digest(MARK.encode()):
-            mark = history.content.put(MARK.encode())
-            history.append(PURGE, key, mark, [], stamp, {"of": "content"})
-    erase_unused(history)
+    retire(history, plan.changes, stamp)
+
+
+def retire(history: History, erased: list[Change], stamp: Stamp) -> None:
+    """The scrubbed form of an erased version is on other copies under no change's name."""
+    if shown := {history.content_key(change) for change in erased}:
+        for key in sorted(shown & _shown(history, "kind = ?") - _shown(history, "kind != ?")):
+            _replace(history, key, MARK.encode(), stamp, {})
+
+
+def _scrub_contents(history: History, text: str, keys: set[str], stamp: Stamp) -> None:
+    bare = text.replace("\r\n", "\n")
+    for key in sorted(keys):
+        meta = {"length": str(len(bare)), "text": _hint(key, bare)}
+        _replace(history, key, scrub(history.content.get(key), text), stamp, meta)
+
+
+def _replace(history: History, key: str, clean: bytes, stamp: Stamp, meta: dict[str, str]) -> None:
+    if digest(clean := history.scrubbed(clean)) != key:
+        history.append(PURGE, key, history.content.put(clean), [], stamp, meta | {"of": "content"})
 
 
 def erase_unused(history: History) -> bool:
@@ -130,7 +201,7 @@ def compact(history: History) -> None:
     if is_blocked:
         raise StoreError(
             f"Another process is reading {history.path}, so its log may still hold the text. "
-            "Close that process and purge again."
+            "Close that process, and purge or sync again."
         )
 
 
@@ -145,13 +216,6 @@ def scrub(data: bytes, text: str) -> bytes:
             if needle.decode(encoding) == spelling:
                 data = data.replace(needle, MARK.encode(encoding))
     return data
-
-
-def _scrub_contents(history: History, text: str, keys: set[str], stamp: Stamp) -> None:
-    for key in sorted(keys):
-        clean = scrub(history.content.get(key), text)
-        history.content.put(clean)
-        history.append(PURGE, key, digest(clean), [], stamp, {"of": "content"})
 
 
 def _replay(history: History, text: str, changes: list[Change]) -> None:

@@ -50,7 +50,7 @@ def _start(settings: Settings, lock: int) -> None:
 
     if settings.private_database:
         settings = settings._replace(database_url=f"sqlite:///{settings.private_database}")
-    command = children.command("sayou_core.sync.job")
+    command = children.command("sayou_core.sync_job")
     if os.name == "posix":
         # Through a shell that exits at once: nobody has to reap it, and a cancelled hook spares it.
         command = ["/bin/sh", "-c", '"$@" &', "sayou-sync", *command]

@@ -17,6 +17,7 @@ from sayou_core.sync.policy import Policy
 from sayou_core.sync.remotes.base import Page
 from sayou_core.sync.results import Conflict
 from sayou_core.system import disk
+from sayou_core.workspace import purging
 from sayou_core.workspace.core import Workspace, operation
 
 
@@ -78,6 +79,9 @@ def take(ws: Workspace, path: str, progress: Progress | None = None) -> Imported
             raise InvalidInputError(
                 f"Cannot read {path}: {error}.{kept} Export the bundle again."
             ) from None
+        finally:
+            purging.wipe_traces(ws)
+            ws.catch_up()
         lacking = [f"{i.change.key} lacks an earlier change or its content" for i in ledger.inbox()]
     return Imported(
         added=intake.taken,

@@ -27,7 +27,7 @@ def dial(settings: Settings, connection: Connection, key: str | None = None) -> 
     """`key` stands in for the one that is kept."""
     url = connection.url
     if settings.team_database:
-        extras.require("postgres" if url.startswith("postgres") else "mysql", "sqlalchemy")
+        extras.require_database(url)
         from sayou_core.sync.sql.database import Database
         from sayou_core.sync.sql.log import Log
 

@@ -7,7 +7,7 @@ from functools import partial
 from time import sleep
 from typing import TypeVar
 
-from sayou_core.errors import RemoteError
+from sayou_core.errors import RemoteError, StoreError
 from sayou_core.search.index import Progress
 from sayou_core.store.change import MERGE
 from sayou_core.sync import outgoing
@@ -15,6 +15,7 @@ from sayou_core.sync.intake import Intake
 from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.policy import Policy
 from sayou_core.sync.remotes.base import Remote
+from sayou_core.workspace import purging
 from sayou_core.workspace.core import Workspace
 
 T = TypeVar("T")
@@ -60,6 +61,19 @@ class Exchange:
         self.pull()
 
     def pull(self) -> None:
+        """Into the history, files/ and the index."""
+        try:
+            self.fetch()
+        finally:
+            try:
+                purging.wipe_traces(self._ws)
+            except StoreError as error:
+                self.intake.problems.append(str(error))  # the next pull tries again
+        if self.intake.taken:
+            self._ws.catch_up()
+
+    def fetch(self) -> None:
+        """Into the history alone."""
         ledger, done = self.ledger, 0
         while True:
             state = ledger.state

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from contextlib import suppress
 from graphlib import TopologicalSorter
 
 from sayou_core.errors import SayouError
-from sayou_core.store import purge
-from sayou_core.store.change import FILE, PURGE, Change
+from sayou_core.store.change import FILE, PURGE
 from sayou_core.sync import verify
+from sayou_core.sync.erasing import Eraser, Key
 from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.merge import Merger
 from sayou_core.sync.pack import Item
 from sayou_core.sync.policy import Policy
 from sayou_core.sync.remotes.base import Page
-from sayou_core.workspace import purging
 from sayou_core.workspace.core import Workspace
-
-Key = tuple[str, str]
 
 
 class Intake:
@@ -28,9 +24,9 @@ class Intake:
         self._ws, self._history, self._ledger = ws, ws.history, ledger
         self.taken = self.merged = 0
         self.problems: list[str] = []
-        self._purged_texts: dict[str, set[Key]] = defaultdict(set)
         self._unsettled: set[Key] = set()
-        self._has_erased = self._may_fork = False
+        self._eraser = Eraser(ws, self._unsettled)
+        self._may_fork = False
 
     def take(self, page: Page, policy: Policy) -> None:
         history, ledger = self._history, self._ledger
@@ -58,18 +54,13 @@ class Intake:
             # Sending a purge again has the remote erase what a late copy has put back.
             for name in filter(history.is_purged, (*sound.ids, *sound.contents)):
                 ledger.queue_again(change.id for change in history.of_key(name, PURGE))
-            self._spread_purges()
+            self._eraser.spread(policy)
             merger = Merger(history, policy.keeps_path)
             merger.settle(self._unsettled)
-            if self._has_erased:
-                purge.erase_unused(history)
+            self._eraser.finish()
             ledger.update(cursor=page.cursor)
         self.merged += merger.merged
         self._unsettled.clear()
-        if self._has_erased:
-            self._has_erased = False
-            purging.wipe_traces(self._ws)
-        self._ws.catch_up()
 
     def _admit_all(self, waiting: dict[str, Item], contents: dict[str, bytes]) -> None:
         """Leaves in `waiting` what lacks a parent or its content."""
@@ -92,9 +83,14 @@ class Intake:
     def _admit(self, item: Item, contents: dict[str, bytes]) -> bool:
         """Whether the change has been dealt with."""
         history, change = self._history, item.change
-        if history.get(change.id) or history.is_purged(change.id):
+        if history.get(change.id):
             return True
-        missing = [p for p in change.parents if not (history.get(p) or history.is_purged(p))]
+        if history.is_purged(change.id):
+            # Its content was stored, if it had to wait.
+            self._eraser.has_erased |= history.content.has(change.content or "")
+            return True
+        unknown = [parent for parent in change.parents if not history.get(parent)]
+        missing = [parent for parent in unknown if not history.is_purged(parent)]
         shown = change.content and history.content_key(change)
         if not set(missing) <= set(item.absent) or (
             shown and shown not in contents and not history.content.has(shown)
@@ -109,37 +105,11 @@ class Intake:
         if shown and shown in contents:
             history.content.put(contents[shown], head.content if head else None)
         history.db.executemany("INSERT OR IGNORE INTO absent VALUES (?)", [(p,) for p in missing])
+        self.taken += 1
         if change.kind == PURGE:
-            self._erase(change)
+            self._eraser.obey(change)
         elif is_fork or shown != change.content:
             self._unsettled.add((change.kind, change.key))
+        self._eraser.may_have_remnants |= unknown != missing
         history.admit(change)
-        self.taken += 1
         return True
-
-    def _erase(self, order: Change) -> None:
-        history = self._history
-        if not order.content:
-            if victim := history.get(order.key):
-                history.erase([victim])
-                self._unsettled.add((victim.kind, victim.key))
-                self._has_erased = True
-        elif history.content.has(order.key):
-            users = history.select(
-                "SELECT * FROM changes WHERE content = ? AND kind != ?", order.key, PURGE
-            )
-            keys = {(user.kind, user.key) for user in users}
-            keys |= {(FILE, history.follow(u.key, u.seq)) for u in users if u.kind == FILE}
-            self._unsettled |= keys
-            self._has_erased = True
-            if text := purge.scrubbed_text(history.content.get(order.key), history.read(order)):
-                self._purged_texts[text] |= keys
-
-    def _spread_purges(self) -> None:
-        """The same notes may have versions here that the purging copy never saw."""
-        history = self._history
-        for text, keys in self._purged_texts.items():
-            changes = [change for kind, key in keys for change in history.of_key(key, kind)]
-            if (plan := purge.plan_within(history, text, changes)).contents:
-                purge.carry_out(history, plan, self._ws.stamp())
-                self._has_erased = True

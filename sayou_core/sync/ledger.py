@@ -61,8 +61,9 @@ class Ledger:
                 self.update(queued=self._history.last_seq())
 
     def queue_again(self, ids: Iterable[str]) -> None:
+        """One that was withheld is judged anew."""
         self._db.executemany(
-            "INSERT OR IGNORE INTO outbox (remote, seq) SELECT ?, seq FROM changes WHERE id = ?",
+            "REPLACE INTO outbox (remote, seq) SELECT ?, seq FROM changes WHERE id = ?",
             [(self._id, each) for each in ids],
         )
 

@@ -19,7 +19,7 @@ CONFLICT = "conflict"  # in `meta`: MARKED in the text, or the WHOLE of one side
 MARKED, WHOLE = "marked", "whole"
 _MAX_BASE_DEPTH = 20
 
-Lineage = dict[str, Change]
+Lineage = dict[str, Change]  # by `_name`
 
 
 class _Form(NamedTuple):
@@ -60,7 +60,7 @@ class Merger:
         of_a, of_b = self._lineage([a]), self._lineage([b])
         # A side that only merges what the other has already seen has nothing to add.
         for side, own, others in ((b, of_a, of_b), (a, of_b, of_a)):
-            if not any(_is_edit(change) for change in own.values() if change.id not in others):
+            if not any(_is_edit(change) for name, change in own.items() if name not in others):
                 return self._keep(side, [a, b])
         if not (a.content and b.content):
             if not (a.content or b.content):
@@ -78,7 +78,7 @@ class Merger:
         if not (path := gone.meta.get("moved_to")) or self._is_private(edit.key):
             return False
         edited, moved = self._lineage([edit]), self._lineage([gone])
-        since = [change for change in edited.values() if change.id not in moved]
+        since = [change for name, change in edited.items() if name not in moved]
         if len(since) == len(edited) or any(c.key == path or not c.content for c in since):
             return False  # it is another file, which took this path
         meta = edit.content_meta | {"moved_from": edit.key}
@@ -88,20 +88,21 @@ class Merger:
 
     def _lineage(self, tips: list[Change]) -> Lineage:
         """What led to these. Before a departure lies another file, unless a tip is its deletion."""
-        found, waiting = {tip.id: tip for tip in tips}, list(tips)
+        found, waiting = {_name(tip): tip for tip in tips}, list(tips)
         while waiting:
             child = waiting.pop()
             for parent in (self._history.get(each) for each in child.parents if each not in found):
                 if parent and ("moved_to" not in parent.meta or "moved_to" in child.meta):
-                    found[parent.id] = parent
+                    found[_name(parent)] = parent
                     waiting.append(parent)
         return found
 
     def _bases(self, a: Lineage, b: Lineage) -> list[Change]:
         """The latest changes that both sides had."""
-        common = [change for change in a.values() if change.id in b]
-        followed = {parent for change in common for parent in change.parents}
-        return sorted((change for change in common if change.id not in followed), key=_order)
+        common = {name: change for name, change in a.items() if name in b}
+        parents = (self._history.get(each) for child in common.values() for each in child.parents)
+        followed = {_name(parent) for parent in parents if parent}
+        return sorted((common[name] for name in common.keys() - followed), key=_order)
 
     def _merged_text(self, a: Change, b: Change, bases: list[Change]) -> tuple[bytes, bool] | None:
         first, second = self._text(a), self._text(b)
@@ -159,6 +160,12 @@ class Merger:
         if self._history.is_purged(change.id):
             return last  # the purges of its parents are on their way
         return self._history.get(change.id) or self._history.admit(change)
+
+
+def _name(change: Change) -> str:
+    """A file that two copies began with the same bytes, as by importing one vault, is one file."""
+    is_first = change.kind == FILE and not change.parents
+    return f"{change.content} {change.key}" if is_first else change.id
 
 
 def _order(change: Change) -> tuple[int, str]:

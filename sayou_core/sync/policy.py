@@ -7,7 +7,7 @@ import unicodedata
 from typing import NamedTuple
 
 from sayou_core.store.change import FILE, LINK, Change
-from sayou_core.system.settings import Settings
+from sayou_core.system.settings import Settings, with_new_exclusions
 from sayou_core.text import paths
 
 
@@ -17,6 +17,7 @@ class Policy(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings, is_shared: bool) -> Policy:
+        settings = with_new_exclusions(settings)
         sessions = not is_shared if settings.sync_sessions is None else settings.sync_sessions
         return cls(tuple(map(_pattern, settings.sync_exclude)), sessions)
 

@@ -22,7 +22,7 @@ class Eventual(Tie):
 def of(settings: Settings) -> Tie:
     if not (url := settings.team_database):
         return Eventual()
-    extras.require("postgres" if url.startswith("postgres") else "mysql", "sqlalchemy")
+    extras.require_database(url)
     from sayou_core.sync.sql.database import Database
     from sayou_core.sync.sql.team import Team
 

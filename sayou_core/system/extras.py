@@ -22,6 +22,10 @@ def require(extra: str, *modules: str) -> None:
         )
 
 
+def require_database(url: str) -> None:
+    require("postgres" if url.startswith("postgres") else "mysql", "sqlalchemy", "alembic")
+
+
 def has_provider(kind: str) -> bool:
     """`kind` is `embedding` or `metadata`. For the plugin's launcher, which has no YAML parser."""
     if os.environ.get(f"SAYOU_{kind.upper()}_PROVIDER", "").strip():
@@ -37,6 +41,8 @@ def has_remote_storage() -> bool:
         any(re.match(named, value) for value in values)
         or bool(os.environ.get("SAYOU_S3_BUCKET_NAME"))
         or os.path.exists(home.state(home.locate(), WANTS_S3))
+        # Sessions share one venv for their hooks, and only some may have the variables.
+        or os.path.isdir(os.path.join(home.locate(), "teams"))
         or _is_in_config(rf"({named}|bucket.name)")
     )
 

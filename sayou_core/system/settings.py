@@ -149,6 +149,20 @@ def load(**given: str | None) -> Settings:
     return defaults._replace(warnings=warnings, **chosen)
 
 
+def with_new_exclusions(chosen: Settings) -> Settings:
+    """What config.yaml has come to keep private binds a process that was started before that."""
+    config, path = _flattened(_read(chosen.config_path, chosen.home)), chosen.config_path
+    now: dict[str, Any] = {
+        name: _checked(name, config[name], f"{name} in {path}")
+        for name in ("sync_exclude", "sync_sessions")
+        if config.get(name) is not None and not os.environ.get(VARIABLES[name])
+    }
+    return chosen._replace(
+        sync_exclude=tuple(dict.fromkeys((*chosen.sync_exclude, *now.get("sync_exclude", ())))),
+        sync_sessions=now.get("sync_sessions", True) and chosen.sync_sessions,
+    )
+
+
 def _flattened(config: dict[str, Any], group: str = "") -> dict[str, Any]:
     """`sync.exclude` may be written so, as `sync_exclude`, or as `exclude` under `sync`."""
     flat: dict[str, Any] = {}

@@ -9,9 +9,11 @@ from sayou_core.search import vectors
 from sayou_core.store import purge as store
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.system import disk
-from sayou_core.workspace import arguments, lookup
+from sayou_core.workspace import arguments, lookup, traces
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import PurgeResult
+
+_OWED = "purge.unfinished"
 
 
 @operation
@@ -31,9 +33,16 @@ def purge(
         if not dry_run:
             _forget_remotes_words(ws)
             store.carry_out(ws.history, plan, ws.stamp())
+            store.erase_unused(ws.history)
+            owe_wipe(ws)
     touched = sorted({change.key for change in plan.affected})
     if not dry_run:
+        if plan.text:
+            traces.scrub_text(ws.settings.home, plan.text)
+        else:
+            traces.drop_notes(ws.settings.home, touched)
         wipe_traces(ws)
+        ws.index_file.open().catch_up()
         if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:
             raise StoreError(f"Purged from the history, but not yet from files/: {problems[0]}")
     versions = sum(change.is_version for change in plan.affected)
@@ -41,15 +50,22 @@ def purge(
     return PurgeResult(paths=touched, versions=versions, purged=not dry_run, left_in=left_in)
 
 
+def owe_wipe(ws: Workspace) -> None:
+    """Before the rows' transaction commits, so that the next sync finishes what a kill leaves."""
+    disk.write(os.path.join(ws.folder, _OWED), b"", durable=True)
+
+
 def wipe_traces(ws: Workspace) -> None:
-    """After the rows are gone: everything else that could still hold their bytes."""
+    """After the rows are gone, if any are: everything else that could still hold their bytes."""
+    if not os.path.exists(owed := os.path.join(ws.folder, _OWED)):
+        return
     with ws.history.transaction():
         ws.mirror.folder.remove_leftovers()
     ws.mirror.flush()
     ws.index_file.discard()
     vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
     store.compact(ws.history)
-    ws.index_file.open().catch_up()
+    disk.remove(owed)
 
 
 def _forget_remotes_words(ws: Workspace) -> None:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from sayou_core.sync import conflicts, connection, syncing
+from sayou_core.system import disk
 from sayou_core.system.settings import Settings
 from sayou_core.workspace import checking, writing
 from sayou_core.workspace.core import Workspace
@@ -51,6 +52,12 @@ def settle(*machines):
         if not any(result["pulled"] or result["pushed"] for result in results):
             return
     pytest.fail("the copies keep sending each other changes")
+
+
+def is_idle(store):
+    """Whether no background sync runs, or is about to."""
+    with open(store / "sync.job", "rb") as lock:
+        return disk.try_lock(lock.fileno()) and not (store / "sync.wanted").exists()
 
 
 def unpacked(packs):

@@ -8,9 +8,10 @@ import subprocess
 import pytest
 
 from sayou_core.sync import connection, credentials
-from sayou_core.system import disk, settings
+from sayou_core.system import settings
 from tests.support import servers
 from tests.support.machine import files_holding, wait_for
+from tests.sync.conftest import is_idle
 
 
 @pytest.fixture
@@ -166,27 +167,22 @@ def test_a_bundle_carries_the_same_by_hand(laptop, desktop, tmp_path):
     assert desktop.json("file", "history", "a.md") == laptop.json("file", "history", "a.md")
 
 
-def _is_idle(store):
-    with open(store / "sync.job", "rb") as lock:
-        return disk.try_lock(lock.fileno()) and not (store / "sync.wanted").exists()
-
-
 def test_writes_and_sessions_sync_by_themselves(
     sayou, desktop, shelf, new_session, store, on_shelf
 ):
     for machine in (sayou, desktop):
         machine("auth", "--url", shelf)
     sayou("file", "write", "a.md", "written on the laptop")
-    wait_for(lambda: b"written on the laptop" in on_shelf() and _is_idle(store))
+    wait_for(lambda: b"written on the laptop" in on_shelf() and is_idle(store))
 
     desktop("file", "write", "b.md", "written on the desktop")
     desktop("sync")
     (session := new_session()).start()
-    wait_for(lambda: (store / "files/b.md").exists() and _is_idle(store))
+    wait_for(lambda: (store / "files/b.md").exists() and is_idle(store))
     session.prompt("Fix the cart total")
     session.reply("Prices are in cents now.")
     session.end()
-    wait_for(lambda: b"Prices are in cents" in on_shelf() and _is_idle(store))
+    wait_for(lambda: b"Prices are in cents" in on_shelf() and is_idle(store))
 
 
 def test_a_remote_that_hangs_holds_no_hook_and_one_that_fails_is_left_alone(
@@ -200,7 +196,7 @@ def test_a_remote_that_hangs_holds_no_hook_and_one_that_fails_is_left_alone(
         waiting, _ = silent.accept()
         assert "Use tabs." in new_session(**remote).start()
         listing = subprocess.check_output(["ps", "-axww", "-o", "args="], text=True)
-        assert "sayou_core.sync.job" in listing and remote["SAYOU_API_KEY"] not in listing
+        assert "sayou_core.sync_job" in listing and remote["SAYOU_API_KEY"] not in listing
     waiting.close()
     wait_for((store / "sync.resting").exists)
     state = sayou.at(**remote).json("auth", "status")

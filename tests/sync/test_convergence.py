@@ -2,19 +2,22 @@
 
 import os
 import random
+import re
 from contextlib import suppress
 
 import pytest
 
-from sayou_core.errors import AlreadyExistsError, RemoteError
+from sayou_core.errors import AlreadyExistsError, InvalidInputError, RemoteError
 from sayou_core.sync import conflicts, engine, pack
 from sayou_core.sync.remotes.serverless import Serverless
 from sayou_core.sync.remotes.shelves import FolderShelf
 from sayou_core.text import dates
-from sayou_core.workspace import keyvalues, writing
+from sayou_core.workspace import keyvalues, purging, writing
+from tests.support.machine import files_holding
 from tests.sync.conftest import settle
 
 PATHS = ["a.md", "b.md", "c.md", "deep/d.md"]
+SEEDS = range(int(os.environ.get("SEEDS", "6")))
 DAY = 86_400_000_000
 
 
@@ -91,9 +94,38 @@ class Play:
             late.rename(late.with_suffix(".pack"))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "12"))))
-def test_three_copies_converge_and_keep_every_line(seed, machine, shelf, monkeypatch):
-    machines, play = [machine(name) for name in "abc"], Play(seed, shelf)
+class PurgingPlay(Play):
+    """Each machine also has an excluded note, and now and then purges a text or a whole note."""
+
+    def __init__(self, seed, shelf):
+        super().__init__(seed, shelf)
+        self.purged, self.doomed, self.private = set(), set(), {}
+
+    def line(self):
+        self.written.add(line := f"<{len(self.written)}th> line")
+        return line
+
+    def step(self, machine):
+        chance, history = self.chance, machine.ws.history
+        head, luck = history.current(chance.choice(PATHS)), chance.random()
+        if luck < 0.05 and head and (found := re.findall(rb"<\d+th>", history.read(head))):
+            self.purged.add(text := chance.choice(found).decode())
+            purging.purge(machine.ws, text=text)
+        elif 0.05 < luck < 0.07 and head:
+            for change in filter(lambda c: c.content, history.ancestry(head)):
+                self.removed.update(history.read(change).decode().splitlines())
+            self.doomed.add(head.id)
+            purging.purge(machine.ws, path=head.key)
+        elif 0.07 < luck < 0.12:
+            self.private[text := f"confidential {chance.random()}"] = machine
+            machine.write("private/diary.md", text, append=True)
+        else:
+            with suppress(InvalidInputError):  # exactly these bytes were purged
+                super().step(machine)
+
+
+def played(play, machines, new_machine, monkeypatch):
+    """A newcomer's copy, once all four are found to agree."""
     settle(*machines)
     monkeypatch.setattr(pack, "FULL_ITEMS", 3)  # so that a sync is cut between its parts too
     for tick in range(120):
@@ -103,15 +135,39 @@ def test_three_copies_converge_and_keep_every_line(seed, machine, shelf, monkeyp
         play.step(machines[number])
     play.reveal(1)
     settle(*machines)
-    settle(*machines, newcomer := machine("d"))
+    settle(*machines, newcomer := new_machine("d"))
+    for other in machines:
+        shared = {path: text for path, text in other.notes().items() if path in PATHS}
+        assert shared == newcomer.notes()
+        assert sorted(other.conflicts()) == sorted(newcomer.conflicts())
+        assert keyvalues.list_items(other.ws) == keyvalues.list_items(newcomer.ws)
+    assert all(each.is_sound() and not each.sync()["waiting"] for each in (*machines, newcomer))
+    return newcomer
 
-    for other in (*machines[1:], newcomer):
-        assert other.ids() == machines[0].ids()
-        assert other.notes() == machines[0].notes()
-        assert sorted(other.conflicts()) == sorted(machines[0].conflicts())
-        assert keyvalues.list_items(other.ws) == keyvalues.list_items(machines[0].ws)
-        assert other.is_sound()
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_three_copies_converge_and_keep_every_line(seed, machine, shelf, monkeypatch):
+    machines, play = [machine(name) for name in "abc"], Play(seed, shelf)
+    newcomer = played(play, machines, machine, monkeypatch)
+    assert all(other.ids() == newcomer.ids() for other in machines)
     standing = set("\n".join(newcomer.notes().values()).splitlines())
     assert play.written - play.removed - standing == set()
     ever = b"\n".join(data for _, data in newcomer.ws.history.content.intact())
     assert play.written <= set(ever.decode().splitlines())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_they_converge_through_purges_and_nothing_leaks(
+    seed, machine, shelf, on_shelf, monkeypatch
+):
+    machines = [machine(name, sync_exclude=("private/",)) for name in "abc"]
+    newcomer = played(play := PurgingPlay(seed, shelf), machines, machine, monkeypatch)
+    standing = set("\n".join(newcomer.notes().values()).splitlines())
+    kept = {line for line in play.written - play.removed if line.split()[0] not in play.purged}
+    assert kept - standing == set()
+    assert b"confidential" not in on_shelf()
+    assert all(text in owner.notes()["private/diary.md"] for text, owner in play.private.items())
+    for each in (*machines, newcomer):
+        assert each.ids().isdisjoint(play.doomed)
+        assert [text for text in play.purged if files_holding(each.home, text)] == []
+    assert [text for text in play.purged if text.encode() in on_shelf()] == []

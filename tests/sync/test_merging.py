@@ -1,8 +1,12 @@
+import os
+import shutil
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sayou_core.errors import ConflictError, InvalidInputError
+from sayou_core.exchange import folders
 from sayou_core.sync import conflicts, diff3
 from sayou_core.text import dates
 from sayou_core.workspace import finding, keyvalues, links, reading, tagging, versions, writing
@@ -197,3 +201,51 @@ def test_a_merge_keeps_each_sides_new_lines_and_can_always_be_resolved(base, fir
     assert diff3.has_marks(text) == has_conflict
     kept = diff3.choose(text, first=True, second=True).splitlines()
     assert {*first, *second} - set(base) <= set(kept) <= {*first, *second, *base}
+
+
+def test_one_vault_imported_on_two_machines_is_one_vault(a, b, tmp_path):
+    (vault := tmp_path / "vault").mkdir()
+    for name in ("same", "edited", "both", "deleted", "moved"):
+        (vault / f"{name}.md").write_text(NOTE)
+    for moment, machine in enumerate((a, b), 1000):
+        for path in vault.iterdir():
+            os.utime(path, (moment, moment))
+        folders.import_folder(machine.ws, str(vault))
+    for path in ("edited.md", "both.md"):
+        a.write(path, "April", replace="March")
+    b.write("both.md", "Kafka", replace="Redis")
+    writing.delete(a.ws, "deleted.md")
+    writing.move(a.ws, "moved.md", "there.md")
+    settle(a, b)
+    edited = NOTE.replace("March", "April")
+    assert a.notes() == b.notes() and a.conflicts() == []
+    assert a.notes() == {
+        "same.md": NOTE,
+        "edited.md": edited,
+        "both.md": edited.replace("Redis", "Kafka"),
+        "there.md": NOTE,
+    }
+
+
+def test_a_session_that_goes_on_from_two_machines_keeps_every_turn(
+    machine, new_session, home, tmp_path
+):
+    session = new_session(SAYOU_SYNC_AUTO="false")
+
+    def turn(where, word):
+        session.env["SAYOU_HOME"] = str(where)
+        session.prompt(f"Rename the {word} module")
+        session.edit(f"{word}.py")
+        session.reply(f"The {word} module is renamed.")
+
+    turn(home, "first")
+    shutil.copytree(home, tmp_path / "b")  # as when moving to a new laptop
+    a, b = machine(home.name), machine("b")
+    for words in (("cart", "invoice"), ("tax", "refund")):
+        turn(a.home, words[0])
+        turn(b.home, words[1])
+        settle(a, b)
+    ((path, text),) = a.notes().items()
+    assert a.notes() == b.notes() and session.warnings == []
+    assert all(f"The {w} module is renamed" in text for w in ("cart", "invoice", "tax", "refund"))
+    assert reading.read(a.ws, path)["frontmatter"]["type"] == "session"

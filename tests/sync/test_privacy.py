@@ -59,6 +59,14 @@ def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, 
     assert a.ids() == b.ids() and b.notes()["private/diary.md"] == "dear diary [purged]"
 
 
+def test_a_new_exclusion_binds_a_process_that_is_already_running(a, on_shelf):
+    a.write("public.md", "for all")
+    (a.home / "config.yaml").write_text("sync: {exclude: [private/], sessions: false}")
+    a.write("private/diary.md", "dear diary")
+    a.write(SESSION, "dear session")
+    assert a.sync()["pushed"] == 1 and b"dear" not in on_shelf()
+
+
 def test_private_edits_are_not_carried_after_a_teammates_move(a, b, on_shelf):
     a.write("mine/x.md", "one\n")
     settle(a, b)

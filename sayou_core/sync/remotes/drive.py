@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import ssl
 from typing import Any
 from urllib.parse import quote
 
@@ -33,6 +34,7 @@ class Drive:
             base_url=f"{url}/api/v1",
             headers=headers | ({"X-Org-Id": org} if org else {}),
             timeout=httpx.Timeout(120, connect=10),
+            verify=_authorities(url),
             trust_env=not is_loopback(url),  # plain HTTP must not go out through a proxy
         )
 
@@ -100,6 +102,11 @@ class Drive:
                         raise self._not_a_drive()
         except httpx.HTTPError as error:
             cause = str(error).rstrip(".") or type(error).__name__
+            if "CERTIFICATE_VERIFY_FAILED" in cause:
+                raise RemoteError(
+                    f"The certificate of {self.url} is not trusted: {cause}. If you have your own "
+                    "authority, add it to the system's, or name its file in SSL_CERT_FILE."
+                ) from None
             raise RemoteError(
                 f"Cannot reach {self.url}: {cause}. Check the address and the network.", 0
             ) from None
@@ -130,3 +137,12 @@ class Drive:
         return RemoteError(
             f"{self.url} does not answer as `sayou drive serve` does. Check the address."
         )
+
+
+def _authorities(url: str) -> ssl.SSLContext:
+    """httpx knows only certifi's, and a drive of one's own often has the company's."""
+    if not url.startswith("https:"):
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading any would be most of an idle sync
+    context = httpx.create_ssl_context(trust_env=False)
+    context.load_default_certs()
+    return context

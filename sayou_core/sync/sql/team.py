@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from sayou_core.errors import RemoteError
+from sayou_core.errors import RemoteError, StoreError
 from sayou_core.sync.engine import Exchange
 from sayou_core.sync.sql.database import Database
 from sayou_core.sync.sql.log import Log
 from sayou_core.text import dates
+from sayou_core.workspace import purging
 from sayou_core.workspace.core import Tie, Workspace
 
 
@@ -29,7 +30,7 @@ class Team(Tie):
             return
         exchange = Exchange(ws, self._log, pauses=())
         with self._log.exclusive():
-            exchange.pull()
+            exchange.fetch()  # the others wait meanwhile, so the rest is left for later
             with ws.history.transaction():
                 before = ws.history.last_seq()
                 yield
@@ -39,6 +40,8 @@ class Team(Tie):
                     raise RemoteError(f"Nothing was written. {exchange.problems[0]}")
                 exchange.ledger.update(synced=dates.now())
                 self._log.commit()
+        with suppress(StoreError):  # the write stands, and the next pull tries again
+            purging.wipe_traces(ws)
 
     def after(self, ws: Workspace) -> None:
         """Hand edits, purges, merges and what the hooks wrote."""

@@ -1,0 +1,127 @@
+"""A purge that arrives at a copy which has gone on meanwhile."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from sayou_core.sync import syncing
+from sayou_core.system.settings import Settings
+from sayou_core.workspace import purging, writing
+from sayou_core.workspace.core import Workspace
+from tests.support.machine import files_holding
+from tests.support.plugin import StdioClient
+from tests.sync.conftest import settle
+
+ONE, TWO = "hunter2-hunter2", "swordfish-swordfish"
+
+
+@pytest.fixture
+def nowhere(tmp_path, on_shelf):
+    def check(*texts):
+        assert [t for t in texts if files_holding(tmp_path, t) or t.encode() in on_shelf()] == []
+
+    return check
+
+
+@pytest.mark.parametrize("second_purger", ["a", "b"])
+def test_two_texts_of_one_line_both_go(a, b, second_purger, nowhere):
+    a.write("deploy.md", f"{ONE} and {TWO}\n")
+    settle(a, b)
+    b.write("deploy.md", "more\n", append=True)
+    purging.purge(a.ws, text=ONE)
+    purging.purge({"a": a, "b": b}[second_purger].ws, text=TWO)
+    settle(a, b)
+    assert a.notes() == b.notes() and a.conflicts() == []
+    assert a.notes()["deploy.md"] == "[purged] and [purged]\nmore\n"
+    nowhere(ONE, TWO)
+
+
+def test_a_copy_in_another_note_goes_too_unless_that_is_excluded(a, machine):
+    b = machine("b", sync_exclude=("private",))
+    a.write("deploy.md", f"token: {ONE}")
+    settle(a, b)
+    b.write("quoted.md", f"I use {ONE}")
+    b.write("private/mine.md", f"mine is {ONE}")
+    purging.purge(a.ws, text=ONE)
+    settle(a, b)
+    assert a.notes()["quoted.md"] == "I use [purged]"
+    assert b.notes()["private/mine.md"] == f"mine is {ONE}"
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(
+    "meanwhile",
+    [lambda ws: writing.move(ws, "leak.md", "moved.md"), lambda ws: purging.purge(ws, text=ONE)],
+)
+def test_a_move_or_a_scrub_does_not_keep_a_purged_note_alive(a, b, meanwhile, first, nowhere):
+    a.write("leak.md", f"the rest of it {ONE}")
+    settle(a, b)
+    meanwhile(b.ws)
+    purging.purge(a.ws, path="leak.md")
+    settle(*(a, b)[:: 1 - 2 * first])
+    assert a.notes() == b.notes() == {}
+    nowhere("the rest of it", "leak.md")
+
+
+def test_a_purge_that_came_before_its_note_is_not_taken_for_a_leftover(a, b, shelf):
+    a.write("deploy.md", f"keep this, {ONE}")
+    a.sync()
+    (first,) = shelf.rglob("*.pack")
+    purging.purge(a.ws, text=ONE)
+    a.sync()
+    late = first.rename(first.with_suffix(".late"))
+    b.write("other.md", "other")
+    b.sync()
+    b.ws.history.db.execute("DELETE FROM inbox")  # as if the rest were in a pack yet to come
+    purging.purge(b.ws, path="other.md")
+    late.rename(first)
+    settle(b, a)
+    assert a.notes() == {"deploy.md": "keep this, [purged]"}
+
+
+def test_what_a_kill_or_a_reader_kept_from_being_wiped_goes_at_the_next_sync(a, b, nowhere):
+    a.write("deploy.md", f"token: {ONE}")
+    settle(a, b)
+    purging.purge(a.ws, text=ONE)
+    a.sync()
+    b.write("mine.md", "still gets through")
+    b.ws.history.db.execute("PRAGMA busy_timeout = 50")
+    with closing(sqlite3.connect(b.ws.history.path)) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM changes").fetchone()
+        result = b.sync()
+    assert result["pushed"] and "Another process is reading" in result["problems"][0]
+    assert b.sync()["problems"] == []
+    nowhere(ONE)
+
+
+@pytest.mark.parametrize("by", ["text", "path"])
+def test_it_reaches_sessions_in_progress_and_an_open_server(
+    by, sayou, new_session, shelf, home, files, tmp_path
+):
+    user = sayou.at(SAYOU_SYNC_AUTO="false", SAYOU_SYNC_URL=shelf.as_uri())
+    user("file", "write", "preferences/a.md", f"Deploy with {ONE}")
+    session = new_session(SAYOU_SYNC_AUTO="false")
+    assert ONE in session.start()
+    session.prompt(f"Fix the deploy that uses {ONE}")
+    session.reply("It is fixed.")
+    user("sync")
+    with closing(StdioClient([user.program], user.cwd, user.env)) as server:
+        server.handshake()
+        assert ONE in server.call("workspace_search", query="deploy")
+        other = Settings(str(tmp_path / "other"), sync_url=shelf.as_uri())
+        with Workspace(other) as ws:
+            syncing.sync(ws)
+            for head in ws.history.all_current():
+                purging.purge(ws, **{by: ONE if by == "text" else head.key})
+            syncing.sync(ws)
+        user("sync")
+        assert files_holding(home, ONE) == []
+        assert ONE not in server.call("workspace_search", query="deploy")
+        server.call("workspace_write", path="after.md", content="zebra")
+    session.prompt("Now add a health check")
+    session.edit("health.py")
+    session.reply("Added.")
+    assert files_holding(home, ONE) == [] and session.warnings == []
+    assert "after.md" in user("recall", "zebra").stdout and user.json("check")["ok"]
+    assert "health check" in next(files.glob("projects/*/sessions/*")).read_text()
