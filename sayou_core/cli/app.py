@@ -30,6 +30,7 @@ _MODULES = {
     "store": "audit check reindex sql",
     "sync": "sync",
     "upgrade": "upgrade",
+    "web": "web",
 }
 
 

@@ -1,0 +1,42 @@
+"""`sayou web`"""
+
+from __future__ import annotations
+
+import signal
+
+import click
+
+from sayou_core.cli import common
+from sayou_core.system import extras
+from sayou_core.workspace.core import Workspace
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8900, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--allow-remote", is_flag=True, help="Allow a --host that other machines can reach.")
+@click.option("--no-open", is_flag=True, help="Only print the URL.")
+@common.with_workspace
+def web(ws: Workspace, port: int, host: str, allow_remote: bool, no_open: bool) -> None:
+    """See and correct the memory in a browser."""
+    extras.require("api", "starlette", "uvicorn", "markdown_it", "nh3")
+    from sayou_core.web import app, browser, guard
+
+    if not guard.is_loopback(host):
+        if not allow_remote:
+            raise click.UsageError(f"Other machines can reach {host!r}. Add --allow-remote.")
+        common.warn(["This is plain HTTP: whoever can watch the network can read the token."])
+    access = guard.Access(host)
+    # So that being told to end cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with app.opened(ws, access) as console, browser.opener(ws.settings.home) as show:
+
+        def announce(address: str) -> str:
+            # No browser goes to the address that stands for all of them.
+            address = address.replace("//0.0.0.0:", "//127.0.0.1:").replace("[::]", "[::1]")
+            url = f"{address}/?token={access.token}"
+            if not no_open:
+                show(url)
+            return f"The console runs until Ctrl-C, at {url}"
+
+        common.serve(console, host, port, announce)

@@ -1,0 +1,1 @@
+"""The console that `sayou web` serves: pages for seeing the memory and putting it right."""

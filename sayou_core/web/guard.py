@@ -1,0 +1,143 @@
+"""Who may use the console, and what a browser may do with its answers.
+
+A browser sends a host's cookies to every port, so a plain cookie would reach any other account's
+server on loopback. Ours is limited to a random path, under which all the pages live. Another
+server cannot ask for that path, since it is told to nobody who lacks the token.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import ipaddress
+import secrets
+import socket
+from base64 import b64encode
+from html import escape
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+_HEADERS = {
+    "content-security-policy": f"{_NOTHING}; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'",
+    # With no-referrer, a form's Origin would be `null`. This sends no path and no query.
+    "referrer-policy": "strict-origin",
+    "cache-control": "no-store",
+    "x-content-type-options": "nosniff",
+    "x-frame-options": "DENY",
+    "cross-origin-opener-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+}
+SANDBOX = f"{_NOTHING}; sandbox"
+
+_STYLE = (
+    ":root{color-scheme:light dark}body{margin:22vh auto;max-width:28rem;padding:0 1.5rem;"
+    "font:15px/1.6 Inter,-apple-system,'Segoe UI',Roboto,Arial,sans-serif;"
+    "background:light-dark(#fcfbf9,#151618);color:light-dark(#5d5a54,#a9a8a3)}"
+    "h1{font-size:1.3rem;color:light-dark(#1f1e1b,#ecebe7)}"
+)
+_STYLE_HASH = b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+_LOCKED = (
+    "Open the whole address that `sayou web` printed, with its token. "
+    "The token is new each time that the command starts."
+)
+_FOREIGN = "This request came from another site, so it was refused. Use the console's own pages."
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+class Access:
+    """The secrets of one run, and the address that it listens on."""
+
+    def __init__(self, host: str) -> None:
+        self.token = secrets.token_urlsafe(24)
+        self.base = f"/{secrets.token_hex(8)}"
+        # A name that others cannot guess, or they could shadow the cookie with one of their own.
+        self.cookie = f"sayou-{secrets.token_hex(4)}"
+        self._host = host.lower()
+
+    def is_token(self, given: str | None) -> bool:
+        return secrets.compare_digest((given or "").encode(errors="replace"), self.token.encode())
+
+    def is_our_name(self, header: str) -> bool:
+        """Anyone can point a name of their own at this machine. The port may be a tunnel's."""
+        try:
+            name = urlsplit(f"//{header}").hostname or ""
+        except ValueError:
+            return False
+        if is_loopback(name) or is_loopback(self._host):
+            return is_loopback(name)
+        machine = socket.gethostname().lower()
+        return bool(_address(name)) or name in (self._host, machine, f"{machine}.local")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+            return
+        access, request = self._access, HTTPConnection(scope)
+        is_inside = scope["path"].startswith(f"{access.base}/")
+        brings_token = access.is_token(request.query_params.get("token"))
+        has_cookie = is_inside and access.is_token(request.cookies.get(access.cookie))
+        app, headers = self._app, _HEADERS
+        if not access.is_our_name(request.headers.get("host", "")):
+            app = _refusal("Unknown address", "Use the address that `sayou web` printed.")
+        elif not (brings_token or has_cookie):
+            app = _refusal("This console is locked", _LOCKED)
+        elif not _is_from_our_page(request):
+            app = _refusal("Refused", _FOREIGN)
+        elif brings_token:
+            cookie = f"{access.cookie}={access.token}; Path={access.base}/; HttpOnly; SameSite=Lax"
+            headers = headers | {"set-cookie": cookie}
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                for name, value in headers.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
+            await send(message)
+
+        path = scope["path"].removeprefix(access.base) if is_inside else scope["path"]
+        await app({**scope, "path": path}, receive, send_guarded)
+
+
+def _is_from_our_page(request: HTTPConnection) -> bool:
+    """SameSite cannot tell this: another port of the same host is the same site."""
+    headers = request.headers
+    if "origin" in headers or request.scope["method"] not in ("GET", "HEAD"):
+        return headers.get("origin") in (f"http://{headers['host']}", f"https://{headers['host']}")
+    is_foreign = headers.get("sec-fetch-site") in ("same-site", "cross-site")
+    return not is_foreign or headers.get("sec-fetch-dest") == "document"
+
+
+def _refusal(title: str, advice: str) -> HTMLResponse:
+    """It names none of the console's paths, so it carries its own style."""
+    words = escape(advice).replace("`sayou web`", "<code>sayou web</code>")
+    page = (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>sayou</title><style>{_STYLE}</style><h1>{title}</h1><p>{words}</p></html>"
+    )
+    policy = f"{_NOTHING}; style-src 'sha256-{_STYLE_HASH}'"
+    return HTMLResponse(page, 403, {"content-security-policy": policy})
