@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sayou_core.search import catalog, typed
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import Index
+from sayou_core.search.index import Index, slots_of
 from sayou_core.search.rank import Hit, NoteHit, Ranking
 from sayou_core.store.change import FILE, Change
 from sayou_core.text import paths, tokens, vocabulary
@@ -75,7 +75,9 @@ def find(ws: Workspace, query: str, filters: Filters, start: int, limit: int) ->
             wanted += ranking.query.corrections.values()
         else:
             total = catalog.count(index, scope)
-            quoted = [(each, [(1, _gist(each))]) for each in _newest(index, scope, start, limit)]
+            quoted = [
+                (each, [(1, _gist(index, each))]) for each in _newest(index, scope, start, limit)
+            ]
     texts = [text for record, found in quoted for _, text in [(0, record.title), *found]]
     marker = typed.Marker(wanted, texts)
     notes = [
@@ -194,8 +196,15 @@ def plain(text: str) -> str:
     return tokens.one_line(_MARKUP.sub("", text), 2000)
 
 
-def _gist(record: Record) -> str:
-    return plain(record.gist.replace(" - ", " · ") if record.is_session else record.gist)
+def _gist(index: Index, record: Record) -> str:
+    """A session's title says what was asked, so its gist is what came of that."""
+    query = "SELECT text FROM passages WHERE id BETWEEN ? AND ? AND position < 3 ORDER BY position"
+    for (text,) in (
+        index.db.execute(query, slots_of(record.id)).fetchall() if record.is_session else ()
+    ):
+        if outcome := re.search(r"(?m)^- Outcome: (.*)", text):
+            return plain(outcome[1])
+    return plain(record.gist)
 
 
 def _quotes(hit: NoteHit) -> list[tuple[int, str]]:

@@ -116,7 +116,9 @@ def save(ws: Workspace, path: str, typed: str, version: int) -> WriteResult:
     """Replace the `version` that was edited. Raises ConflictError if it is no longer the last."""
     path = paths.file_path(path)
     head = _current(ws, path)
-    original = ws.history.read(head) if head else b""
+    # A note that was deleted while it was being edited comes back in the form that it had.
+    last = head or next((c for c in reversed(ws.history.of_key(path)) if c.content), None)
+    original = ws.history.read(last) if last and lookup.text(ws, last) is not None else b""
     data, became_utf8 = retyping.from_box(original, arguments.text("text", typed))
     written = anchoring.write(
         ws,

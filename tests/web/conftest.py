@@ -73,7 +73,7 @@ def write(ws, repo, monkeypatch):
 def client(console):
     """Signed in, and sending what the console's own pages would."""
     options = {"base_url": console.url(), "headers": {"origin": console.origin}, "timeout": 60}
-    with httpx.Client(**options, trust_env=False, follow_redirects=True, verify=False) as made:
+    with httpx.Client(**options, trust_env=False, follow_redirects=True) as made:
         made.get(console.printed).raise_for_status()
         yield made
 

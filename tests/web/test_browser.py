@@ -155,6 +155,7 @@ def test_the_timeline_shows_what_a_session_was_told_and_its_cost(visit, write, s
     session.edit("cart.py", "total = 1\n")
     session.reply("It rounds half up now.")
     (told,) = sayou.json("why")["sessions"]
+    expect(visit().locator(".hits p").first).to_have_text("It rounds half up now.")
     page = visit("sessions")
     expect(page.locator(".session")).to_contain_text(["It rounds half up now."])
     page.get_by_text(f"Was told {told['tokens']} tokens").click()

@@ -76,7 +76,7 @@ def test_the_names_that_it_answers_to(header, on_loopback, with_remote):
 def test_nothing_is_answered_without_the_token(console, client, write, files):
     write("a.md", "canary")
     form = {"path": "a.md", "version": "1", "text": "changed"}
-    with httpx.Client(trust_env=False, headers={"origin": console.origin}, verify=False) as other:
+    with httpx.Client(trust_env=False, headers={"origin": console.origin}) as other:
         refused = [
             other.get(console.origin),
             other.get(f"{console.origin}/?token=é"),

@@ -64,6 +64,16 @@ def test_a_change_of_encoding_is_announced(client, write, files):
     assert (files / "a.md").read_bytes() == "café 東京\r\n".encode()
 
 
+def test_a_note_deleted_during_an_edit_returns_only_when_asked(client, write, ws, files):
+    write("a.md", b"one\r\n")
+    writing.delete(ws, "a.md")
+    form = {"path": "a.md", "version": 1, "text": "two\r\n"}
+    answer = client.post("edit", data=form)
+    assert "was deleted or moved" in answer.text and not (files / "a.md").exists()
+    client.post("edit", data=form | {"version": field(answer, "version")})
+    assert (files / "a.md").read_bytes() == b"two\r\n"
+
+
 def test_a_new_note_never_replaces_another_unasked(client, write, files):
     write("a.md", "first")
     write("b.md", "second")

@@ -39,9 +39,10 @@ export class Canvas {
   show(nodes, edges) {
     Object.assign(this, { nodes, edges });
     const most = Math.max(...nodes.map((node) => node.notes), 4);
+    const growth = nodes.length > 60 || this.svg.clientWidth < 600 ? 1.4 : 2.8;
     for (const node of nodes) {
       const size = node.isTag ? (20 * node.notes) / most : node.edges.length;
-      node.radius = Math.min(3.5 + (nodes.length > 60 ? 1.6 : 2.8) * Math.sqrt(size), 17);
+      node.radius = 3.5 + Math.min(growth * Math.sqrt(size), 13);
       const letters = [...node.label];
       const label = shape("text", { y: node.radius + 15 });
       label.textContent = letters.length > LABEL_CHARS ? `${letters.slice(0, LABEL_CHARS - 1).join("")}…` : node.label;
@@ -62,6 +63,7 @@ export class Canvas {
       edge.element = shape("line", { "data-relation": edge.relation });
       if (DIRECTED.has(edge.relation)) set(edge.element, { "marker-end": "url(#arrow)" });
     }
+    this.svg.classList.toggle("dense", edges.length > 120);
     one("#nodes").replaceChildren(...nodes.map((node) => node.element));
     one("#edges").replaceChildren(...edges.map((edge) => edge.element).reverse());
     settle(nodes, edges, this.#aspect);
@@ -104,10 +106,14 @@ export class Canvas {
       const short = (to.radius + 2) / (Math.hypot(dx, dy) || 1);
       set(element, { x1: from.left, y1: from.top, x2: to.left - dx * short, y2: to.top - dy * short });
     }
-    // Where labels would overlap, the more important one is shown.
+    // Where labels would overlap, the more important one is shown. None goes under a node.
     const placed = [];
     for (const node of this.nodes.toSorted((a, b) => b.rank - a.rank || b.radius - a.radius)) {
-      const isCrowded = placed.some((other) =>
+      const isCovered = !node.element.matches(".chosen, .match") && this.nodes.some((other) =>
+        other.rank >= node.rank &&
+        Math.abs(other.top - (node.top + node.radius + 11)) < other.radius + 3 &&
+        Math.abs(other.left - node.left) < node.width / 2 + other.radius);
+      const isCrowded = isCovered || placed.some((other) =>
         Math.abs(other.top + other.radius - node.top - node.radius) < 16 &&
         Math.abs(other.left - node.left) < (other.width + node.width) / 2 + 6);
       node.element.classList.toggle("crowded", isCrowded);
