@@ -17,7 +17,7 @@ def connect(path: str, patience: float) -> sqlite3.Connection:
         # If that fails, another process was first, or SQLite will make the file.
         with disk.staged(path, b"") as empty, suppress(OSError):
             os.link(empty, path)
-    return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
 
 
 def use_wal(db: sqlite3.Connection, patience: float) -> None:

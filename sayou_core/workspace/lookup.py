@@ -68,13 +68,20 @@ def versions(ws: Workspace, newest: Change) -> list[Change]:
 def version(ws: Workspace, path: str, number: int) -> Change:
     newest = head(ws, path)
     number = arguments.whole_number("version", number)
-    same = [change for change in versions(ws, newest) if change.version == number]
-    if not same:
-        raise NotFoundError(
-            f"{newest.key} has no version {number}. Its versions go up to {newest.version}."
-        )
-    # After a move onto a used path, a number keeps the meaning that it had at that path.
-    return next((change for change in same if change.key == newest.key), same[0])
+    lineage = {change.id: change for change in ws.history.ancestry(newest)}
+    waiting = [newest.id]
+    while waiting:
+        if not (change := lineage.pop(waiting.pop(), None)):
+            continue
+        if change.is_version and change.version == number:
+            return change
+        # After a move onto a used path, a number keeps the meaning that it had at that path.
+        parents = [lineage[parent] for parent in change.parents if parent in lineage]
+        waiting += [p.id for p in parents if p.key != change.key]
+        waiting += [p.id for p in parents if p.key == change.key]
+    raise NotFoundError(
+        f"{newest.key} has no version {number}. Its versions go up to {newest.version}."
+    )
 
 
 def as_of(ws: Workspace, path: str, when: str | date) -> Change:

@@ -192,3 +192,12 @@ def test_chunks_cover_the_body_in_bounded_parts(ws):
     assert "\n".join(chunks.read(ws, "a.md", n)["content"] for n in range(len(found))) == body
     assert max(chunk["token_estimate"] for chunk in found) <= 1000
     assert [hit["heading"] for hit in chunks.search(ws, "zebra")["results"]] == ["End"]
+
+
+def test_a_number_keeps_its_meaning_when_a_second_note_moves_onto_a_deleted_path(ws):
+    for path, text in (("a.md", "zebra"), ("b.md", "camel")):
+        write(ws, path, text)
+    move(ws, "a.md", "x.md")
+    delete(ws, "x.md")
+    move(ws, "b.md", "x.md")
+    assert [read(ws, "x.md", version=n)["content"] for n in (1, 2)] == ["zebra", "camel"]
