@@ -131,7 +131,7 @@ def _rounds(stores: dict[int, Store], meter: Meter) -> dict[tuple[str, int], lis
     return found
 
 
-def report_team(source: list[str], scratch: Path, clients: int = 20, writes: int = 50) -> None:
+def report_team(source: list[str], scratch: Path, clients: int = 20, writes: int = 25) -> None:
     """Each client has a key of its own, and goes to the other instance when its own dies."""
     texts = [text for _, text in corpus.notes(source, clients * writes)]
     print(

@@ -25,14 +25,22 @@ _OPEN_COPIES = 64
 
 
 class _Member(Team):
-    def __init__(self, database: Database, caller: Caller, slug: str) -> None:
+    """Those who share a copy take turns, or each would fetch every pack and hold a connection."""
+
+    def __init__(
+        self, database: Database, caller: Caller, slug: str, turn: threading.RLock
+    ) -> None:
         super().__init__(database, caller.org, slug, caller.user)
-        self._caller = caller
+        self._caller, self._turn = caller, turn
+
+    def before(self, ws: Workspace) -> None:
+        with self._turn:
+            super().before(ws)
 
     @contextmanager
     def transaction(self, ws: Workspace) -> Iterator[None]:
         insist_on_writer(self._caller)
-        with super().transaction(ws):
+        with self._turn, super().transaction(ws):
             yield
 
     def close(self) -> None:
@@ -54,6 +62,7 @@ class Drive:
             sync_sessions=True,
         )
         self._open: OrderedDict[tuple[Caller, str], Workspace] = OrderedDict()
+        self._turns: dict[tuple[str, str], threading.RLock] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -102,9 +111,11 @@ class Drive:
         # Named by hashes, which no file system takes for one another.
         org, name = log.key_of(caller.org)[:32], log.key_of(slug)[:32]
         settings = self._settings._replace(org_id=org, workspace=name, user_id=caller.user)
-        tie = _Member(self.database, caller, slug)
+        turn = self._turns.setdefault((org, name), threading.RLock())
+        tie = _Member(self.database, caller, slug, turn)
         copy = Workspace(settings, source="api", scans=False, tie=tie)
         copy.has_checkout = False
+        copy.defer_indexing()
         return copy
 
 

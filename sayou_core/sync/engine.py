@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from time import sleep
 from typing import TypeVar
@@ -62,18 +63,27 @@ class Exchange:
 
     def pull(self) -> None:
         """Into the history, files/ and the index."""
-        try:
-            self.fetch()
-        finally:
-            try:
-                purging.wipe_traces(self._ws)
-            except StoreError as error:
-                self.intake.problems.append(str(error))  # the next pull tries again
-        if self.intake.taken:
-            self._ws.catch_up()
+        self._wipe()
+        with ExitStack() as stack:
+            for number, _ in enumerate(self._pages()):
+                if not number:
+                    stack.enter_context(self._ws.in_bulk(self.intake.taken))
+                self._wipe()
+                self._ws.catch_up()
 
     def fetch(self) -> None:
         """Into the history alone."""
+        for _ in self._pages():
+            pass
+
+    def _wipe(self) -> None:
+        try:
+            purging.wipe_traces(self._ws)
+        except StoreError as error:
+            self.intake.problems.append(str(error))  # the next pull tries again
+
+    def _pages(self) -> Iterator[None]:
+        """Pauses after each that had something to take."""
         ledger, done = self.ledger, 0
         while True:
             state = ledger.state
@@ -88,6 +98,7 @@ class Exchange:
                 ledger.update(shared=is_shared)
             if page.parcel.items or page.is_reset or page.cursor != state.cursor or ledger.inbox():
                 self.intake.take(page, self.policy)
+                yield
             if not page.left:
                 return
             done += page.packs

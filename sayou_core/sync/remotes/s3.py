@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import boto3
 from botocore.config import Config
@@ -13,6 +15,14 @@ from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.sync.pack import MAX_PACK_BYTES
 from sayou_core.sync.remotes.base import retry_after
 from sayou_core.sync.remotes.buckets import Bucket
+
+_SESSION_LOCK = threading.Lock()
+
+
+@cache
+def _session() -> boto3.Session:
+    """Shared, since each one parses the description of S3 anew."""
+    return boto3.Session()
 
 
 class S3Shelf:
@@ -32,8 +42,15 @@ class S3Shelf:
         )
         try:
             # With the keys given, boto3 never goes looking for an instance's credentials.
-            session = boto3.Session(bucket.key_id, bucket.secret, region_name=bucket.region)
-            self._client = session.client("s3", endpoint_url=bucket.endpoint or None, config=config)
+            with _SESSION_LOCK:
+                self._client = _session().client(
+                    "s3",
+                    region_name=bucket.region,
+                    endpoint_url=bucket.endpoint or None,
+                    aws_access_key_id=bucket.key_id,
+                    aws_secret_access_key=bucket.secret,
+                    config=config,
+                )
         except (BotoCoreError, ValueError) as error:
             raise InvalidInputError(f"The S3 settings cannot be used: {error}") from None
 
