@@ -52,12 +52,12 @@ def purge(
 
 def owe_wipe(ws: Workspace) -> None:
     """Before the rows' transaction commits, so that the next sync finishes what a kill leaves."""
-    disk.write(os.path.join(ws.folder, _OWED), b"", durable=True)
+    disk.write(os.path.join(ws.folder, _OWED), os.urandom(8), durable=True)
 
 
 def wipe_traces(ws: Workspace) -> None:
     """After the rows are gone, if any are: everything else that could still hold their bytes."""
-    if not os.path.exists(owed := os.path.join(ws.folder, _OWED)):
+    if not (token := disk.read(owed := os.path.join(ws.folder, _OWED))):
         return
     with ws.history.transaction():
         ws.mirror.folder.remove_leftovers()
@@ -65,7 +65,9 @@ def wipe_traces(ws: Workspace) -> None:
     ws.index_file.discard()
     vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
     store.compact(ws.history)
-    disk.remove(owed)
+    with ws.history.transaction():
+        if disk.read(owed) == token:  # or else another purge has come meanwhile
+            disk.remove(owed)
 
 
 def _forget_remotes_words(ws: Workspace) -> None:

@@ -80,6 +80,16 @@ def test_a_purge_that_came_before_its_note_is_not_taken_for_a_leftover(a, b, she
     assert a.notes() == {"deploy.md": "keep this, [purged]"}
 
 
+def test_the_half_written_pack_of_a_killed_sync_goes_too(a, shelf):
+    a.write("deploy.md", f"token: {ONE}")
+    a.sync()
+    (pack,) = shelf.rglob("*.pack")
+    (leftover := pack.with_name(".sayou-123")).write_bytes(pack.read_bytes())
+    purging.purge(a.ws, text=ONE)
+    a.sync()
+    assert not leftover.exists()
+
+
 def test_what_a_kill_or_a_reader_kept_from_being_wiped_goes_at_the_next_sync(a, b, nowhere):
     a.write("deploy.md", f"token: {ONE}")
     settle(a, b)

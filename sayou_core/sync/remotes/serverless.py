@@ -16,6 +16,7 @@ from sayou_core.sync import pack, verify
 from sayou_core.sync.pack import DamagedPackError, Parcel
 from sayou_core.sync.remotes import shelves
 from sayou_core.sync.remotes.base import Access, Page, Receipt
+from sayou_core.system import disk
 
 WINDOW = 100
 _LISTING = 1000  # what a bucket lists in one request, as of one moment
@@ -69,7 +70,8 @@ class Serverless:
         if parcel.items:
             seen.add(leaf := self._put(pack.encode(parcel), number))
             is_next = _number(leaf) == number  # or else the window would pass over unread packs
-        self._erase(parcel.purged)
+        if parcel.purged:
+            self._erase(parcel.purged)
         return Receipt(set(parcel.ids), refused, self._cursor(seen) if is_next else None)
 
     def close(self) -> None:
@@ -85,7 +87,10 @@ class Serverless:
         raise RemoteError(f"Others keep writing to {self.url} faster than we can. Try again.", 0)
 
     def _erase(self, purged: set[str]) -> None:
-        for leaf, data in self._read(list(self._leaves(0)) if purged else []):
+        for leaf in list(self._shelf.leaves(self._folder)):
+            if leaf.startswith(disk.TEMPORARY_PREFIX):  # never acknowledged, so it will come again
+                self._shelf.delete(f"{self._folder}/{leaf}")
+        for leaf, data in self._read(list(self._leaves(0))):
             try:
                 parcel = pack.decode(data or b"")
             except DamagedPackError:

@@ -46,7 +46,9 @@ class FolderShelf:
     def leaves(self, folder: str, after: str = "") -> Iterator[str]:
         with self._place(folder) as path:
             found = os.listdir(path) if os.path.isdir(path) else []
-        return iter(sorted(leaf for leaf in found if leaf > after and not leaf.startswith(".")))
+        # Hidden files are the carrier's own, but for those of a writer that was killed.
+        ours = (leaf for leaf in found if leaf[0] != "." or leaf.startswith(disk.TEMPORARY_PREFIX))
+        return iter(sorted(leaf for leaf in ours if leaf > after))
 
     def get(self, name: str) -> bytes | None:
         with self._place(name) as path:
