@@ -41,11 +41,13 @@ class Session:
         payload = {"session_id": self.id, "cwd": str(self.cwd), "hook_event_name": event, **fields}
         return self.feed(json.dumps(payload).encode())
 
-    def feed(self, stdin: bytes) -> str:
-        output = subprocess.run(
+    def call(self, stdin: bytes) -> bytes:
+        return subprocess.run(
             COMMAND, shell=True, input=stdin, env=self.env, capture_output=True, check=True
         ).stdout
-        answer = json.loads(output or "{}")
+
+    def feed(self, stdin: bytes) -> str:
+        answer = json.loads(self.call(stdin) or "{}")
         self.warnings += filter(None, [answer.get("systemMessage")])
         return str(answer.get("hookSpecificOutput", {}).get("additionalContext", ""))
 

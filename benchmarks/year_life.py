@@ -1,0 +1,222 @@
+"""Living a year through the real hooks, on a clock that starts a year ago and ends now."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypedDict
+from unittest import mock
+
+from benchmarks import year_script as script
+from examples.session import Session, environment
+from sayou_core import hook
+from sayou_core.system import projects, settings
+from sayou_core.text import dates, record
+from sayou_core.workspace import anchoring, records
+from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.place import Place
+
+YEAR = 365 * 86_400
+# Python runs this line of a .pth file as it starts, so the product needs no setting for its clock.
+# In a venv it runs it twice, hence the pop.
+_CLOCK = (
+    "import os, time; time.time_ns = lambda now=time.time_ns,"
+    " ago=int(os.environ.pop('SECONDS_AGO', 0)): now() - ago * 10**9;"
+    " time.time = lambda clock=time: clock.time_ns() / 1e9"
+)
+
+
+class Saved(TypedDict):
+    project: str
+    subject: int
+    path: str
+
+
+class Diary(TypedDict):
+    sessions: int
+    saved: list[Saved]
+    told: list[tuple[int, str, str]]  # the session's number, the hook, and its answer
+    sizes: list[dict[str, int]]  # after each quarter
+
+
+class PastSession(Session):
+    def __init__(self, project: Path, env: dict[str, str], ago: int) -> None:
+        super().__init__(project, env | {"SECONDS_AGO": str(ago)})
+        self.ago = ago
+        self.told: list[tuple[str, str]] = []
+
+    def send(self, event: str, **fields: Any) -> str:
+        if fields.get("tool_name") == "Edit":
+            self.backdate(Path(fields["tool_input"]["file_path"]))
+        self.told.append((event, super().send(event, **fields)))
+        return self.told[-1][1]
+
+    def backdate(self, path: Path) -> None:
+        """The kernel dates files by the real clock."""
+        os.utime(path, (time.time() - self.ago,) * 2)
+
+
+class InProcessSession(PastSession):
+    """The hooks' own entry, without the start of Python and the imports, which are most of it."""
+
+    def call(self, stdin: bytes) -> bytes:
+        with (
+            tempfile.TemporaryFile() as output,
+            mock.patch.dict(os.environ, self.env, clear=True),
+            mock.patch.multiple(sys, argv=["hook"], stdin=io.TextIOWrapper(io.BytesIO(stdin))),
+            _clock(self.ago),
+        ):
+            stdout = os.dup(1)
+            os.dup2(output.fileno(), 1)
+            try:
+                hook.run()
+            finally:
+                os.dup2(stdout, 1)
+                os.close(stdout)
+            output.seek(0)
+            return output.read()
+
+
+@contextmanager
+def opened(home: Path) -> Iterator[Workspace]:
+    """With none of the settings of whoever runs this."""
+    with (
+        mock.patch.dict(
+            os.environ, {"SAYOU_HOME": str(home), "HOME": str(home.parent)}, clear=True
+        ),
+        Workspace(settings.load()) as ws,
+    ):
+        yield ws
+
+
+def place_of(scratch: Path, project: str) -> Place:
+    folder = str(scratch / "code" / project)
+    return Place.at(projects.Registry(str(scratch / "sayou")).project_of(folder), folder)
+
+
+def live(scratch: Path, sessions: int, kind: type[PastSession]) -> Diary:
+    """A project for each 100 sessions and a saved note for each 4, whatever the size of the run.
+
+    Leaves the home in `sayou`, and in `first-week` a copy from a fiftieth of the way through.
+    """
+    dice, env = random.Random(1), _environment(scratch)
+    names = script.PROJECTS[: max(sessions // 100, 1)]
+    for name in names:
+        _make_repository(scratch / "code" / name, env)
+    pairs = [(name, n) for name in names for n in range(len(script.SUBJECTS))]
+    unsaved = dice.sample(pairs, len(pairs))
+    with opened(scratch / "sayou") as ws, _clock(YEAR):
+        for path, text in script.SHARED[: max(len(names), 3)]:
+            anchoring.write(ws, path, f"{text}\n")
+    diary = Diary(sessions=sessions, saved=[], told=[], sizes=[])
+    for number in range(sessions):
+        ago = YEAR * (sessions - number) // sessions
+        while len(diary["saved"]) * sessions < len(pairs) * (number + 1):
+            diary["saved"].append(_save(scratch, *unsaved.pop(), ago + 60))
+        # A few projects, and a few subjects in each, get most of the work.
+        (name,) = dice.choices(names, _falling(len(names)))
+        subjects = random.Random(name).sample(script.SUBJECTS, len(script.SUBJECTS))
+        (subject,) = dice.choices(subjects, _falling(len(subjects)))
+        session = kind(scratch / "code" / name, env, ago)
+        _play(session, script.Scene(name, subject, dice))
+        session.backdate(scratch / "sayou/state/sessions" / session.id)
+        diary["told"] += [(number, *each) for each in session.told]
+        if number == sessions // 50:
+            shutil.copytree(scratch / "sayou", scratch / "first-week")
+        if (number + 1) * 4 // sessions > len(diary["sizes"]):
+            diary["sizes"].append(sizes(scratch / "sayou"))
+            print(f"{number + 1:,} of {sessions:,} sessions", file=sys.stderr)
+    (scratch / "diary.json").write_text(json.dumps(diary), encoding="utf-8")
+    return diary
+
+
+def sizes(home: Path) -> dict[str, int]:
+    def kib(pattern: str) -> int:
+        return sum(path.stat().st_size for path in home.glob(pattern) if path.is_file()) // 1024
+
+    def count(pattern: str) -> int:
+        return len(list(home.glob(pattern)))
+
+    store = "workspaces/*/*"
+    return {
+        "session notes": count(f"{store}/files/projects/*/sessions/*"),
+        "fixes": count(f"{store}/files/projects/*/fixes/*"),
+        "files/, KiB": kib(f"{store}/files/**/*"),
+        "history.db, KiB": kib(f"{store}/history.db*"),
+        "index.db, KiB": kib(f"{store}/index.db*"),
+        "of it cues, KiB": kib(f"{store}/index.db.cues"),
+        "state/, KiB": kib("state/**/*"),
+        "sessions in state/": count("state/sessions/*"),
+        "unfolded journals": count("state/sessions/*/events.jsonl"),
+        "hook failures logged": sum(
+            log.read_bytes().count(b"\n") for log in home.glob("state/hooks.log*")
+        ),
+    }
+
+
+def _falling(count: int) -> list[float]:
+    return [1 / (rank + 2) for rank in range(count)]
+
+
+def _play(session: Session, scene: script.Scene) -> None:
+    (kind,) = scene.dice.choices(list(script.KINDS), list(script.KINDS.values()))
+    session.start()
+    kind(session, scene)
+    if kind is not script.killed:
+        session.end()
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    """The hooks get a venv with this one's libraries, and the clock."""
+    env, folder = environment(scratch), scratch / "venv"
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "year.pth").write_text(f"{sysconfig.get_path('purelib')}\n{_CLOCK}\n", "utf-8")
+    (scratch / "plugin-data/python").write_text(f"{folder}/bin/python\n", encoding="utf-8")
+    return env
+
+
+def _make_repository(folder: Path, env: dict[str, str]) -> None:
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], env=env, check=True)
+    for subject in script.SUBJECTS:
+        file = folder / script.stack_of(folder.name).source.format(module=subject.module)
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"// {subject.name}\n", encoding="utf-8")
+
+
+@contextmanager
+def _clock(ago: int) -> Iterator[None]:
+    now = time.time_ns
+    with mock.patch.multiple(
+        time, time_ns=lambda: now() - ago * 10**9, time=lambda: now() / 1e9 - ago
+    ):
+        yield
+
+
+def _save(scratch: Path, project: str, number: int, ago: int) -> Saved:
+    """By turns as a record and as `/save` would write it. Half of each name their file."""
+    subject, place = script.SUBJECTS[number], place_of(scratch, project)
+    text = script.decision(project, subject)
+    files = [script.stack_of(project).source.format(module=subject.module)] * (number % 4 < 2)
+    with opened(scratch / "sayou") as ws, _clock(ago):
+        if number % 2:
+            witness = records.Witness(place, record.OWNER, "cli")
+            path = records.remember(ws, text, witness, files=files)["path"]
+        else:
+            path = f"projects/{place.project}/decisions/{subject.module}.md"
+            title = f"{subject.name}: {script.choice_of(project, subject)}"
+            header = {"title": title, "type": "decision", "date": dates.local(dates.now())}
+            anchoring.write(ws, path, record.compose(header | {"files": files}, text), place)
+    return Saved(project=project, subject=number, path=path)
