@@ -12,7 +12,7 @@ from sayou_core.cli import common
 from sayou_core.cli.common import Command, counted, json_option, with_workspace
 from sayou_core.sessions import upkeep, witness
 from sayou_core.sessions import why as explaining
-from sayou_core.text import dates, record
+from sayou_core.text import dates, paths, record
 from sayou_core.text.decode import decode
 from sayou_core.text.fence import visible
 from sayou_core.text.frontmatter import as_list
@@ -22,6 +22,7 @@ from sayou_core.workspace.place import CHANGED, GONE, Place, describe
 from sayou_core.workspace.record_results import ForgetResult
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
+_CAPTURED = 5  # stale sessions and fixes that are listed for a person
 _name = click.argument("name", metavar="ID")
 
 
@@ -123,7 +124,8 @@ def forget(
 
 
 def _listed(found: ForgetResult) -> list[str]:
-    return [f"{note['path']} ({note['date']}) {note['title']}" for note in found["notes"]]
+    lines = [f"{note['path']} ({note['date']}) {note['title']}" for note in found["notes"]]
+    return lines + forgetting.consequences(found)
 
 
 @click.command()
@@ -148,10 +150,13 @@ def index(ws: Workspace, markdown: bool, budget: int, project: str | None, as_js
 def stale(ws: Workspace, no_sessions: bool, as_json: bool) -> None:
     """List the notes whose files have changed or gone in this checkout."""
     found = anchoring.stale(ws, Place.here(ws.settings.home), sessions=not no_sessions)
-    lines = []
-    for note in found["notes"]:
+    # Nearly every old session is stale, and would scroll the saved notes off the screen.
+    older = [note["path"] for note in found["notes"] if paths.is_captured(note["path"])][_CAPTURED:]
+    lines, left_out = [], set(older)
+    for note in (note for note in found["notes"] if note["path"] not in left_out):
         how = describe({name: GONE if name in note["gone"] else CHANGED for name in note["stale"]})
         lines += [f"{note['id'] or note['path']} ({note['date']}) {note['title']}", f"  {how}"]
+    lines += [f"And {len(older):,} more of sessions and fixes, which --json lists."] * bool(older)
     advice = "If one still holds, `sayou confirm ID`. If not, `sayou correct ID TEXT`."
     common.report(found, as_json, "\n".join([*lines, advice]) if lines else "No note is stale.")
 

@@ -62,7 +62,9 @@ def memory_forget(
     elif found["total"]:
         heading = f"Would forget {found['total']}. If the user agrees, repeat with confirm=true."
     lines = [f"- {note['path']} ({note['date']}): {note['title']}" for note in found["notes"]]
-    return bounded([heading, *lines], "`sayou forget` lists them all.", 1500)
+    return bounded(
+        [heading, *lines, *forgetting.consequences(found)], "`sayou forget` lists them all.", 1500
+    )
 
 
 def memory_index(ws: Workspace, token_budget: int) -> str:

@@ -7,6 +7,7 @@ what the prompt is about the passage covers, which means the same in 3 notes as 
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from sayou_core.search.catalog import Scope
@@ -26,7 +27,7 @@ _ELSEWHERE = 0.35  # and for one that is somewhere else in the note
 _ENOUGH, _ENOUGH_ALONE = 0.5, 0.62
 _ENOUGH_NAMED = 0.33  # where the word is a rare name, or is what a saved note is called
 _PLENTY = 3.5  # this many telling words in one passage is no accident, however long the prompt
-_SAVED_NOTES, _SESSIONS = 10, 4
+_SAVED_NOTES, _SESSIONS = 10, 4  # that are judged
 _NEAR_BEST = 0.6
 
 
@@ -87,8 +88,9 @@ class _Judge:
     def __init__(self, ranking: Ranking, note: NoteHit) -> None:
         self._ranking = ranking
         self._title = ranking.roots_in(note.record.id << SLOT_BITS)
-        title = () if note.record.is_session else _words(note.record.title)
+        title = [] if note.record.is_session else _words(note.record.title)
         self._called = {word.root for word in title if word.is_telling}
+        self._phrases = _phrases(title)
         self._by_position = {hit.position: hit.roots for hit in note.passages}
         self._anywhere = frozenset().union(*self._by_position.values())
 
@@ -104,6 +106,7 @@ class _Judge:
         covered = total = found = 0.0
         is_anchored = False
         is_named = bool(self._called) and self._called <= {word.root for word in topic}
+        is_named |= bool(self._phrases and self._phrases & _phrases(topic))
         for word in topic:
             by_parts = sum(map(credit, word.parts)) / len(word.parts) if word.parts else 0.0
             share, weight = max(credit(word.root), by_parts), self._weight(word)
@@ -138,6 +141,11 @@ def _words(text: str) -> list[Word]:
             )
             found[word.root] = word
     return list(found.values())
+
+
+def _phrases(topic: list[Word]) -> set[tuple[str, str]]:
+    """Two words in a row, like "job queue", can name a subject as neither does alone."""
+    return {(a.root, b.root) for a, b in pairwise(topic) if a.is_telling or b.is_telling}
 
 
 def _telling(topic: list[Word]) -> int:

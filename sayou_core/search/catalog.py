@@ -101,6 +101,13 @@ class Scope(NamedTuple):
             *(moment or dates.now(), *note.TRUSTED),
         )
 
+    def superseded_only_by(self, notes: list[int]) -> Scope:
+        """Those that are not among `notes`, and would stand again without them."""
+        among, ids = "IN (SELECT value FROM json_each(?))", json.dumps(notes)
+        return self.where(
+            f"n.id NOT {among} AND (SELECT min(s.id {among}) {_SUPERSEDING})", ids, ids
+        )
+
     def with_any(self, key: str, values: Iterable[Any]) -> Scope:
         pairs = [note.comparable(key, value) for value in values]
         return self.where(

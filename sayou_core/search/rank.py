@@ -19,7 +19,7 @@ from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import SLOT_BITS, Index, slots_of
 from sayou_core.search.query import Query
 from sayou_core.search.tally import Tally, Term
-from sayou_core.text import dates
+from sayou_core.text import dates, vocabulary
 from sayou_core.text.note import DEFAULT_IMPORTANCE
 
 _AFTER_MATCH, _BEFORE_MATCH = 0.45, 0.25  # an answer tends to follow the words of its question
@@ -33,6 +33,7 @@ _K1, _B = 1.5, 0.75
 _PASSAGE_B, _USUAL_CHARS = 0.3, 250
 _MEANING, _NOTE_MEANING = 0.75, 0.4
 _SHORTLIST = 100
+_EVERYDAY = 0.4
 
 _SESSION = 0.85  # a saved note was chosen; a session only happened
 _OTHER_PROJECT = 0.5
@@ -48,7 +49,7 @@ class Factors(NamedTuple):
     recency: float
     importance: float
     project: float
-    standing: float  # of a session, a superseded note, or one found only through a related tag
+    standing: float  # lower for a session, a superseded note or a related tag; see also precedence
 
 
 class Hit(NamedTuple):
@@ -69,6 +70,10 @@ class NoteHit(NamedTuple):
     score: float
     passages: list[Hit]  # best first
     factors: Factors
+
+    @property
+    def peak(self) -> float:
+        return self.passages[0].score if self.passages else self.score
 
     def scaled(self, by: float) -> NoteHit:
         factors = self.factors._replace(standing=self.factors.standing * by)
@@ -138,6 +143,11 @@ class Ranking:
         """The share of the query's words that the note has."""
         roots = self.roots_in(note.record.id << SLOT_BITS).union(*(h.roots for h in note.passages))
         return len(roots) / len(self.query.frequency)
+
+    def substance(self, note: NoteHit) -> float:
+        """How many of the query's words the note has, an everyday one counting for less."""
+        roots = {t.root for t in self._tally.terms if t.is_exact and note.record.id in t.notes}
+        return sum(_EVERYDAY if vocabulary.is_common(root) else 1 for root in roots)
 
     def is_unread(self, root: str) -> bool:
         """Whether the term was too common to be worth reading."""
@@ -229,12 +239,8 @@ def below(first: list[NoteHit], others: list[NoteHit]) -> list[NoteHit]:
     """`others` after `first`, with their scores and their passages' lowered to keep them there."""
     if not (first and others):
         return first + others
-
-    def peak(hit: NoteHit) -> float:
-        return hit.passages[0].score if hit.passages else hit.score
-
     by_note = first[-1].score / max(hit.score for hit in others)
-    by_passage = min(map(peak, first)) / max(map(peak, others))
+    by_passage = min(hit.peak for hit in first) / max(hit.peak for hit in others)
     return first + [hit.scaled(min(0.95 * by_note, 0.95 * by_passage, 1)) for hit in others]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,10 +12,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sayou_core.search import catalog, pack
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
-from sayou_core.sessions import told
-from sayou_core.sessions.log import STATE_HEADING
+from sayou_core.sessions import digest, log, told
 from sayou_core.sync import conflicts
-from sayou_core.text import fence, frontmatter, markdown, paths, tokens
+from sayou_core.system import git
+from sayou_core.text import dates, fence, frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import split_lines
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
@@ -25,7 +26,15 @@ _SESSIONS = 3
 _CANDIDATES = 60
 # How full the briefing may be after each part, so that no part crowds out the next.
 _AFTER_PREFERENCES, _AFTER_SESSIONS = 0.5, 0.8
-_KEY_NOTES = "n.importance + 2 * (n.path LIKE '%/decisions/%') DESC, n.time DESC, n.path"
+_RECENT_SESSIONS = 12  # that are looked through for some that are more than a chore
+_IN_FULL, _IN_FULL_OF_MANY, _NAMED = 12, 6, 30  # key notes
+_NEWS = 14 * 86_400_000_000
+# Were the bonus for decisions alone, a year of them would keep every other note out.
+_KEY_NOTES = (
+    "n.importance + 2 * (n.path LIKE '%/decisions/%' OR n.origin IS 'owner' OR n.time > {:d}) DESC,"
+    " n.time DESC, n.path"
+)
+_USUAL_BRANCHES = ("main", "master")
 _REASONS = {
     "preferences": "a preference, which every session is told",
     "sessions": "one of the project's last sessions",
@@ -37,6 +46,7 @@ class Item(NamedTuple):
     record: Record
     text: str
     label: str
+    heading: str = ""
 
 
 @operation
@@ -54,21 +64,27 @@ def compose(
     with ws.searching() as index:
         liked = standing.under(paths.PREFERENCES)
         preferences = catalog.records(index, liked, "n.importance DESC, n.time DESC", _CANDIDATES)
-        sessions = _sessions(index, ours.where("n.is_session"))
-        saved = ours.where("NOT n.is_session AND NOT n.is_fix")
-        notes = catalog.records(index, saved, _KEY_NOTES, _CANDIDATES)
+        sessions = _sessions(ws, index, ours.where("n.is_session"), own_note)
+        saved = standing.where("NOT n.is_session AND NOT n.is_fix")
+        order = _KEY_NOTES.format(dates.now() - _NEWS)
+        notes = catalog.records(index, saved.where("n.project = ?", project), order, _NAMED)
         total = catalog.count(index, standing.visible_to(project))
+        captured = total - catalog.count(index, saved.visible_to(project))
     if not total:
         return "", []
 
-    page = _Page(project, total, _conflicts(ws, project))
+    page = _Page(project, total, captured, _conflicts(ws, project))
     wishes = [item(record, text) for record in preferences if (text := _body(ws, record))]
     left = page.fill("preferences", wishes, budget * _AFTER_PREFERENCES, tokens.clip)
-    recaps = [item(r, _recap(ws, r)) for r in sessions]
+    checkout = git.find(place.root)
+    branch = checkout.branch() if checkout else None
+    recaps = [_headed(item(r, _recap(ws, r)), branch) for r in sessions]
     page.fill("sessions", recaps, budget * _AFTER_SESSIONS, _shorter_recap)
-    page.fill("notes", [item(note, _line(note)) for note in notes[:12]], budget, tokens.clip)
+    # Of many notes it helps more to know that each exists: a prompt on its subject brings it.
+    whole = _IN_FULL if len(notes) <= _IN_FULL else _IN_FULL_OF_MANY
+    page.fill("notes", [item(note, _line(note)) for note in notes[:whole]], budget, tokens.clip)
     page.fill("preferences", left, budget, tokens.clip)
-    page.fill("notes", [item(note, note.title) for note in notes[12:30]], budget, tokens.clip)
+    page.fill("notes", [item(note, _name(note)) for note in notes[whole:]], budget, tokens.clip)
     text = page.render()
     return (text, page.items()) if tokens.count(text) <= budget else ("", [])
 
@@ -87,16 +103,40 @@ def _line(record: Record) -> str:
     return f"{record.title}: {record.gist}"
 
 
-def _sessions(index: Index, scope: Scope) -> list[Record]:
-    """The newest, but a run of quick questions does not push out the last real work."""
-    newest = catalog.records(index, scope, "n.time DESC", _SESSIONS)
+def _name(record: Record) -> str:
+    is_titled = not record.kind and record.title != paths.stem(record.path)
+    return record.title if is_titled else tokens.clip(record.gist or record.title, 70)
+
+
+def _headed(item: Item, branch_now: str | None) -> Item:
+    """With the session's title and branch, unless they go without saying."""
+    title, first = item.record.title.rstrip("…"), item.text.partition("\n")[0]
+    lines = [] if first.startswith("- Asked: ") and title in first[:130] else [item.record.title]
+    branch = frontmatter.as_text(item.record.frontmatter.get("branch") or "")
+    if branch and not (branch == branch_now and branch in _USUAL_BRANCHES):
+        lines.append(f"- Branch: {tokens.one_line(branch, 100)}")
+    return item._replace(heading="\n".join(lines))
+
+
+def _is_chore(record: Record, recap: str) -> bool:
+    """Like "run the tests": nothing was changed, found out, or left to do."""
+    said = f"{record.title} {log.without_routine(recap)}"
+    is_bare = recap.startswith("- Outcome: ") and "\n" not in recap
+    return is_bare and not any(word.isalpha() for word in digest.telling_words(said))
+
+
+def _sessions(ws: Workspace, index: Index, scope: Scope, own_note: str | None) -> list[Record]:
+    """The newest, but a run of chores or quick questions does not push out the last real work."""
+    recent = catalog.records(index, scope, "n.time DESC", _RECENT_SESSIONS)
+    worthy = (r for r in recent if r.path == own_note or not _is_chore(r, _recap(ws, r)))
+    newest = list(islice(worthy, _SESSIONS)) or recent[:1]
     worked = scope.where("n.id IN (SELECT note FROM fields WHERE key = 'files')")
     missing = [r for r in catalog.records(index, worked, "n.time DESC", 1) if r not in newest]
     return newest[: _SESSIONS - len(missing)] + missing
 
 
 class _Page:
-    def __init__(self, project: str, total: int, in_conflict: list[str]) -> None:
+    def __init__(self, project: str, total: int, captured: int, in_conflict: list[str]) -> None:
         self._template = Environment(
             loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
             undefined=StrictUndefined,
@@ -104,6 +144,7 @@ class _Page:
         ).get_template("briefing.md.j2")
         self._project = project
         self._total = total
+        self._captured = captured  # how many of them are sessions and fixes
         self._in_conflict = in_conflict
         self._parts: dict[str, list[Item]] = {"preferences": [], "sessions": [], "notes": []}
 
@@ -112,7 +153,11 @@ class _Page:
         folder = paths.project_folder(self._project)
         return fence.wrap(
             self._template.render(
-                folder=folder, left_out=left_out, in_conflict=self._in_conflict, **self._parts
+                folder=folder,
+                left_out=left_out,
+                captured=self._captured - len(self._parts["sessions"]),
+                in_conflict=self._in_conflict,
+                **self._parts,
             )
         )
 
@@ -121,7 +166,7 @@ class _Page:
             told.item(
                 each.record.path,
                 _REASONS[part].format(each.record.importance),
-                each.text,
+                f"{each.heading}\n{each.text}".lstrip(),
                 each.label,
             )
             for part, items in self._parts.items()
@@ -161,7 +206,7 @@ def _body(ws: Workspace, record: Record) -> str:
 def _recap(ws: Workspace, record: Record) -> str:
     lines = _lines(ws, record)
     for section in markdown.sections(lines[:200]):
-        if section.heading == STATE_HEADING:
+        if section.heading == log.STATE_HEADING:
             return "\n".join(lines[section.line_start : section.line_end]).strip()
     return record.gist
 

@@ -23,7 +23,7 @@ _HARMLESS_REDIRECT = r"\d?>&\d|[\d&]?>\s*/dev/null"
 # The closing lines of test runners and compilers when something failed.
 _FAILURE = (
     r"(?m)\b[1-9]\d* (?:failed|failing|errors?|failures?)\b|^FAIL|^error(?:\[\w+\])?:"
-    r"|^\w*Error: |^make.*\*\*\*|^npm (?:ERR!|error)"
+    r"|^\w*Error: |^make.*\*\*\*|^npm (?:ERR!|error)|^\S+[\d)]: (?:fatal )?error[ :]"
 )
 _SUCCESS = r"(?im)\b\d+ pass(?:ed|ing)\b|^ok\b|success|no issues"
 _CHECKS = r"test|build|lint|check|\b(?:jest|rspec|mypy|tsc|make|cargo|gcc|python3?|node)\b"

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 HOST_LIMIT_TOKENS = 2450
 _MAX_ROWS = 8000  # matches read for one prompt, which bounds its time in a store of any size
 _SYNONYM = 0.9  # nobody asked, so only a tag that means the same may stand in for a word
+_SESSIONS, _SESSION_PASSAGES = 2, 2
 _MAX_MARKS = 20_000
 _BY_NAME = "its title, tags or aliases match the prompt"
 JUDGING = 0.25  # seconds that a hook may spend reading files, to see whether its notes are stale
@@ -140,10 +141,11 @@ def offer(ws: Workspace, context: Context, project: str, prompt: str, budget: in
         )
         hits = [hit for hit in hits if hit.record.path != own or _is_forgotten(hit, context)]
         hits = [hit for hit in hits if not _is_routine(hit)]
+        hits = _few_sessions(hits)
         hits = list({each.id: each for hit in hits for each in _answered(index, hit)}.values())
     # Choose first and drop what is known after, or each repeat of a topic would dig up worse.
     remark = context.place(project).remark
-    chosen = pack.choose([hit._replace(text=fence.defuse(hit.text)) for hit in hits], room, remark)
+    chosen = pack.choose(list(map(_quotable, hits)), room, remark)
     fresh = [news for hit in chosen if (news := _news(hit, context.seen))]
     while fresh and tokens.count(text := fence.wrap(pack.render(fresh, remark))) > budget:
         fresh.pop()
@@ -164,6 +166,25 @@ def _items(hits: list[Hit], query: str, remark: pack.Remark) -> list[ToldItem]:
         label, _, text = pack.render(its, remark).partition("\n")
         items.append(told.item(path, reason, text, label))
     return items
+
+
+def _few_sessions(hits: list[Hit]) -> list[Hit]:
+    """After a year any subject has more sessions than fit, and they mostly say the same."""
+    taken: dict[int, int] = {}
+    kept = []
+    for hit in hits:
+        if hit.record.is_session:
+            count = taken.get(hit.record.id, 0)
+            if count == _SESSION_PASSAGES or (not count and len(taken) == _SESSIONS):
+                continue
+            taken[hit.record.id] = count + 1
+        kept.append(hit)
+    return kept
+
+
+def _quotable(hit: Hit) -> Hit:
+    text = log.without_layout(hit.text) if hit.record.is_session else hit.text
+    return hit._replace(text=fence.defuse(text))
 
 
 def _is_routine(hit: Hit) -> bool:

@@ -15,8 +15,11 @@ from sayou_core.text.tokens import clip, one_line
 _MAX_FILES, _MAX_COMMITS, _MAX_FAILING = 100, 20, 5
 _MAX_STEPS = 40  # logged per turn; a long autonomous turn keeps its first and last
 _POLITENESS = r"(?i)^(?:(?:hi|hey|hello|ok|okay|so|now|please|(?:can|could|would) you)[ ,!.]+)+"
-
-
+_SIGN_OFF = (
+    r"(?i)(?<=[.!?]) (?:(?:just |please )?let me know if (?:you(?:'d| would)? "
+    r"(?:like|need|want|have) any|there(?:'s| is) anything)|is there anything else"
+    r"|hope (?:this|that) helps)[\w ']{0,40}[.!?]?$"
+)
 _ASSENT = frozenset("go ahead look looks sound sounds good great fine continue proceed try".split())
 _CHATTER, _TALK, _EDITS = range(3)
 
@@ -196,7 +199,7 @@ def prose(text: str, whole_up_to: int = 520) -> str:
     lines = [line for line in lines if re.search(r"\w", line)] or [text]
     # A line's end is a sentence's end, and must stay one once the lines are joined.
     stops = [line + "." * (line[-1].isalnum() or line[-1] == "`") for line in lines[:-1]]
-    whole = " ".join(" ".join([*stops, lines[-1]]).split())
+    whole = re.sub(_SIGN_OFF, "", " ".join(" ".join([*stops, lines[-1]]).split()))
     if len(whole) <= whole_up_to:
         return whole
     ending = re.split(r"(?<=[.!?]) ", whole[-200:], maxsplit=1)
@@ -205,5 +208,13 @@ def prose(text: str, whole_up_to: int = 520) -> str:
 
 def _headline(text: str) -> str:
     sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", re.sub(_POLITENESS, "", text))
-    first = next((sentence for sentence in sentences if telling_words(sentence)), sentences[0])
+    first = next(filter(_says_something, sentences), sentences[0])
+    if first == sentences[0] and re.search(r"(?i)you\W+$", text[: text.find(first)]):
+        first = first.rstrip("?")  # without its "can you", it is no longer a question
     return one_line("".join(filter(str.isprintable, first)).rstrip(".:"), 80)
+
+
+def _says_something(sentence: str) -> bool:
+    """A request can be all everyday words, as "add sorting by name" is."""
+    content = {term for term in terms(sentence) if not vocabulary.is_stop(term)} - _ASSENT
+    return len(content) > 2 or bool(telling_words(sentence))

@@ -132,6 +132,9 @@ def _ran(state: Mending, event: dict[str, Any]) -> list[Fix]:
 def _explanation(fix: Fix, reply: str) -> str:
     """Of a long reply, the sentences that have most to do with this fix, in their order."""
     sentences = re.split(r"(?<=[.!?]) ", digest.prose(reply, len(reply) * 2))
+    # "Want me to commit this?" explains nothing.
+    while sentences[1:] and sentences[-1].endswith("?"):
+        sentences.pop()
     subject = digest.telling_words(" ".join([*fix["errors"], *fix["files"], *fix["ran"]]))
     own = [len(subject & digest.telling_words(sentence)) for sentence in sentences]
     # The cause is often the sentence after the one that names the error.

@@ -37,3 +37,11 @@ def failure(event: dict[str, Any]) -> str:
 def without_routine(text: str) -> str:
     """`text` less its headings, its labels and the commands that simply worked."""
     return re.sub(r"(?m)^#.*|^- Ran .*: ok$|\*\*(?:Asked|Reply|Summary):\*\*|^- [\w ]+:", "", text)
+
+
+def without_layout(text: str) -> str:
+    """`text` less the lines that only arrange the note: turn numbers, and blank ones."""
+    lines = (line for line in text.split("\n") if line.strip("> "))
+    return "\n".join(
+        line for line in lines if not line.startswith(("## Turn ", f"## {STATE_HEADING}"))
+    )

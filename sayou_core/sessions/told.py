@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sayou_core.workspace.record_results import Telling, ToldItem
 
 _FILE = "told.jsonl"
-_MAX_BYTES = 512 * 1024  # past which the texts are left out
+_MAX_BYTES = 512 * 1024  # past which the texts are left out, and at twice which the log stops
 
 
 def item(path: str | None, reason: str, text: str, label: str = "") -> ToldItem:
@@ -32,7 +32,8 @@ def record(journal: Journal, occasion: str, text: str, items: list[ToldItem]) ->
             "tokens": tokens.count(text),
             "items": items if file.tell() < _MAX_BYTES else [{**i, "text": ""} for i in items],
         }
-        file.write(_line(telling))
+        if file.tell() < 2 * _MAX_BYTES:
+            file.write(_line(telling))
 
 
 def read(journal: Journal) -> list[Telling]:

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 
 from sayou_core.errors import StoreError
+from sayou_core.sessions import claude_files, summary, told
 from sayou_core.sessions import journal as journals
-from sayou_core.sessions import summary, told
 from sayou_core.store.purge import scrub
 from sayou_core.system import disk, home, settings
 from sayou_core.workspace.core import Workspace
@@ -31,6 +31,8 @@ def finish_pending(
     for position, journal in enumerate(journals.everyone(sayou_home)):
         if not journal.has_events():
             if position >= KEEP_SESSIONS or journals.idle_days(journal) > KEEP_DAYS:
+                # Its transcript would now look like one that was never captured.
+                claude_files.stop_offering(sayou_home)
                 shutil.rmtree(journal.folder, ignore_errors=True)
         elif time.monotonic() < deadline and journal.id != (skip and skip.id):
             chosen = settings.load(**journal.about().get("workspace", {}))

@@ -67,7 +67,7 @@ def stale(ws: Workspace, place: Place, *, sessions: bool = True) -> StaleResult:
     scope = Scope().standing().visible_to(place.project).where("? OR NOT n.is_session", sessions)
     anchored = scope.where("n.id IN (SELECT id FROM details WHERE anchors NOT NULL)")
     with ws.searching() as index:
-        found = catalog.records(index, anchored, "n.is_session, n.is_fix, n.time DESC, n.path")
+        found = catalog.records(index, anchored, "n.is_session OR n.is_fix, n.time DESC, n.path")
     notes = [
         StaleNote(
             id=note.ident,
@@ -89,6 +89,10 @@ def confirm(ws: Workspace, name: str, place: Place) -> ConfirmResult:
     """Say that the note with this id or path is true of its files as they are now."""
     note = lookup.note(ws, name, place.project)
     project, known = note.anchors
+    if note.superseded_by:
+        raise InvalidInputError(
+            f"{name} is superseded by {note.superseded_by}. If it holds again, correct that one."
+        )
     if not known:
         raise InvalidInputError(f"{note.path} names no files. Add `files:` to its frontmatter.")
     if project not in (None, place.project):

@@ -8,14 +8,15 @@ from contextlib import closing, contextmanager
 from datetime import date
 from typing import Any
 
-from sayou_core.errors import InvalidInputError
-from sayou_core.search import catalog, pack
+from sayou_core.errors import InvalidInputError, NotFoundError
+from sayou_core.search import catalog, pack, precedence
 from sayou_core.search import tags as tag_graph
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import SLOT_BITS, Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
 from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
 from sayou_core.text.note import UNTRUSTED
+from sayou_core.text.record import checked_kind
 from sayou_core.workspace import anchoring, arguments
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
@@ -28,6 +29,7 @@ from sayou_core.workspace.results import (
 )
 
 WORDS_ONLY = "Only words were matched."
+_NO_NOTES = "The project {} has no notes. `sayou project list` gives the names."
 _WORTH_QUOTING = 0.2  # of the best passage's score
 
 
@@ -48,7 +50,8 @@ def search(
     with ws.searching() as index:
         if query:
             ranking, warnings = _rank(ws, index, query, scope)
-            total, hits = ranking.count(scope), ranking.best(scope, limit, near)
+            total = ranking.count(scope)
+            hits = precedence.best(ranking, scope, limit, near, lambda note: note.score)
         else:
             newest = catalog.records(index, scope, "n.time DESC, n.path", limit)
             hits = [NoteHit(record, 0, [], Factors(1, 1, 1, 1)) for record in newest]
@@ -113,15 +116,17 @@ def recall(
     scope, near = Scope().standing(moment), None if project else near
     enough = max(budget // 70, 8) if limit is None else arguments.whole_number("limit", limit)
     if kind:
-        scope = scope.with_any("kind", [kind])
+        scope = scope.with_any("kind", [checked_kind(kind)])
     with _index_at(ws, moment) as index:
         if project:
-            scope = scope.visible_to(full_name(index, project))
+            scope = scope.visible_to(project := full_name(index, project))
         ranking, warnings = _rank(ws, index, arguments.text("query", query), scope, moment)
+        if project and not has_notes(index, project):
+            warnings.append(_NO_NOTES.format(project))
         if wanted := frontmatter.as_list(tags):
             notes = _tagged(index, ranking, scope, wanted, enough, near)
         else:
-            notes = ranking.best(scope, enough, near)
+            notes = precedence.best(ranking, scope, enough, near, lambda note: note.peak)
     hits = _passages(notes)
     hits = [hit for hit in hits if hit.score >= _WORTH_QUOTING * hits[0].score]
     remark = place.remark if place else None
@@ -221,6 +226,18 @@ def full_name(index: Index, project: str, *others: str) -> str:
     if len(fitting) > 1:
         raise InvalidInputError(f"{project} could be {' or '.join(fitting)}. Give the full name.")
     return str(fitting[0])
+
+
+def known_project(index: Index, project: str, *others: str) -> str:
+    """`full_name`, where a mistyped name must not read as a project that has nothing."""
+    name = full_name(index, project, *others)
+    if name not in others and not has_notes(index, name):
+        raise NotFoundError(_NO_NOTES.format(name))
+    return name
+
+
+def has_notes(index: Index, project: str) -> bool:
+    return bool(index.db.execute("SELECT 1 FROM notes WHERE project = ?", (project,)).fetchone())
 
 
 def _passages(notes: list[NoteHit]) -> list[Hit]:

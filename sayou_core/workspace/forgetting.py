@@ -40,14 +40,29 @@ def forget(
         notes = named or _matching(index, session, project, older_than_days)
         # Undoing a session brings back what it corrected. Otherwise that must not return.
         notes += _replaced(index, notes, [n for n in notes if not session or n.superseded_by])
-    notes = [note for note in notes if only is None or note.path in only]
+        notes = [note for note in notes if only is None or note.path in only]
+        revived = _revived(index, notes)
     if notes and not dry_run:
         with ws.writing(*(note.path for note in notes)):
             for note in notes:
                 if ws.history.current(note.path):
                     ws.history.put(note.path, None, ws.stamp(source))
     listed = [ForgottenNote(id=n.ident, path=n.path, title=n.title, date=n.date) for n in notes]
-    return ForgetResult(forgotten=bool(notes) and not dry_run, total=len(notes), notes=listed)
+    result = ForgetResult(forgotten=bool(notes) and not dry_run, total=len(notes), notes=listed)
+    if revived:
+        result["revived"] = revived
+    return result
+
+
+def consequences(found: ForgetResult) -> list[str]:
+    verb = "stands" if found["forgotten"] else "would stand"
+    return [f"{path} was superseded, and {verb} again." for path in found.get("revived", ())]
+
+
+def _revived(index: Index, notes: list[Record]) -> list[str]:
+    """The paths of the notes that stay, and that only `notes` supersede."""
+    ids = [note.id for note in notes]
+    return [note.path for note in catalog.records(index, Scope().superseded_only_by(ids))]
 
 
 def _matching(
@@ -60,7 +75,7 @@ def _matching(
     if session:
         scope = scope.with_any("session", [session])
     if project:
-        scope = scope.where("n.project = ?", finding.full_name(index, project))
+        scope = scope.where("n.project = ?", finding.known_project(index, project))
     notes = catalog.records(index, scope, "n.time, n.path")
     if days is None:
         return notes

@@ -48,6 +48,7 @@ class ForgetResult(TypedDict):
     forgotten: bool
     total: int
     notes: list[ForgottenNote]
+    revived: NotRequired[list[str]]  # the paths of notes that are no longer superseded
 
 
 class IndexEntry(TypedDict):

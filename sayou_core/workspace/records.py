@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from base64 import b32encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
@@ -95,11 +95,13 @@ def remember(
     if old and old.path.startswith(f"{paths.PREFERENCES}/") and home is None:
         path = f"{paths.PREFERENCES}/{fields['id']}.md"  # or it would drop out of the briefings
     writing.inspect(path, data)
+    was_masked = bool(warnings)
+    warnings |= dict.fromkeys(_out_of_sight(ws, fields, home if project else None, place))
     with ws.writing(path):
         if old and (newer := lookup.note(ws, old.path).superseded_by):
             raise ConflictError(f"{supersedes} is superseded already. Correct {newer} instead.")
         writing.put(ws.history, path, data, ws.stamp())
-    result = RememberResult(id=fields["id"], path=path, similar=[], masked=bool(warnings))
+    result = RememberResult(id=fields["id"], path=path, similar=[], masked=was_masked)
     with suppress(*anchoring.FAILURES):  # it is saved, and must not read as failed over a hint
         result["similar"] = [
             SimilarNote(id=note.ident, path=note.path, date=note.date, text=note.gist)
@@ -141,7 +143,7 @@ def index(
     """A line for each standing record and saved note, the most important first."""
     budget = arguments.whole_number("token_budget", token_budget)
     with ws.searching() as search:
-        name = finding.full_name(search, project) if project else place.project
+        name = finding.known_project(search, project or place.project, place.project)
         scope = Scope().standing().visible_to(name).where("NOT n.is_session AND NOT n.is_fix")
         total = catalog.count(search, scope)
         order = "n.importance DESC, n.origin IS NULL, n.time DESC, n.path"
@@ -197,6 +199,19 @@ def _home(
             named = projects.Registry(ws.settings.home).named(arguments.text("project", project))
             return finding.full_name(search, named, place.project)
     return None if shared else old.project if old else place.project or None
+
+
+def _out_of_sight(
+    ws: Workspace, fields: dict[str, Any], project: str | None, place: Place
+) -> Iterator[str]:
+    """Why no session may ever be told of this record."""
+    if "valid_to" in fields and dates.parse_moment(fields["valid_to"]) < dates.now():
+        yield f"valid_to {fields['valid_to']} has passed, so only search will find it"
+    if project and project != place.project:
+        with ws.searching() as search:
+            is_known = finding.has_notes(search, project)
+        if not (is_known or projects.Registry(ws.settings.home).folders(project)):
+            yield f"{project} is a new project, and sessions of other projects are not told of it"
 
 
 def _anchors(place: Place, files: Texts, old: Record | None, home: str | None) -> dict[str, Any]:

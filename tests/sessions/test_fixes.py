@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from sayou_core.sessions import fixes, signatures
+from sayou_core.sessions import capture, commands, fixes, signatures
 from tests.support.machine import files_holding, require
 
 _ENV = dict(os.environ, HOME=os.path.expanduser("~"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
@@ -194,3 +194,30 @@ def test_a_fix_returns_in_a_later_session(new_session, repo, tmp_path, home, say
     assert files_holding(home, "fake-pw-123") == []
     sayou("forget", "--session", first.id, "--yes")
     assert new_session().run("make", again, 2) == ""
+
+
+def test_a_compilers_error_behind_a_pipe_is_a_failure(tmp_path):
+    error = failure(tmp_path, *CASES["gcc"][:3])
+    assert commands.hidden_outcome("gcc a.c 2>&1 | head", error) == "failed"
+    tsc = "a.ts(1,17): error TS2304: Cannot find name 'total'."  # all that tsc 7 prints to a pipe
+    assert commands.hidden_outcome("npx tsc --noEmit | head -20", tsc) == "failed"
+    assert commands.hidden_outcome("gcc a.c 2>&1 | tail", "a.c:1:5: warning: unused") == "ok"
+
+
+def test_colours_do_not_make_another_error(tmp_path):
+    _, name, source, _ = CASES["gcc"]
+    found = []
+    for colour in ("never", "always"):
+        error = failure(tmp_path, ["gcc", f"-fdiagnostics-color={colour}", name], name, source)
+        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": error}
+        (event,) = capture.events(call | {"hook_event_name": "PostToolUseFailure"}, str(tmp_path))
+        found.append(event["signatures"])
+    assert found[0] == found[1] != []
+
+
+def test_an_explanation_leaves_out_the_closing_question():
+    failed = {"kind": "command", "text": "make", "outcome": "failed", "signatures": ["E"]}
+    passed = failed | {"outcome": "ok", "time": 1}
+    reply = {"kind": "reply", "text": "The header was missing.\n\nWant me to commit this?"}
+    (fix,) = fixes.absorb(fixes.empty(), [failed, {"kind": "file", "path": "a.c"}, passed, reply])
+    assert fix["explanation"] == "The header was missing."

@@ -178,7 +178,9 @@ def test_over_300_turns_work_per_turn_is_flat_and_history_is_linear(
 ):
     indexed, work, sizes = [], {}, {}
     add_terms = Index._add_terms
-    monkeypatch.setattr(Index, "_add_terms", lambda *a: (indexed.append(a[2]), add_terms(*a)))
+    monkeypatch.setattr(
+        Index, "_add_terms", lambda *a: (indexed.extend(text for _, text in a[1]), add_terms(*a))
+    )
     for n in range(1, 301):
         indexed.clear()
         turn(journal, n)

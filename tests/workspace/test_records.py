@@ -6,6 +6,7 @@ import pytest
 
 from sayou import ConflictError, FileNotFoundError, InvalidInputError, Workspace
 from sayou_core.text import dates, tokens
+from sayou_core.workspace import finding
 from tests.support.machine import files_holding, git
 
 pytestmark = pytest.mark.anyio
@@ -219,3 +220,41 @@ def test_the_commands(sayou, repo):
     assert ("--yes" in preview.stderr, '"forgotten": false' in preview.stdout) == (True, True)
     assert sayou.json("forget", "--project", "shop", "--yes")["total"] == 2
     assert sayou.json("index")["total"] == 0
+
+
+async def test_forgetting_a_correction_says_which_note_stands_again(memory):
+    await memory.write("notes/db.md", "We use MySQL")
+    correction = await memory.correct("notes/db.md", "We use Postgres")
+    await memory.write("notes/newer.md", "---\nsupersedes: notes/db.md\n---\nWe use SQLite")
+    assert "revived" not in await memory.forget("notes/newer.md")
+    assert (await memory.forget(correction["id"]))["revived"] == ["notes/db.md"]
+    assert "MySQL" in await recalled(memory, "MySQL")
+
+
+async def test_a_mistyped_project_is_not_an_empty_one(memory):
+    await memory.remember("The queue is Redis")
+    for call in (memory.forget, memory.index):
+        with pytest.raises(FileNotFoundError, match="shopp has no notes"):
+            await call(project="shopp")
+    assert "shopp has no notes" in (await memory.recall("queue", project="shopp"))["warnings"][0]
+    assert "warnings" not in await memory.recall("queue", project="shop")
+
+
+async def test_a_record_that_no_session_would_be_told_comes_with_a_warning(memory):
+    expired = await memory.remember("The sale is on", valid_to="2020-01-01")
+    assert ("has passed" in expired["warnings"][0], expired["masked"]) == (True, False)
+    assert "new project" in (await memory.remember("Metric", project="shopp"))["warnings"][0]
+    assert "warnings" not in await memory.remember("Metric", project="shop", valid_to="2999-01-01")
+
+
+async def test_a_superseded_record_cannot_be_confirmed(memory, repo):
+    (repo / "cart.py").write_text("cents")
+    old = await memory.remember("Prices are cents", files=["cart.py"])
+    new = await memory.correct(old["id"], "Prices are Decimal")
+    with pytest.raises(InvalidInputError, match=new["id"]):
+        await memory.confirm(old["id"])
+
+
+def test_recall_refuses_a_kind_that_does_not_exist(ws):
+    with pytest.raises(InvalidInputError, match="is no kind"):
+        finding.recall(ws, "queue", kind="facts")

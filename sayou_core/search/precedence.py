@@ -1,0 +1,37 @@
+"""Keeping saved notes in sight among sessions.
+
+A session repeats its subject in its title, its head and its log, and a year brings dozens on each
+subject. By score alone they fill every place ahead of the one note that says what was decided.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sayou_core.search.catalog import Scope
+from sayou_core.search.rank import NoteHit, Ranking
+
+_SEATS = 2
+# Of as much of the query as the best session has: to come before it, and to come right after it.
+_BEFORE, _AFTER = 0.9, 0.4
+_NEAR_BEST = 0.6  # of the first saved note's score, for the second to be raised with it
+
+
+def best(
+    ranking: Ranking, scope: Scope, limit: int, near: str | None, by: Callable[[NoteHit], float]
+) -> list[NoteHit]:
+    """`Ranking.best`, with the saved notes that are on the subject raised in the order of `by`."""
+    notes = ranking.best(scope, limit, near)
+    if not (captured := [n for n in notes if n.record.is_session or n.record.is_fix]):
+        return notes
+    rival, chosen = max(captured, key=by), scope.where("NOT n.is_session AND NOT n.is_fix")
+    saved = ranking.best(chosen.visible_to(near) if near else chosen, _SEATS)
+    everything, whole = {note.record.id: note for note in notes}, ranking.substance(rival)
+    for place, note in enumerate(saved):
+        share = ranking.substance(note) / whole if whole else 0
+        holds = not (note.record.superseded_by or note.record.has_expired)
+        if holds and share >= _AFTER and note.score >= _NEAR_BEST * saved[0].score:
+            wanted = by(rival) * ((1.03 if share >= _BEFORE else 0.99) - place / 100)
+            everything[note.record.id] = note.scaled(max(wanted / by(note), 1))
+    kept = sorted(everything.values(), key=by, reverse=True)[:limit]
+    return sorted(kept, key=lambda note: -note.score)
