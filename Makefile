@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
+SCHEMATHESIS := $(VENV)/schemathesis
 CLIENT := .tools/node_modules/.bin/claude
 CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5
@@ -9,7 +10,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header 
 	--python-version 3.11 pyproject.toml
 PLUGIN_LOCK := $(LOCK) --constraints requirements-dev.lock --output-file
 
-.PHONY: demo test lint bench client lock clean
+.PHONY: demo test lint bench stress client lock clean
 
 demo: $(READY)
 	@$(BIN)/python -m examples.demo
@@ -25,6 +26,9 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
 
+stress: $(SCHEMATHESIS)/ready
+	$(BIN)/python -m stress $(ARGS)
+
 # The agents' real clients, for the end-to-end tests. Needs npm.
 client:
 	npm install --prefix .tools --no-audit --no-fund --no-package-lock $(CLIENTS)
@@ -36,6 +40,8 @@ lock: $(READY)
 	$(PLUGIN_LOCK) server/requirements.lock --group plugin
 	$(PLUGIN_LOCK) server/requirements-embeddings.lock --extra embeddings
 	$(PLUGIN_LOCK) server/requirements-remotes.lock --extra s3 --extra mysql --extra postgres
+	$(LOCK:pyproject.toml=) --constraints requirements-dev.lock --group stress \
+		--output-file stress/requirements.lock
 
 clean:
 	rm -rf $(VENV) .tools
@@ -49,4 +55,11 @@ $(READY): requirements-dev.lock
 		--no-deps --requirement requirements-dev.lock
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps \
 		--no-build-isolation --editable .
+	@touch $@
+
+# In a venv of its own, since it would add itself to every run of pytest.
+$(SCHEMATHESIS)/ready: $(READY) stress/requirements.lock
+	@$(PYTHON) -m venv --clear $(SCHEMATHESIS)
+	@$(SCHEMATHESIS)/bin/python -m pip install --quiet --disable-pip-version-check \
+		--require-hashes --no-deps --requirement stress/requirements.lock
 	@touch $@

@@ -253,7 +253,11 @@ def purge(
     if text == "-":
         if not (yes or dry_run):
             raise click.UsageError("With the text on stdin there is no way to ask. Add --yes.")
-        text = decode(sys.stdin.buffer.read()).rstrip("\r\n")
+        if len(data := sys.stdin.buffer.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise click.ClickException(
+                f"The text is over {MAX_BYTES // 2**20} MiB, so no note has it. Give less of it."
+            )
+        text = decode(data).rstrip("\r\n")
     result = purging.purge(ws, path=path, text=text, dry_run=True)
     extent = f"{counted(result['versions'], 'version')} of {counted(len(result['paths']), 'note')}"
     if not dry_run:

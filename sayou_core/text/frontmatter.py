@@ -6,6 +6,9 @@ import re
 from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
+from sayou_core.text.decode import split_lines
+
+_OPENING = 1024 * 1024  # characters: well past the longest header that is allowed
 
 
 class Frontmatter(NamedTuple):
@@ -48,6 +51,16 @@ def parse(lines: list[str], *, strict: bool = False) -> Frontmatter:
                 f"The frontmatter is too large: {error}. Move the data into the note's body."
             ) from None
         return Frontmatter({}, 0, f"the frontmatter is read as text, because {error}")
+
+
+def check(text: str) -> str | None:
+    """The warning of a strict `parse`. As lines, all of a huge text would take gigabytes."""
+    lines = split_lines(text[:_OPENING])
+    if len(text) > _OPENING and re.compile(r"[\r\n](---|\.{3})[ \t]*(?![^\r\n])").search(
+        text, _OPENING - 4
+    ):
+        lines.append("---")
+    return parse(lines, strict=True).warning
 
 
 def as_text(value: Any) -> str:

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
-from sayou_core.errors import StoreError
+from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.search.index import Index, IndexFile
 from sayou_core.store import database, names, schema
 from sayou_core.store.change import Stamp
@@ -129,7 +129,7 @@ class Workspace:
 
     def catch_up(self) -> None:
         # The write is durable now. If these fail they catch up later, and it must not read as lost.
-        with suppress(sqlite3.Error, OSError):
+        with suppress(sqlite3.Error, OSError, MemoryError):
             if self._indexer:
                 self._indexer()
             self.mirror.flush(self._deadline())
@@ -201,6 +201,12 @@ class Workspace:
                 return result
             except (sqlite3.Error, OSError) as error:
                 raise StoreError(database.explain(error, self.folder)) from error
+            except MemoryError:
+                raise StoreError("There is too little memory for this. Free some.") from None
+            except UnicodeEncodeError as error:  # as in a command's argument that is not UTF-8
+                raise InvalidInputError(
+                    f"{error.object[:80]!a} is not valid Unicode. Give the text as UTF-8."
+                ) from None
             finally:
                 self._depth -= 1
 

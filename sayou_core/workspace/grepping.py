@@ -27,7 +27,7 @@ def grep(
 ) -> GrepResult:
     around = min(arguments.whole_number("context_lines", context_lines, 0), _MAX_CONTEXT)
     pattern = paths.folder_path(path_pattern or "**")
-    finder = _Finder(arguments.text("query", query), regex)
+    finder = _Finder(query := arguments.text("query", query), regex)
     results: list[GrepFile] = []
     room = MAX_MATCHES
     for head in ws.history.all_current():

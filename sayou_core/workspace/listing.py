@@ -7,6 +7,7 @@ from collections import Counter
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.text import dates, frontmatter, paths, tokens
+from sayou_core.text.decode import well_formed
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import FileEntry, GlobResult, ListResult
 
@@ -37,7 +38,7 @@ def list_folder(ws: Workspace, path: str = "/", *, recursive: bool = False) -> L
 def glob(ws: Workspace, pattern: str) -> GlobResult:
     with ws.searching() as index:
         found = catalog.records(index, Scope().matching(paths.file_path(pattern)))
-    return GlobResult(pattern=pattern, files=list(map(entry, found)), total=len(found))
+    return GlobResult(pattern=well_formed(pattern), files=list(map(entry, found)), total=len(found))
 
 
 def entry(record: Record) -> FileEntry:

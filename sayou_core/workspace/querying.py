@@ -6,6 +6,7 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from sayou_core.errors import InvalidInputError
@@ -54,12 +55,14 @@ def sql(ws: Workspace, query: str, *, limit: int = 1000) -> SqlResult:
     query, limit = arguments.text("query", query), arguments.whole_number("limit", limit)
     with ws.searching(), closing(_connect(ws, query)) as db:
         deadline = time.monotonic() + SECONDS
-        db.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+        db.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
         db.set_authorizer(lambda action, *_: 0 if action in _ALLOWED else sqlite3.SQLITE_DENY)
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_BYTES + 1024)
         try:
             cursor = db.execute(query)
-            rows = cursor.fetchmany(limit + 1)
+            rows = _fetch(cursor, limit + 1)
+        except MemoryError:
+            raise InvalidInputError("The query ran out of memory. Ask for less.") from None
         except (sqlite3.Error, sqlite3.Warning, ValueError) as error:
             cause = f"it took over {SECONDS:g} s" if time.monotonic() > deadline else error
             raise InvalidInputError(
@@ -70,6 +73,16 @@ def sql(ws: Workspace, query: str, *, limit: int = 1000) -> SqlResult:
             rows=[[v.hex() if isinstance(v, bytes) else v for v in row] for row in rows[:limit]],
             truncated=len(rows) > limit,
         )
+
+
+def _fetch(cursor: sqlite3.Cursor, count: int) -> list[tuple[object, ...]]:
+    rows, size = [], 0
+    for row in islice(cursor, count):
+        size += sum(len(value) if isinstance(value, (str, bytes)) else 8 for value in row)
+        if size > _MAX_BYTES:
+            raise ValueError(f"its answer is over {_MAX_BYTES // 2**20} MiB")
+        rows.append(row)
+    return rows
 
 
 def _connect(ws: Workspace, query: str) -> sqlite3.Connection:

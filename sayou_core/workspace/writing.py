@@ -7,7 +7,7 @@ from sayou_core.store.change import Change, Stamp
 from sayou_core.store.content import MAX_BYTES, digest
 from sayou_core.store.history import History
 from sayou_core.text import edits, frontmatter, paths
-from sayou_core.text.decode import interpret, is_text_type, split_lines
+from sayou_core.text.decode import interpret, is_text_type
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import CopyResult, DeleteResult, MoveResult, WriteResult
@@ -128,7 +128,7 @@ def inspect(path: str, data: bytes, declared: str | None = None) -> tuple[str, s
     if declared and not (len(declared) < 200 and "/" in declared and declared.isprintable()):
         raise InvalidInputError(f"{declared[:50]!r} is no content type. Give one like text/plain.")
     content_type, text = interpret(path, data, declared)
-    return content_type, frontmatter.parse(split_lines(text or ""), strict=True).warning
+    return content_type, frontmatter.check(text or "")
 
 
 def _check_version(path: str, head: Change | None, expected: int) -> None:

@@ -1,0 +1,99 @@
+import gzip
+import json
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.store.change import MERGE, Change, canonical
+from sayou_core.store.content import digest
+from sayou_core.sync import bundle, pack
+from sayou_core.system import settings
+from sayou_core.workspace import (
+    checking,
+    finding,
+    keyvalues,
+    links,
+    overview,
+    purging,
+    tagging,
+    versions,
+    writing,
+)
+from sayou_core.workspace.core import Workspace
+from tests.fuzz.inputs import fuzzed, garbled, json_values, mutated, spliced
+
+META = "type generated annotates anchors conflict moved_from moved_to ttl expires import version_id"
+TEXT = spliced("a.md", "b.md", "file", "kv", "link", "tag", "purge", "merge", "1", "{}", max_size=2)
+
+
+@pytest.fixture
+def sound(ws, tmp_path):
+    """A bundle with a change of every kind."""
+    writing.write(ws, "a.md", "---\nfiles: [x.py]\n---\n" + "We chose Redis for queues.\n" * 5)
+    writing.write(ws, "a.md", "A canary7.", append=True)
+    writing.copy(ws, "a.md", "b.md")
+    writing.move(ws, "b.md", "c.md")
+    links.add(ws, "a.md", "c.md")
+    keyvalues.put(ws, "k", [1], ttl_seconds=10**6)
+    tagging.link(ws, "redis", "queues", "RELATED_TO")
+    purging.purge(ws, text="canary7")
+    return Path(bundle.export(ws, str(tmp_path / "sound"))["file"]).read_bytes()
+
+
+@contextmanager
+def importing(data):
+    """Whatever is taken, the workspace stays sound and keeps its own note."""
+    with (
+        tempfile.TemporaryDirectory(dir=".") as folder,
+        Workspace(settings.load()._replace(home=str(Path(folder).resolve()))) as ws,
+    ):
+        writing.write(ws, "mine.md", "The zebra is mine.")
+        Path(folder, "bundle").write_bytes(data)
+        with suppress(InvalidInputError, pack.NewerPackError):
+            bundle.take(ws, f"{folder}/bundle")
+        yield ws
+        assert checking.check(ws, repair=False)["problems"] == []
+        assert finding.search(ws, query="zebra")["total"] == 1
+
+
+@fuzzed
+@given(st.data())
+def test_a_garbled_bundle_adds_only_changes_that_were_in_it(sound, data):
+    packed = st.one_of(garbled(sound), garbled(gzip.decompress(sound)).map(gzip.compress))
+    with importing(data.draw(packed)) as ws:
+        taken = ws.history.select("SELECT * FROM changes WHERE key != 'mine.md'")
+        assert {change.id for change in taken if change.source != MERGE} <= set(
+            pack.decode(sound).ids
+        )
+
+
+@fuzzed
+@given(st.data())
+def test_a_change_that_matches_its_id_is_refused_or_harmless(sound, data):
+    parcel = pack.decode(sound)
+    place = data.draw(st.sampled_from(range(len(parcel.items))))
+    record = json.loads(parcel.items[place].record())
+    values = TEXT | json_values(TEXT).map(json.dumps)
+    record["meta"] |= data.draw(st.dictionaries(st.sampled_from(META.split()), values, max_size=2))
+    if data.draw(st.booleans()):
+        content = data.draw(values).encode(errors="replace")
+        record["content"] = digest(content)
+        parcel.contents[digest(content)] = content
+    if data.draw(st.booleans()):
+        record = data.draw(mutated(record, TEXT))
+    with suppress(TypeError, KeyError, UnicodeError):
+        record["id"] = digest(canonical([record[name] for name in Change._fields[2:10]]).encode())
+    lines = [b'{"sayou_pack":1}\n', json.dumps(record).encode() + b"\n"]
+    for name, content in parcel.contents.items():
+        lines += [json.dumps({"hash": name, "size": len(content)}).encode() + b"\n", content]
+    extra = gzip.compress(b"".join([*lines, b'{"end":1}\n']))
+    with importing(pack.encode(pack.decode(sound)) + extra + pack.encode(pack.Parcel())) as ws:
+        answers = [keyvalues.list_items(ws), links.graph(ws), overview.audit(ws)]
+        answers += [versions.history(ws, head.key) for head in ws.history.all_current()]
+        answers.append(finding.recall(ws, "redis queues"))
+        json.dumps(answers, allow_nan=False, ensure_ascii=False).encode()

@@ -1,0 +1,61 @@
+"""Faults that `make stress` has found."""
+
+import tracemalloc
+
+import pytest
+
+from sayou_core.errors import InvalidInputError, StoreError
+from sayou_core.search.index import Index
+from sayou_core.text import frontmatter
+from sayou_core.workspace import finding, grepping, listing, querying, reading, writing
+
+COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT"
+
+
+def no_memory(*_):
+    raise MemoryError
+
+
+def test_looking_for_a_header_does_not_split_all_of_a_huge_text():
+    text = "ab\n" * 10_000_000
+    tracemalloc.start()
+    try:
+        assert frontmatter.check(text) is None
+        assert tracemalloc.get_traced_memory()[1] < len(text)
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_header_is_too_large_however_late_it_closes(newline):
+    unclosed = f"---{newline}" + f"a: {'b' * 999}{newline}" * 2000
+    assert "no closing" in frontmatter.check(unclosed)
+    with pytest.raises(InvalidInputError, match="over 256 KiB"):
+        frontmatter.check(f"{unclosed}---{newline}Body")
+
+
+def test_a_querys_answer_is_bounded(ws):
+    with pytest.raises(InvalidInputError, match="over 64 MiB"):
+        querying.sql(ws, f"{COUNTING} zeroblob(9000000) FROM n", limit=10)
+
+
+def test_a_text_to_purge_is_bounded(sayou):
+    done = sayou("file", "purge", "--text", "-", "--yes", stdin="a" * (2**26 + 1), code=1)
+    assert "over 64 MiB" in done.stderr
+
+
+def test_no_memory_for_indexing_fails_the_search_and_not_the_write(ws, monkeypatch):
+    monkeypatch.setattr(Index, "show", no_memory)
+    assert writing.write(ws, "a.md", "zebra")["version_number"] == 1
+    with pytest.raises(StoreError, match="too little memory"):
+        finding.search(ws, query="zebra")
+    monkeypatch.undo()
+    assert reading.read(ws, "a.md")["content"] == "zebra"
+    assert finding.search(ws, query="zebra")["total"] == 1
+
+
+def test_half_a_character_is_replaced_or_refused(ws):
+    writing.write(ws, "a.md", "zebra")
+    assert grepping.grep(ws, "\ud83d")["query"] == listing.glob(ws, "\ud83d")["pattern"] == "\ufffd"
+    with pytest.raises(InvalidInputError, match="not valid Unicode"):
+        finding.search(ws, filters={"\ud83d": "a"})
