@@ -142,10 +142,11 @@ class Home:
         with patch.dict(os.environ, self.env, clear=True), Workspace(settings.load()) as ws:
             yield ws
 
-    def notes(self) -> dict[str, bytes]:
+    def notes(self, *, but_for: tuple[str, ...] = ()) -> dict[str, bytes]:
         """The current notes, once `sayou check --dry-run` finds nothing and files/ agrees."""
         with self.open() as ws:
             problems = checking.check(ws, repair=False)["problems"]
+            problems = [found for found in problems if not found["problem"].startswith(but_for)]
             expect(not problems, f"check is not clean: {problems}")
             notes = {head.key: ws.history.read(head) for head in ws.history.all_current()}
         files = self.store / "files"

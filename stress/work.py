@@ -71,6 +71,8 @@ def write(setting: Setting) -> Iterator[bool]:
         done = harm(home, Call(kind, arguments, text))
         found = home.notes()
         with home.open() as ws:
+            hits = finding.search(ws, query="cart")["total"]
+            expect(hits == sum(b"cart" in data for data in found.values()), "a search is wrong")
             now = keyvalues.get(ws, "round").get("value")
         is_after = (found, now) == (after, number if kind == "kv" else value)
         is_before = (found, now) == (before, value)
@@ -190,7 +192,7 @@ def _purge(setting: Setting) -> Iterator[bool]:
         call = Call("path" if number % 2 else "text", ["file", "purge", *target, "--yes"])
         done = harm(home, call)
         expect(done.code or not home.holding(secret), "an acknowledged purge left the text")
-        found, after = home.notes(), before | clean
+        found, after = home.notes(but_for=("A purge was cut off",)), before | clean
         expect(found in (after, before | {path: text}), "a purge is half done")
         if done.code:
             home.attempt(call)  # a path that is gone is an error, but its traces must go too

@@ -11,7 +11,6 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, source_option, with_workspace
-from sayou_core.sessions import upkeep
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.text.decode import decode
 from sayou_core.workspace import (
@@ -258,6 +257,8 @@ def purge(
                 f"The text is over {MAX_BYTES // 2**20} MiB, so no note has it. Give less of it."
             )
         text = decode(data).rstrip("\r\n")
+    if not dry_run:  # if this purge was cut off before, its path is gone and its traces are not
+        ws.run(lambda: purging.wipe_traces(ws), tied=False)
     result = purging.purge(ws, path=path, text=text, dry_run=True)
     extent = f"{counted(result['versions'], 'version')} of {counted(len(result['paths']), 'note')}"
     if not dry_run:
@@ -265,10 +266,6 @@ def purge(
             click.echo("\n".join(result["paths"][:20]), err=True)
             click.confirm(f"Purge {extent} for good? (--yes skips this)", abort=True, err=True)
         result = purging.purge(ws, path=path, text=text)
-        if text:
-            upkeep.purge_text(ws.settings.home, text)
-        else:
-            upkeep.purge_notes(ws.settings.home, result["paths"])
     common.warn(["no note has that exact text"] * (not result["paths"]))
     common.report(result, as_json, f"{'Would purge' if dry_run else 'Purged'} {extent}.")
     if result["left_in"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,6 +11,7 @@ from sayou_core.search.index import Index, Progress
 from sayou_core.store import database
 from sayou_core.store.change import PURGE, Change
 from sayou_core.store.content import digest
+from sayou_core.workspace import purging
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import CheckResult, Problem
 
@@ -36,6 +38,11 @@ def check(ws: Workspace, *, repair: bool = True, progress: Progress | None = Non
                     mend()
             problems.append(Problem(problem=text, repaired=bool(repair and mend)))
 
+    if os.path.exists(os.path.join(ws.folder, purging._OWED)):
+        text = "A purge was cut off, and the databases' files may still hold what it erased."
+        problems.append(Problem(problem=text, repaired=repair))
+        if repair:
+            purging.wipe_traces(ws)
     settle(_changes(ws))
     with ws.history.snapshot():
         damaged = _damaged(ws, progress)

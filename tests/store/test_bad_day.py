@@ -6,8 +6,19 @@ import pytest
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.search.index import Index
+from sayou_core.store import purge
 from sayou_core.text import frontmatter
-from sayou_core.workspace import finding, grepping, listing, querying, reading, writing
+from sayou_core.workspace import (
+    checking,
+    finding,
+    grepping,
+    listing,
+    purging,
+    querying,
+    reading,
+    writing,
+)
+from tests.support.machine import files_holding
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT"
 
@@ -59,3 +70,24 @@ def test_half_a_character_is_replaced_or_refused(ws):
     assert grepping.grep(ws, "\ud83d")["query"] == listing.glob(ws, "\ud83d")["pattern"] == "\ufffd"
     with pytest.raises(InvalidInputError, match="not valid Unicode"):
         finding.search(ws, filters={"\ud83d": "a"})
+
+
+@pytest.fixture
+def half_purged(ws, home, monkeypatch):
+    """`ws` stays open, as a server's does, so nothing else empties the database's log."""
+    writing.write(ws, "leak.md", "canary7")
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(purge, "compact", no_memory)
+        purging.purge(ws, path="leak.md")
+    assert files_holding(home, "canary7")
+
+
+def test_purging_again_finishes_a_purge_that_was_cut_off(half_purged, home, sayou):
+    sayou("file", "purge", "leak.md", "--yes", code=1)
+    assert files_holding(home, "canary7") == []
+
+
+def test_check_finishes_a_purge_that_was_cut_off(half_purged, home, ws):
+    assert "cut off" in checking.check(ws, repair=False)["problems"][0]["problem"]
+    assert checking.check(ws)["ok"]
+    assert (files_holding(home, "canary7"), checking.check(ws)["problems"]) == ([], [])
