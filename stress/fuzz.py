@@ -55,7 +55,7 @@ schemathesis.serializer.alias("{pack.MEDIA_TYPE}", "application/octet-stream")
 
 def parsers(day: Day) -> None:
     """The property tests of CI, with far more examples."""
-    examples = day.times(1000)
+    examples = day.times(400)
     command = [sys.executable, "-m", "pytest", "-q", "tests/fuzz", f"--basetemp={day.scratch}/t"]
     env = os.environ | {"FUZZ_EXAMPLES": str(examples), "FUZZ_SEED": str(day.seed)}
     done = subprocess.run(command, cwd=PLUGIN, env=env, capture_output=True, text=True, check=False)

@@ -61,8 +61,9 @@ def run(day: Day) -> None:
 
 
 def _try(home: Home, case: Case) -> None:
-    if isinstance(stdin := case.stdin, bytes):
-        (stdin := home.outside / "stdin").write_bytes(case.stdin)  # type: ignore[arg-type]
+    stdin = case.stdin if isinstance(case.stdin, Path) else home.outside / "stdin"
+    if isinstance(case.stdin, bytes):
+        stdin.write_bytes(case.stdin)
     start = time.monotonic()
     with open(stdin, "rb") as source:
         done = subprocess.run(
@@ -132,7 +133,7 @@ def _requests(day: Day) -> None:
     def stream(mebibytes: int) -> Iterator[bytes]:
         return (b" " * MIB for _ in range(mebibytes))
 
-    # Each thread's stack counts against the cap, and a server has several.
+    deep = b'{"value": %s}' % (b"[" * 300 + b"]" * 300)
     with Drive(day.scratch / "drive", _CAP) as drive:
         headers = {"Authorization": f"Bearer {drive.key('acme')}"}
         headers |= dict.fromkeys(("Content-Type", "Accept"), "application/json")
@@ -141,6 +142,7 @@ def _requests(day: Day) -> None:
             for label, method, path, body, status in (
                 ("a request", "PUT", "workspaces/default/files/a.md", stream(600), 413),
                 ("a request to MCP", "POST", "mcp", stream(600), 413),
+                ("a deep value", "PUT", "workspaces/default/kv/k", iter([deep]), 400),
                 ("a pushed pack", "POST", "workspaces/default/changes", iter([_bomb()]), 400),
             ):
                 with day.trying(label):

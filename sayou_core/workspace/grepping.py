@@ -72,7 +72,7 @@ class _Finder:
                 raise InvalidInputError("The pattern's repeat counts are too large. Use + instead.")
             try:
                 self._pattern = regex.compile(query, regex.IGNORECASE)
-            except (regex.error, RecursionError) as error:
+            except (regex.error, ValueError, RecursionError) as error:
                 raise InvalidInputError(
                     f"The pattern is not a regular expression: {error}. Correct it, or leave out "
                     "regex to look for the text as it is."

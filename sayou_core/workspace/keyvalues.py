@@ -7,7 +7,7 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.store.change import KV, Change
-from sayou_core.text import dates
+from sayou_core.text import dates, jsonvalue
 from sayou_core.text.decode import well_formed
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace, operation
@@ -33,6 +33,10 @@ def get(ws: Workspace, key: str) -> KvGetResult:
 @operation
 def put(ws: Workspace, key: str, value: Any, *, ttl_seconds: int | None = None) -> KvSetResult:
     key, data, stamp, meta = _checked(key), encode(value), ws.stamp(), {}
+    if jsonvalue.is_too_deep(value):
+        raise InvalidInputError(
+            f"The value is nested over {jsonvalue.MAX_DEPTH} levels deep. Flatten it."
+        )
     if ttl_seconds is not None:
         ttl_seconds = arguments.whole_number("ttl_seconds", ttl_seconds)
         meta = expiry(ttl_seconds, stamp.time + ttl_seconds * 1_000_000)
@@ -62,11 +66,9 @@ def list_items(ws: Workspace, *, prefix: str | None = None) -> KvListResult:
 def parse(text: str) -> Any:
     """A value that was typed: JSON if it is that, and otherwise the text itself."""
     try:
-        value = json.loads(text)
-        json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
+        return jsonvalue.load(text)
+    except ValueError:
         return text
-    return value
 
 
 def encode(value: Any) -> bytes:

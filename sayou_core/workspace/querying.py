@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sqlite3
 import time
@@ -70,7 +71,7 @@ def sql(ws: Workspace, query: str, *, limit: int = 1000) -> SqlResult:
             ) from None
         return SqlResult(
             columns=[column[0] for column in cursor.description or ()],
-            rows=[[v.hex() if isinstance(v, bytes) else v for v in row] for row in rows[:limit]],
+            rows=[list(map(_as_json, row)) for row in rows[:limit]],
             truncated=len(rows) > limit,
         )
 
@@ -83,6 +84,12 @@ def _fetch(cursor: sqlite3.Cursor, count: int) -> list[tuple[object, ...]]:
             raise ValueError(f"its answer is over {_MAX_BYTES // 2**20} MiB")
         rows.append(row)
     return rows
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, float) and math.isinf(value):
+        return str(value)
+    return value.hex() if isinstance(value, bytes) else value
 
 
 def _connect(ws: Workspace, query: str) -> sqlite3.Connection:

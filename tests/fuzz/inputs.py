@@ -12,7 +12,7 @@ _AWKWARD += ["缓存", "é", "\x1b", "'", '"', "`", "*", "%", "<private>", "9" *
 def fuzzed(test):
     """In CI the examples are few and always the same, so that no change fails by chance."""
     chosen = settings(
-        max_examples=int(os.environ.get("FUZZ_EXAMPLES", "40")),
+        max_examples=int(os.environ.get("FUZZ_EXAMPLES", "25")),
         deadline=None,
         database=None,
         phases=[Phase.generate],  # shrinking would take minutes

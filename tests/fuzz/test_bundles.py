@@ -81,7 +81,8 @@ def test_a_change_that_matches_its_id_is_refused_or_harmless(sound, data):
     values = TEXT | json_values(TEXT).map(json.dumps)
     record["meta"] |= data.draw(st.dictionaries(st.sampled_from(META.split()), values, max_size=2))
     if data.draw(st.booleans()):
-        content = data.draw(values).encode(errors="replace")
+        edges = json_values(TEXT).map(lambda value: json.dumps({"weight": value}))
+        content = data.draw(values | edges).encode(errors="replace")
         record["content"] = digest(content)
         parcel.contents[digest(content)] = content
     if data.draw(st.booleans()):

@@ -1,5 +1,6 @@
 """Faults that `make stress` has found."""
 
+import json
 import tracemalloc
 
 import pytest
@@ -7,11 +8,13 @@ import pytest
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.search.index import Index
 from sayou_core.store import purge
+from sayou_core.store.change import KV
 from sayou_core.text import frontmatter
 from sayou_core.workspace import (
     checking,
     finding,
     grepping,
+    keyvalues,
     listing,
     purging,
     querying,
@@ -91,3 +94,28 @@ def test_check_finishes_a_purge_that_was_cut_off(half_purged, home, ws):
     assert "cut off" in checking.check(ws, repair=False)["problems"][0]["problem"]
     assert checking.check(ws)["ok"]
     assert (files_holding(home, "canary7"), checking.check(ws)["problems"]) == ([], [])
+
+
+def test_a_value_too_deep_to_send_is_refused(ws):
+    deepest = json.loads("[" * 100 + "]" * 100)
+    keyvalues.put(ws, "k", deepest)
+    with pytest.raises(InvalidInputError, match="over 100 levels"):
+        keyvalues.put(ws, "k", {"a": deepest})
+    assert keyvalues.get(ws, "k")["value"] == deepest
+
+
+@pytest.mark.parametrize("text", ["[" * 300 + "]" * 300, '"\\ud83d"'])
+def test_a_value_from_elsewhere_that_cannot_be_sent_reads_as_text(ws, text):
+    keyvalues.list_items(ws)
+    with ws.writing():
+        ws.history.put("k", text.encode(), ws.stamp(), kind=KV)
+    assert keyvalues.get(ws, "k")["value"] == text
+
+
+def test_flags_that_contradict_each_other_are_a_bad_pattern(ws):
+    with pytest.raises(InvalidInputError, match="not a regular expression"):
+        grepping.grep(ws, "(?au)x", regex=True)
+
+
+def test_infinity_in_an_answer_is_still_json(ws):
+    assert querying.sql(ws, "SELECT 1e999, -1e999, 1.5")["rows"] == [["inf", "-inf", 1.5]]
