@@ -15,6 +15,8 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+import httpx
+
 import sayou_core
 from stress import crowd, fuzz, limits, trials
 
@@ -95,6 +97,7 @@ def _import_everything() -> None:
     for module in pkgutil.walk_packages(sayou_core.__path__, "sayou_core."):
         if not module.name.startswith(_NOT_RUN_HERE) and "migrations" not in module.name:
             import_module(module.name)
+    httpx.Client(trust_env=False).close()  # which imports its transport
 
 
 main()

@@ -76,7 +76,8 @@ def write(setting: Setting) -> Iterator[bool]:
             now = keyvalues.get(ws, "round").get("value")
         is_after = (found, now) == (after, number if kind == "kv" else value)
         is_before = (found, now) == (before, value)
-        expect(is_after or done.code, f"an acknowledged {kind} is lost")
+        is_acknowledged = not done.code or done.output.startswith("{")
+        expect(is_after or not is_acknowledged, f"an acknowledged {kind} is lost")
         expect(is_after or is_before, f"{kind} is half done: {differing(found, before)}")
         expect(is_before or done.code != 1, f"{kind} failed, yet took effect: {done.output}")
         before, value = found, now
