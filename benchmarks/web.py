@@ -44,6 +44,7 @@ def report(store: Store) -> None:
             fetch("search, two letters", "results", q=query[:2], tag="topic1")
             fetch("note", "note", path=_NOTE)
             fetch("note, many backlinks", "note", path="linked/link0.md")
+            fetch("note, of 1 MB", "note", path="long.md")
             fetch("edit", "edit", path=_NOTE)
             fetch("history", "history", path=_NOTE)
             fetch("sessions", "sessions", project=project)
@@ -73,6 +74,8 @@ def _furnish(store: Store) -> str:
         (folder / f"link{number}.md").write_text(text, encoding="utf-8")
     store.run(SAYOU, "import", "folder", folder, "--into", "linked")
     store.run(SAYOU, "file", "write", _NOTE, "One more line.", "--append")
+    long = "".join(text for _, text in corpus.notes(corpus.paragraphs(None), 1000))
+    store.run(SAYOU, "file", "write", "long.md", "-", stdin=long)
     for prompt in corpus.prompts(corpus.paragraphs(None), _SESSIONS):
         session = store.session()
         session.start()

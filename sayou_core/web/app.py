@@ -16,7 +16,6 @@ from sayou_core.web import changes, graphs, notes, timeline, upkeep
 from sayou_core.web.guard import Access, Guard
 from sayou_core.web.scanner import Scanner
 from sayou_core.web.visit import SOURCE, Console, nowhere
-from sayou_core.workspace import browsing
 from sayou_core.workspace.core import Workspace
 
 _PAGES = {
@@ -51,7 +50,6 @@ def opened(watched: Workspace, access: Access) -> Iterator[ASGIApp]:
     """`watched` is left to look for hand edits. The pages get a connection of their own."""
     scanner, settings = Scanner(watched), watched.settings
     with Workspace(settings, source=SOURCE, scans=False, tie=ties.of(settings)) as ws:
-        browsing.projects(ws)  # so that the first page does not wait for the index
         console = Console(ws, scanner, access.base)
         static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
         routes = [

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from starlette.responses import RedirectResponse, Response
 
+from sayou_core.sync import diff3
 from sayou_core.text import paths
 from sayou_core.text.decode import MARKDOWN
 from sayou_core.web import diffs, guard, markup
@@ -15,7 +16,7 @@ from sayou_core.workspace import browsing, inspecting, versions
 
 _PAGE = 20
 _VERSIONS = 50
-_SHOWN_CHARS = 30_000  # at first: Markdown takes about two milliseconds for each thousand
+_SHOWN_CHARS = 30_000  # at first, which bounds the time that Markdown takes
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 
 
@@ -51,7 +52,8 @@ def note(visit: Visit) -> Response:
     text = found.text or ""
     if is_cut := len(text) > _SHOWN_CHARS and not visit.text("whole"):
         text = text[: text.rfind("\n", _SHOWN_CHARS // 2, _SHOWN_CHARS) + 1 or _SHOWN_CHARS]
-    is_markdown = found.record.content_type.startswith(MARKDOWN)
+    # A conflict's marks would read as a heading and seven quotations.
+    is_markdown = found.record.content_type.startswith(MARKDOWN) and not diff3.has_marks(text)
     document = markup.Document(text if is_markdown else "", found.record.title)
     links = inspecting.connections(visit.ws, path, document.targets())
     return visit.page(

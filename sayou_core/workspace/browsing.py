@@ -115,6 +115,12 @@ def projects(ws: Workspace) -> list[tuple[str, int]]:
 
 
 @operation
+def file_count(ws: Workspace) -> int:
+    with ws.searching() as index:
+        return catalog.count(index, Scope())
+
+
+@operation
 def anchored_projects(ws: Workspace) -> list[str]:
     """Those with a saved note that is about some of their files."""
     query = "SELECT DISTINCT project FROM cues WHERE cue GLOB 'file *' AND project != '' ORDER BY 1"
@@ -196,6 +202,11 @@ def plain(text: str) -> str:
     return tokens.one_line(_MARKUP.sub("", text), 2000)
 
 
+def opening(record: Record) -> str:
+    """Its gist, up to a table, a quotation or a conflict's marks: on one line they are noise."""
+    return plain(re.split(r"(?:^| )(?:\| .*\||> [A-Z]|<{7} )", record.gist)[0])
+
+
 def _gist(index: Index, record: Record) -> str:
     """A session's title says what was asked, so its gist is what came of that."""
     query = "SELECT text FROM passages WHERE id BETWEEN ? AND ? AND position < 3 ORDER BY position"
@@ -204,7 +215,7 @@ def _gist(index: Index, record: Record) -> str:
     ):
         if outcome := re.search(r"(?m)^- Outcome: (.*)", text):
             return plain(outcome[1])
-    return plain(record.gist)
+    return opening(record)
 
 
 def _quotes(hit: NoteHit) -> list[tuple[int, str]]:

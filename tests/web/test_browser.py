@@ -216,6 +216,9 @@ def test_a_sync_conflict_is_shown_side_by_side_and_resolved(visit, write, ws, tm
     assert {first.inner_text(), second.inner_text()} == {"April", "May"}
     assert first.bounding_box()["y"] == second.bounding_box()["y"]
     kept = second.inner_text()
+    expect(visit("note", path="plan.md").locator(".prose pre")).to_contain_text("=======")
+    link(page, "Compare").click()
+    expect(first).to_be_visible()
     writing.write(ws, "plan.md", "Meanwhile.\n", append=True)
     button(page, "Keep the second").click()
     expect(page.locator("#failure")).to_contain_text("has changed since it was shown")

@@ -182,9 +182,9 @@ def test_large_things_are_bounded_and_the_rest_is_reachable(ws):
     assert len(find(ws, "hub", Filters(), 0, 2 * count).notes) == count
 
 
-@pytest.mark.parametrize("quick", [60, -1])
-def test_a_hand_edit_turns_up_in_a_small_folder_or_a_large(client, files, monkeypatch, quick):
-    monkeypatch.setattr(scanner, "QUICK", quick)
+@pytest.mark.parametrize("few", [60, -1])
+def test_a_hand_edit_turns_up_in_a_small_folder_or_a_large(client, files, monkeypatch, few):
+    monkeypatch.setattr(scanner, "FEW", few)
     (files / "new.md").write_text("Penguins")
     wait_for(lambda: "new.md" in client.get("results?q=penguins").text)
 
