@@ -134,7 +134,7 @@ def test_history_restore_delete_and_bulk_forget(visit, write, files):
     expect(page.locator("#notice")).to_have_text("Forgot 1 note.")
 
     link(page, "Choose").click()
-    page.get_by_label("Project").select_option("shop")
+    page.get_by_label("Project", exact=True).select_option("shop")
     button(page, "Preview").click()
     page.wait_for_url(re.compile("project=shop"))
     page.get_by_label("spared").uncheck()
