@@ -61,11 +61,11 @@ def resolve(ws: Workspace, path: str, keep: Choice) -> None:
 def _open(ws: Workspace) -> list[Change]:
     """The heads that are still in conflict, wherever they have moved to."""
     history = ws.history
-    waiting = history.db.execute(
-        f"SELECT DISTINCT kind, key FROM changes WHERE source = '{MERGE}'"
+    rows = history.db.execute(  # with DISTINCT, SQLite would read every change in order of keys
+        f"SELECT kind, key FROM changes WHERE source = '{MERGE}'"
         f" AND json_extract(meta, '$.{CONFLICT}') NOT NULL"
-    ).fetchall()
-    keys = set(waiting)
+    )
+    waiting = list(keys := set(rows))
     while waiting:
         kind, key = waiting.pop()
         moves = {

@@ -17,6 +17,7 @@ from sayou_core.store.content import digest
 from sayou_core.sync import connection, engine, pack, syncing
 from sayou_core.sync.pack import DamagedPackError, Item, Parcel
 from sayou_core.workspace import finding
+from sayou_core.workspace.core import Workspace
 from tests.support.drive import serving
 from tests.sync.conftest import settle
 from tests.sync.test_remotes import change
@@ -238,3 +239,22 @@ def test_one_note_over_the_drives_limit_is_reported_and_nine_go(machine, tmp_pat
             '["2.bin was not sent: The request is over'
         )
         assert b.sync()["pulled"] == 9
+
+
+def test_one_changed_note_is_the_same_work_however_many_there_are(a):
+    def steps_with(more):
+        with a.ws.writing():
+            for number in more:
+                a.ws.history.put(f"{number}.md", b"text", a.ws.stamp())
+        a.sync()
+        a.write("0.md", "more", append=True)
+        steps = []
+        a.ws.history.db.set_progress_handler(lambda: steps.append(1), 1)
+        a.sync()
+        a.ws.history.db.set_progress_handler(None, 1)
+        return len(steps)
+
+    a.ws = Workspace(a.ws.settings, scans=False)  # as a background sync opens it
+    with a.ws:
+        a.sync()
+        assert steps_with(range(5)) * 1.2 > steps_with(range(5, 300))
