@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -107,6 +108,8 @@ def _offered(year: Path, env: dict[str, str], probes: list[Saved]) -> dict[str, 
             )
             told = session.prompt(prompt)
             found[f"prompt hook, {kind}: offered"].append(saved["path"] in told)
+            others = re.search("/(?:decisions|records)/", told.replace(saved["path"], ""))
+            found[f"prompt hook, {kind}: another offered"].append(bool(others))
             found[f"prompt hook, {kind}: tokens"].append(tokens.count(told))
             # Or the next session would be told of this one.
             shutil.rmtree(Path(env["SAYOU_HOME"], "state/sessions", session.id))

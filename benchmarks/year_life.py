@@ -121,6 +121,7 @@ def live(scratch: Path, sessions: int, kind: type[PastSession]) -> Diary:
         for path, text in script.SHARED[: max(len(names), 3)]:
             anchoring.write(ws, path, f"{text}\n")
     diary = Diary(sessions=sessions, saved=[], told=[], sizes=[])
+    state, touched = scratch / "sayou/state/sessions", list[Path]()
     for number in range(sessions):
         ago = YEAR * (sessions - number) // sessions
         while len(diary["saved"]) * sessions < len(pairs) * (number + 1):
@@ -131,7 +132,9 @@ def live(scratch: Path, sessions: int, kind: type[PastSession]) -> Diary:
         (subject,) = dice.choices(subjects, _falling(len(subjects)))
         session = kind(scratch / "code" / name, env, ago)
         _play(session, script.Scene(name, subject, dice))
-        session.backdate(scratch / "sayou/state/sessions" / session.id)
+        # Its start finished the session before it, if that was killed.
+        for folder in filter(Path.exists, touched := [*touched[-1:], state / session.id]):
+            session.backdate(folder)
         diary["told"] += [(number, *each) for each in session.told]
         if number == sessions // 50:
             shutil.copytree(scratch / "sayou", scratch / "first-week")

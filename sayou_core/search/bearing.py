@@ -76,17 +76,17 @@ def select(ranking: Ranking, scope: Scope, about: list[list[Word]]) -> list[Hit]
 
 
 def _bearing(ranking: Ranking, notes: list[NoteHit], about: list[list[Word]]) -> list[Hit]:
-    hits = []
+    hits, weights = [], {word: _weight(ranking, word) for topic in about for word in topic}
     for note in notes:
-        judge = _Judge(ranking, note)
+        judge = _Judge(ranking, note, weights)
         hits += [hit for hit in note.passages[:20] if any(judge.covers(hit, t) for t in about)]
     hits.sort(key=lambda hit: -hit.score)
     return [hit for hit in hits if hit.score >= _NEAR_BEST * hits[0].score]
 
 
 class _Judge:
-    def __init__(self, ranking: Ranking, note: NoteHit) -> None:
-        self._ranking = ranking
+    def __init__(self, ranking: Ranking, note: NoteHit, weights: dict[Word, float]) -> None:
+        self._weights = weights
         self._title = ranking.roots_in(note.record.id << SLOT_BITS)
         title = [] if note.record.is_session else _words(note.record.title)
         self._called = {word.root for word in title if word.is_telling}
@@ -109,7 +109,7 @@ class _Judge:
         is_named |= bool(self._phrases and self._phrases & _phrases(topic))
         for word in topic:
             by_parts = sum(map(credit, word.parts)) / len(word.parts) if word.parts else 0.0
-            share, weight = max(credit(word.root), by_parts), self._weight(word)
+            share, weight = max(credit(word.root), by_parts), self._weights[word]
             covered += weight * share
             total += weight
             found += word.is_telling and share >= _NEARBY
@@ -118,15 +118,16 @@ class _Judge:
         needed = _ENOUGH_NAMED if is_named else _ENOUGH if found > 1 else _ENOUGH_ALONE
         return is_anchored and (covered >= needed * total or covered >= _PLENTY)
 
-    def _weight(self, word: Word) -> float:
-        """A word that much of the store has is no more telling than an everyday one."""
-        if self._ranking.is_unread(word.root):
-            return 0.0
-        if not word.is_telling:
-            return _COMMON
-        rows = max(self._ranking.row_count, 200)  # a small store proves no word common
-        frequency = max(self._ranking.query.frequency.get(word.root, 0), 1)
-        return max(_COMMON, min(1.0, idf(frequency, rows) / 4))
+
+def _weight(ranking: Ranking, word: Word) -> float:
+    """A word that much of the store has is no more telling than an everyday one."""
+    if ranking.is_unread(word.root):
+        return 0.0
+    if not word.is_telling:
+        return _COMMON
+    rows = max(ranking.row_count, 200)  # a small store proves no word common
+    frequency = max(ranking.query.frequency.get(word.root, 0), 1)
+    return max(_COMMON, min(1.0, idf(frequency, rows) / 4))
 
 
 def _words(text: str) -> list[Word]:

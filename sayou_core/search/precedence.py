@@ -14,6 +14,7 @@ from sayou_core.search.rank import NoteHit, Ranking
 _SEATS = 2
 # Of as much of the query as the best session has: to come before it, and to come right after it.
 _BEFORE, _AFTER = 0.9, 0.4
+_SUBJECT = 1.4  # two words, one of them telling, will do for the latter however long the query
 _NEAR_BEST = 0.6  # of the first saved note's score, for the second to be raised with it
 
 
@@ -28,10 +29,11 @@ def best(
     saved = ranking.best(chosen.visible_to(near) if near else chosen, _SEATS)
     everything, whole = {note.record.id: note for note in notes}, ranking.substance(rival)
     for place, note in enumerate(saved):
-        share = ranking.substance(note) / whole if whole else 0
+        has = ranking.substance(note)
+        is_on_subject = has > 0 and has >= min(_AFTER * whole, _SUBJECT)
         holds = not (note.record.superseded_by or note.record.has_expired)
-        if holds and share >= _AFTER and note.score >= _NEAR_BEST * saved[0].score:
-            wanted = by(rival) * ((1.03 if share >= _BEFORE else 0.99) - place / 100)
+        if holds and is_on_subject and note.score >= _NEAR_BEST * saved[0].score:
+            wanted = by(rival) * ((1.03 if has >= _BEFORE * whole else 0.99) - place / 100)
             everything[note.record.id] = note.scaled(max(wanted / by(note), 1))
     kept = sorted(everything.values(), key=by, reverse=True)[:limit]
     return sorted(kept, key=lambda note: -note.score)

@@ -55,6 +55,7 @@ def test_a_decision_comes_before_the_sessions_on_its_subject(ws, busy):
 
 def test_a_session_that_has_more_of_the_query_stays_first(ws, busy, folder):
     assert recalled(ws, "option7 in the job queue")[:2] == [f"{folder}/sessions/7.md", busy]
+    assert recalled(ws, "option7 worker settings logs result starts job queue")[1] == busy
     assert busy not in recalled(ws, "option7 worker settings logs queue")[:2]
 
 
