@@ -17,7 +17,7 @@ from sayou_core.system import disk
 from tests.support.machine import ROOT, git, make_repo, processes_under, wait_for
 
 UV = Path(sys.executable).with_name("uv")
-_MACHINE_ENV = dict(os.environ)
+MACHINE_ENV = dict(os.environ)
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +31,7 @@ def wheels():
         stamp = folder / "stamp"
         wanted = sys.version.encode() + b"".join(lock.read_bytes() for lock in locks)
         if disk.read(str(stamp)) != wanted:
-            done = subprocess.run(command, env=_MACHINE_ENV, capture_output=True, check=False)
+            done = subprocess.run(command, env=MACHINE_ENV, capture_output=True, check=False)
             assert done.returncode == 0, done.stderr
             stamp.write_bytes(wanted)
     return folder
