@@ -23,8 +23,9 @@ class Resolver:
 
     def names_of(self, path: str) -> set[str]:
         """Every name that a link to `path` can use."""
+        # The plus lets the index on `note` be used, though that column has no type.
         aliases = self._index.db.execute(
-            "SELECT name FROM names JOIN notes ON id = note WHERE path = ?", (path,)
+            "SELECT name FROM names JOIN notes ON note = +id WHERE path = ?", (path,)
         )
         idents = self._index.db.execute("SELECT ident FROM notes WHERE path = ?", (path,))
         known = (path, *self._former_paths.get(path, ()), *(name for (name,) in idents if name))
@@ -41,7 +42,7 @@ class Resolver:
         exact = [path_key(path.lstrip("/")) for path in (*beside, target)]
         ending = "/" + path_key(target)
         rows = self._index.db.execute(
-            "SELECT path, is_alias FROM names JOIN notes ON id = note WHERE name = ?",
+            "SELECT path, is_alias FROM names JOIN notes ON note = +id WHERE name = ?",
             (name_key(target),),
         )
         candidates = [(path, path, is_alias) for path, is_alias in rows]
