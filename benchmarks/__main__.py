@@ -5,11 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import corpus, hooks, operations, peers, quality
+from benchmarks import corpus, hooks, operations, peers, quality, web
 from benchmarks.errors import CallError, SetupError
 from benchmarks.store import Store
 
-QUALITY, SPEED = ["quality", "embeddings", "silence"], ["hooks", "session", "peers", "scale"]
+QUALITY = ["quality", "embeddings", "silence"]
+SPEED = ["hooks", "session", "peers", "scale", "web"]
 REMOTES = ["sync", "team"]  # only on request: they need the servers that .ci/run installs
 
 
@@ -58,6 +59,8 @@ def run_speed(parts: list[str], source: list[str], notes: int, scratch: Path) ->
         hooks.report(store, prompts)
     if "session" in parts:
         hooks.report_long_session(store)
+    if "web" in parts:
+        web.report(store)  # last, since it adds notes
 
 
 def run_remotes(parts: list[str], source: list[str], notes: int, scratch: Path) -> None:

@@ -24,7 +24,8 @@ PAGES = {
     for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("skills/*/*.md")]
 }
 MANUAL = "\n".join(text for name, text in PAGES.items() if name.startswith("docs/"))
-_SERVERS = ("sayou drive serve", "sayou web")  # they never end, and have tests of their own
+# These never end, or need a server, and have tests of their own.
+_ELSEWHERE = r"^sayou (drive serve|web)|example\.com"
 
 
 def blocks(text, language):
@@ -87,7 +88,7 @@ def test_the_programs_run(page):
 
 def _typed(text):
     lines = (line for block in blocks(text, "sh") for line in block.splitlines())
-    return [line for line in lines if line.startswith("sayou ") and not line.startswith(_SERVERS)]
+    return [line for line in lines if line.startswith("sayou ") and not re.search(_ELSEWHERE, line)]
 
 
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if _typed(text)])
