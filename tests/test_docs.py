@@ -102,6 +102,8 @@ def test_the_commands_run_as_written(page, sayou, tmp_path, repo):
     for name, folder in (("sayou-0.2.2", ".sayou"), ("silo-0.3", ".silo")):
         shutil.copytree(ROOT / "tests/data/stores" / name, tmp_path / folder)
     user, printed = sayou.at(SAYOU_SYNC_AUTO="false"), ""
+    if "import amp" in PAGES[page]:
+        user("export", "amp", tmp_path / "memory-repo")
     for line in _typed(PAGES[page]):
         words = [re.sub("^~|/path/to", str(tmp_path), word) for word in shlex.split(line, True)]
         if record := re.search(r"\bf-[a-z0-9]{10}\b", printed):  # an id is the user's own
