@@ -126,6 +126,8 @@ class Mirror:
     def _reporting(self, name: str) -> Iterator[None]:
         try:
             yield
+        except (FileExistsError, IsADirectoryError):  # two copies can each have made one
+            self.problems[name] = "A file and a folder have one name. Move one of them."
         except (OSError, SayouError) as error:
             self.problems[name] = str(error)
         else:

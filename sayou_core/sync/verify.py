@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.store.change import FILE, KV, LINK, PURGE, TAG, Change
 from sayou_core.store.content import MAX_BYTES, digest
 from sayou_core.sync.pack import Item, Parcel
-from sayou_core.text import paths
+from sayou_core.text import jsonvalue, paths
 
 _IS_HASH = re.compile(r"[0-9a-f]{64}").fullmatch
 _TIMES = range(-(2**55), 2**57)  # what a date can show, in any time zone
@@ -62,21 +61,26 @@ def _check_meaning(change: Change, data: bytes | None) -> None:
         for path in (change.key, *others):
             if paths.file_path(path) != path:
                 raise InvalidInputError("its path is not one that a note can have")
-        if not isinstance(json.loads(change.meta.get("generated", "{}")), dict):
+        if not isinstance(jsonvalue.load(change.meta.get("generated", "{}")), dict):
             raise ValueError
+        jsonvalue.load(change.meta.get("anchors", "{}"))
     elif change.kind == KV:
         (data or b"").decode()
-        if "expires" in change.meta:
-            int(change.meta.get("ttl", ""))
-            if int(change.meta["expires"]) not in _TIMES:
-                raise ValueError
-    elif change.kind in (LINK, TAG):
-        _, _, _ = parts = json.loads(change.key)
-        (value,) = json.loads(data).values() if data is not None else (None,)
-        wanted = float | int if change.kind == TAG else str | None
-        if not all(isinstance(part, str) for part in parts) or not (
-            data is None or isinstance(value, wanted)
-        ):
+        expiry = (int(change.meta.get(name, "")) for name in ("ttl", "expires"))
+        if "expires" in change.meta and not all(number in _TIMES for number in expiry):
             raise ValueError
+    elif change.kind in (LINK, TAG):
+        _check_edge(change, data)
     elif change.kind == PURGE and not _IS_HASH(change.key):
         raise ValueError
+
+
+def _check_edge(change: Change, data: bytes | None) -> None:
+    match jsonvalue.load(change.key):
+        case [str(), str(), str()] if data is None:
+            return
+        case [str(), str(), str()] if data:
+            (value,) = jsonvalue.load(data).values()
+            if abs(value) < 2**53 if change.kind == TAG else isinstance(value, str | None):
+                return
+    raise ValueError

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -38,7 +37,7 @@ def check(ws: Workspace, *, repair: bool = True, progress: Progress | None = Non
                     mend()
             problems.append(Problem(problem=text, repaired=bool(repair and mend)))
 
-    if os.path.exists(os.path.join(ws.folder, purging._OWED)):
+    if purging.is_unfinished(ws):
         text = "A purge was cut off, and the databases' files may still hold what it erased."
         problems.append(Problem(problem=text, repaired=repair))
         if repair:

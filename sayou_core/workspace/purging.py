@@ -30,17 +30,18 @@ def purge(
             plan = store.plan_path(ws.history, ws.history.head(head.key) or head)
         else:
             plan = store.plan_text(ws.history, arguments.text("text", text or ""))
+        touched = sorted({change.key for change in plan.affected})
         if not dry_run:
+            # First, since once a path is gone no later purge can name it.
+            if plan.text:
+                traces.scrub_text(ws.settings.home, plan.text)
+            else:
+                traces.drop_notes(ws.settings.home, touched)
             _forget_remotes_words(ws)
             store.carry_out(ws.history, plan, ws.stamp())
             store.erase_unused(ws.history)
             owe_wipe(ws)
-    touched = sorted({change.key for change in plan.affected})
     if not dry_run:
-        if plan.text:
-            traces.scrub_text(ws.settings.home, plan.text)
-        else:
-            traces.drop_notes(ws.settings.home, touched)
         wipe_traces(ws)
         ws.index_file.open().catch_up()
         if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:
@@ -51,8 +52,12 @@ def purge(
 
 
 def owe_wipe(ws: Workspace) -> None:
-    """Before the rows' transaction commits, so that the next sync finishes what a kill leaves."""
+    """Before the rows' transaction commits, so that a sync, check or purge can finish it."""
     disk.write(os.path.join(ws.folder, _OWED), os.urandom(8), durable=True)
+
+
+def is_unfinished(ws: Workspace) -> bool:
+    return os.path.exists(os.path.join(ws.folder, _OWED))
 
 
 def wipe_traces(ws: Workspace) -> None:

@@ -98,3 +98,28 @@ def test_a_change_that_matches_its_id_is_refused_or_harmless(sound, data):
         answers += [versions.history(ws, head.key) for head in ws.history.all_current()]
         answers.append(finding.recall(ws, "redis queues"))
         json.dumps(answers, allow_nan=False, ensure_ascii=False).encode()
+
+
+TAGS = '["redis","queues","RELATED_TO"]'
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "content", "meta"),
+    [
+        ("tag", TAGS, '{"weight":NaN}', {}),
+        ("tag", TAGS, f'{{"weight":{10**30}}}', {}),
+        ("tag", '{"a":1,"b":1,"c":1}', '{"weight":1}', {}),
+        ("link", '["mine.md","\\ud83d","x"]', '{"context":null}', {}),
+        ("file", "b.md", "---\nfiles: x\n---", {"anchors": '{"project":"\\ud83d","hashes":{}}'}),
+        ("file", "b.md", "b", {"generated": '{"tags":NaN}'}),
+        ("file", "b.md", "b", {"generated": f'{{"a":{"[" * 400}{"]" * 400}}}'}),
+        ("kv", "k", "1", {"ttl": "9" * 30, "expires": str(10**17)}),
+    ],
+)
+def test_a_change_that_would_break_every_later_read_is_refused(kind, key, content, meta):
+    name = digest(content.encode())
+    change = Change(0, "", kind, key, name, (), 5, "bo", None, meta, 0)
+    item = pack.Item(change._replace(id=change.computed_id()))
+    data = pack.encode(pack.Parcel([item], {name: content.encode()})) + pack.encode(pack.Parcel())
+    with importing(data) as ws:
+        assert ws.history.head(key, kind) is None

@@ -19,6 +19,7 @@ from sayou_core.workspace import (
     purging,
     querying,
     reading,
+    traces,
     writing,
 )
 from tests.support.machine import files_holding
@@ -119,3 +120,26 @@ def test_flags_that_contradict_each_other_are_a_bad_pattern(ws):
 
 def test_infinity_in_an_answer_is_still_json(ws):
     assert querying.sql(ws, "SELECT 1e999, -1e999, 1.5")["rows"] == [["inf", "-inf", 1.5]]
+
+
+def test_a_purge_cut_off_in_the_sessions_state_can_be_repeated(ws, home, session, monkeypatch):
+    session.prompt("Rename the canary7 ledger")
+    session.edit("ledger.py")
+    session.reply("Done.")
+    (note,) = listing.glob(ws, "projects/**")["files"]
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(traces, "drop_notes", no_memory)
+        purging.purge(ws, path=note["path"])
+    purging.purge(ws, path=note["path"])
+    assert files_holding(home, "canary7") == []
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("plan", "plan/a.md"), ("plan/a.md", "plan")])
+def test_a_file_and_a_folder_of_one_name_are_both_kept_until_one_is_moved(ws, files, ours, theirs):
+    writing.write(ws, ours, "ours")
+    with ws.writing():
+        ws.history.put(theirs, b"theirs", ws.stamp())  # as a sync would
+    assert "Move one of them" in checking.check(ws)["problems"][0]["problem"]
+    writing.move(ws, ours, "ours.md")
+    assert checking.check(ws)["problems"] == []
+    assert [(files / name).read_text() for name in ("ours.md", theirs)] == ["ours", "theirs"]
