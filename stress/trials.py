@@ -124,7 +124,7 @@ def read_only(day: Day) -> None:
     harm = harms.ReadOnly(day.chance)
     with Drive(day.scratch / "drive") as drive:
         for name in work.ALL:
-            _repeat(day, name, harm, day.times(3), drive)
+            _repeat(day, name, harm, day.times(10), drive)
     _as_a_user(day, harm, day.home())
 
 

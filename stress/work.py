@@ -131,7 +131,7 @@ def capture(setting: Setting) -> Iterator[bool]:
         expect(not wrong, f"after {steps[victim][0]}, events are lost or doubled: {wrong}")
         line = steps[victim][2]
         expect(not line or log.count(line) < 2, f"{line} is logged twice")
-        yield line in log
+        yield bool(line) and line in log
 
 
 def import_(setting: Setting) -> Iterator[bool]:
