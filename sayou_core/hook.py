@@ -33,6 +33,7 @@ TIME_LIMITS = {
     "SessionEnd": 1.2,
     "Setup": 30,
 }
+MAX_INPUT_BYTES = 32 * 1024 * 1024
 _INPUT, _INSTALL = "input", "install"
 _NOT_A_PAYLOAD = "A hook's input was not the JSON object that Claude Code sends."
 
@@ -92,8 +93,10 @@ def run() -> None:
 
 
 def _read_payload() -> dict[str, Any]:
+    if len(data := sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)) > MAX_INPUT_BYTES:
+        raise InvalidInputError("A hook's input was over 32 MiB, so that one step is not kept.")
     try:
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        payload = json.loads(data.decode("utf-8", "replace").lstrip("\ufeff"))
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):

@@ -19,7 +19,7 @@ from sayou_core.system import git
 from sayou_core.system.projects import Registry
 from sayou_core.text import dates, paths, tokens
 from sayou_core.text.decode import decode, split_lines
-from sayou_core.text.note import tag_key
+from sayou_core.text.fields import tag_key
 from sayou_core.workspace import writing
 from sayou_core.workspace.core import Workspace
 

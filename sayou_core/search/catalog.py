@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from sayou_core.search.anchors import Anchors
 from sayou_core.search.index import Index
-from sayou_core.text import dates, frontmatter, note, paths
+from sayou_core.text import dates, frontmatter, paths
+from sayou_core.text.fields import KINDS, TRUSTED, comparable
 
 # The notes that supersede `n`. People number their notes afresh in each project, so an id that is
 # not a record's reaches no further than its own project and the shared notes.
@@ -49,8 +50,8 @@ class Record(NamedTuple):
     @property
     def kind(self) -> str | None:
         """None unless it is a record."""
-        kind = self.ident and self.origin in note.TRUSTED and self.frontmatter.get("kind")
-        return kind if kind in note.KINDS else None
+        kind = self.ident and self.origin in TRUSTED and self.frontmatter.get("kind")
+        return kind if kind in KINDS else None
 
     @property
     def age_days(self) -> int:
@@ -98,7 +99,7 @@ class Scope(NamedTuple):
             f" AND (n.ident IS NULL OR NOT EXISTS (SELECT 1 {_SUPERSEDING}))"
             " AND (n.valid_to IS NULL OR n.valid_to >= ?)"
             " AND (n.origin IS NULL OR n.origin IN (?, ?))",
-            *(moment or dates.now(), *note.TRUSTED),
+            *(moment or dates.now(), *TRUSTED),
         )
 
     def superseded_only_by(self, notes: list[int]) -> Scope:
@@ -109,7 +110,7 @@ class Scope(NamedTuple):
         )
 
     def with_any(self, key: str, values: Iterable[Any]) -> Scope:
-        pairs = [note.comparable(key, value) for value in values]
+        pairs = [comparable(key, value) for value in values]
         return self.where(
             "n.id IN (SELECT note FROM fields WHERE key = ?"
             " AND value IN (SELECT value FROM json_each(?)))",

@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import count
+from typing import TYPE_CHECKING
 
 from sayou_core.errors import StoreError
 from sayou_core.search import anchors
@@ -16,11 +17,14 @@ from sayou_core.store import database
 from sayou_core.store.change import FILE, TAG, Change
 from sayou_core.store.history import History
 from sayou_core.system import disk
-from sayou_core.text import frontmatter, note, paths
+from sayou_core.text import frontmatter, paths
 from sayou_core.text.decode import interpret
-from sayou_core.text.links import name_key
-from sayou_core.text.markdown import Passage
+from sayou_core.text.fields import field_values
 from sayou_core.text.terms import terms
+
+if TYPE_CHECKING:
+    from sayou_core.text.markdown import Passage
+    from sayou_core.text.note import Note
 
 # Raise this when the schema, or the way text becomes passages and terms, changes.
 VERSION = 4
@@ -159,6 +163,10 @@ class Index:
         return self._history.heads_after(seq, limit)
 
     def _add(self, note_id: int | None, change: Change) -> None:
+        # A hook that only searches does without these.
+        from sayou_core.text import note
+        from sayou_core.text.links import name_key
+
         path, problem = change.key, None
         try:
             data = self._history.read(change)
@@ -183,7 +191,7 @@ class Index:
              anchored and json.dumps(anchored)),
         )  # fmt: skip
         self._add_cues(note_id, path, about, anchored)
-        fields = [(*pair, note_id) for pair in note.field_values(about.fields)]
+        fields = [(*pair, note_id) for pair in field_values(about.fields)]
         self.db.executemany("INSERT INTO fields VALUES (?, ?, ?)", fields)
         targets = [(target, note_id) for target in about.supersedes]
         self.db.executemany("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", targets)
@@ -196,7 +204,7 @@ class Index:
         self.db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
 
     def _add_cues(
-        self, note_id: int, path: str, about: note.Note, anchored: anchors.Anchors | None
+        self, note_id: int, path: str, about: Note, anchored: anchors.Anchors | None
     ) -> None:
         project = paths.project_of(path) or (anchored and anchored.project) or ""
         cues = {f"error {error}": False for error in about.errors}
@@ -244,7 +252,7 @@ class Index:
         self.db.executemany("INSERT INTO terms (rowid, words) VALUES (?, ?)", rows)
 
 
-def _own_words(path: str, about: note.Note) -> str:
+def _own_words(path: str, about: Note) -> str:
     if paths.is_session(path):
         return about.title  # the rest is dates and ids, or is in the body
     if about.is_record:  # its text is its title, and its provenance is not what it is about

@@ -20,7 +20,7 @@ from sayou_core.search.index import SLOT_BITS, Index, slots_of
 from sayou_core.search.query import Query
 from sayou_core.search.tally import Tally, Term
 from sayou_core.text import dates, vocabulary
-from sayou_core.text.note import DEFAULT_IMPORTANCE
+from sayou_core.text.fields import DEFAULT_IMPORTANCE
 
 _AFTER_MATCH, _BEFORE_MATCH = 0.45, 0.25  # an answer tends to follow the words of its question
 _CONTINUED, _ECHO = 0.8, 0.5

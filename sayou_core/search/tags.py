@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sayou_core.search.index import Index
-from sayou_core.text.note import tag_key
+from sayou_core.text.fields import tag_key
 
 
 class Relation(NamedTuple):

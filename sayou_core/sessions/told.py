@@ -46,13 +46,5 @@ def read(journal: Journal) -> list[Telling]:
     return found
 
 
-def drop(journal: Journal, paths: list[str]) -> None:
-    tellings = read(journal)
-    if any(each["path"] in paths for telling in tellings for each in telling["items"]):
-        for telling in tellings:
-            telling["items"] = [each for each in telling["items"] if each["path"] not in paths]
-        disk.write(journal.file(_FILE), b"".join(map(_line, tellings)))
-
-
 def _line(telling: Telling) -> bytes:
     return f"\n{json.dumps(telling, ensure_ascii=False)}".encode("utf-8", "replace")

@@ -8,9 +8,8 @@ import time
 from contextlib import suppress
 
 from sayou_core.errors import StoreError
-from sayou_core.sessions import claude_files, summary, told
+from sayou_core.sessions import claude_files, summary
 from sayou_core.sessions import journal as journals
-from sayou_core.store.purge import scrub
 from sayou_core.system import disk, home, settings
 from sayou_core.workspace.core import Workspace
 
@@ -49,24 +48,6 @@ def finish_pending(
                 disk.remove(path)
     if failures:
         raise failures[0]
-
-
-def purge_text(sayou_home: str, text: str) -> None:
-    """Scrub state/, where a session's last prompt and reply wait for its next turn."""
-    for folder, _, names in os.walk(home.state(sayou_home)):
-        for path in (os.path.join(folder, name) for name in names):
-            if (data := disk.read(path)) and (clean := scrub(data, text)) != data:
-                disk.write(path, clean)
-
-
-def purge_notes(sayou_home: str, paths: list[str]) -> None:
-    """Drop what is kept beside the session notes at `paths`, and what was told of any of them."""
-    everyone = journals.everyone(sayou_home)
-    for saved in (*(journal.file("summary.json") for journal in everyone), *_imported(sayou_home)):
-        if disk.read_state(saved).get("after", {}).get("path") in paths:
-            disk.remove(saved)
-    for journal in everyone:
-        told.drop(journal, paths)
 
 
 def _imported(sayou_home: str) -> list[str]:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-import unicodedata
 from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.text import dates, frontmatter, links, markdown, paths
 from sayou_core.text.decode import split_lines
+from sayou_core.text.fields import DEFAULT_IMPORTANCE, KINDS, TRUSTED, UNTRUSTED
 from sayou_core.text.tokens import one_line
 
-DEFAULT_IMPORTANCE = 5
 MAX_FILES = 200
-KINDS = ("fact", "entity", "episode", "procedure")
-TRUSTED, UNTRUSTED = ("owner", "agent"), ("untrusted", "system")
 
 
 class Note(NamedTuple):
@@ -92,30 +89,6 @@ def describe(path: str, text: str, generated: dict[str, Any]) -> Note:
         repository=header.text("repository") or None if hashes else None,
         errors=header.items("errors") if header.text("type") == "fix" else [],
     )
-
-
-def field_values(fields: dict[str, Any]) -> set[tuple[str, str]]:
-    """Each (key, value) that a filter can match, in the form that `comparable` gives."""
-    pairs = set()
-    for key, value in fields.items():
-        is_list = isinstance(value, list) or key.lower() in ("tags", "aliases")
-        for member in frontmatter.as_list(value) if is_list else [value]:
-            pairs.add(comparable(key, member))
-    return pairs
-
-
-def comparable(key: str, value: Any) -> tuple[str, str]:
-    """One spelling for values that people mean as equal: `Draft` and `draft`, `1` and `"1"`."""
-    key, text = key.strip().casefold(), frontmatter.as_text(value).strip().casefold()
-    if key == "tags":
-        return key, tag_key(text)
-    is_day = 8 <= len(text) <= 18 and ":" not in text and text[-1].isdigit()
-    day = dates.parse_day(text) if is_day else None
-    return key, day.isoformat() if day else text
-
-
-def tag_key(tag: str) -> str:
-    return unicodedata.normalize("NFKC", tag).strip().casefold().lstrip("#")
 
 
 def _importance(text: str) -> float:

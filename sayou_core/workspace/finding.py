@@ -15,7 +15,7 @@ from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import SLOT_BITS, Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
 from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
-from sayou_core.text.note import UNTRUSTED
+from sayou_core.text.fields import UNTRUSTED
 from sayou_core.text.record import checked_kind
 from sayou_core.workspace import anchoring, arguments
 from sayou_core.workspace.core import Workspace, operation

@@ -9,7 +9,7 @@ from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
-from sayou_core.text import paths
+from sayou_core.text import dates, paths
 from sayou_core.workspace import arguments, finding, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.record_results import ForgetResult, ForgottenNote
@@ -76,12 +76,14 @@ def _matching(
         scope = scope.with_any("session", [session])
     if project:
         scope = scope.where("n.project = ?", finding.known_project(index, project))
-    notes = catalog.records(index, scope, "n.time, n.path")
-    if days is None:
-        return notes
-    # A preference does not go out of date by standing unchanged.
-    days, kept = arguments.whole_number("older_than_days", days, 0), f"{paths.PREFERENCES}/"
-    return [note for note in notes if note.age_days > days and not note.path.startswith(kept)]
+    if days is not None:
+        # A preference does not go out of date by standing unchanged.
+        scope = scope.where("n.path NOT GLOB ?", f"{paths.PREFERENCES}/*").where(
+            "julianday(?) - julianday(coalesce(d.date, date(n.time / 1000000, 'unixepoch',"
+            " 'localtime'))) > ?",
+            *(dates.local(dates.now()), arguments.whole_number("older_than_days", days, 0)),
+        )
+    return catalog.records(index, scope, "n.time, n.path")
 
 
 def _replaced(index: Index, known: list[Record], newer: list[Record]) -> list[Record]:

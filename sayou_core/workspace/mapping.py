@@ -13,7 +13,7 @@ from sayou_core.search import catalog, tags
 from sayou_core.search.index import Index
 from sayou_core.search.resolve import Resolver
 from sayou_core.text import paths
-from sayou_core.text.note import tag_key
+from sayou_core.text.fields import tag_key
 from sayou_core.workspace import browsing, links
 from sayou_core.workspace.core import Workspace, operation
 

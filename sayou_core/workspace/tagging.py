@@ -5,7 +5,7 @@ from __future__ import annotations
 from sayou_core.errors import InvalidInputError
 from sayou_core.search import tags
 from sayou_core.store.change import TAG, canonical
-from sayou_core.text.note import tag_key
+from sayou_core.text.fields import tag_key
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import RelatedTag, TagGraphStatus, TagLinkResult

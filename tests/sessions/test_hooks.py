@@ -212,8 +212,12 @@ def test_frequent_hooks_import_little_and_never_scan(session, sayou, home, paylo
         text=True,
         check=True,
     )
-    heavy = (
-        f"{unwanted} yaml jinja2 click mcp dataclasses os.scandir subprocess.Popen socket.connect"
-    )
+    heavy = f"{unwanted} sayou_core.text.markdown yaml jinja2 click mcp dataclasses"
+    heavy += " os.scandir subprocess.Popen socket.connect"
     assert set(heavy.split()) & set(done.stderr.split()) == set()
     assert ("We chose Redis" in done.stdout) == ("prompt" in payload)
+
+
+def test_input_past_the_limit_is_refused(sayou, home):
+    sayou("hook", stdin=" " * (32 * 2**20 + 1))
+    assert "over 32 MiB" in (home / "state" / "hooks.log").read_text()
