@@ -107,11 +107,13 @@ class Index:
         disk.write(self.cues_path, "".join(["\n", *(f"{p}\t{c}\n" for p, c in rows)]).encode())
         self._has_new_cues = False
 
-    def catch_up(self, deadline: float = float("inf"), progress: Progress | None = None) -> None:
+    def catch_up(
+        self, deadline: float = float("inf"), progress: Progress | None = None, size: int = _BATCH
+    ) -> None:
         """Apply the changes that history has and we lack. Each batch is kept as it is done."""
         while self._backlog(1) and time.monotonic() < deadline:
             with database.transaction(self.db), self._history.snapshot():
-                for change in (batch := self._backlog(_BATCH)):
+                for change in (batch := self._backlog(size)):
                     if change.kind == FILE:
                         self.show(change.key, change)
                     elif change.kind == TAG:

@@ -9,12 +9,15 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 
 from sayou_core.search.index import IndexFile
+from sayou_core.store import database
 from sayou_core.store.history import History
 from sayou_core.system import children
 
 _PATIENCE = 30
+_BATCH = 1000
 
 
 @contextmanager
@@ -41,6 +44,6 @@ def main() -> None:
         closing(History(os.path.join(folder, "history.db"), _PATIENCE)) as history,
         closing(IndexFile(os.path.join(folder, "index.db"), history, _PATIENCE)) as file,
     ):
-        file.open().catch_up()
-        for _ in sys.stdin:
-            file.open().catch_up()
+        file.open().db.execute(database.BULK_CACHE)
+        for _ in chain([folder], sys.stdin):
+            file.open().catch_up(size=_BATCH)

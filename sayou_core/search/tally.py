@@ -48,10 +48,11 @@ class Tally:
 
         rows = [
             (sum(term.row_weight for term in terms), len(terms), members)
-            for terms, members in _alike([(term, term.rows) for term in self.terms])
+            for terms, members in _alike([(term, term.rows) for term in self.terms], whole=False)
         ]
         rows.sort(key=lambda group: group[0])
-        self.best_row = rows[-1][0] if rows else 1.0
+        alone = [term.row_weight for term in self.terms if term.rows]
+        self.best_row = max([*alone, *(group[0] for group in rows[-1:])], default=1.0)
         self._peaks: dict[int, float] = {}  # of the notes with several terms in one row
         for score, count, members in rows:
             if count > 1:
@@ -103,11 +104,16 @@ def _term(match: Match, query: Query, note_count: int, row_count: int) -> Term:
     return Term(match.root, match.is_exact, rows, set(rows), notes, *weights)
 
 
-def _alike(having: list[tuple[Term, set[int]]]) -> list[tuple[tuple[Term, ...], set[int]]]:
-    """The members of these sets, grouped by which of the sets they are in."""
+def _alike(
+    having: list[tuple[Term, set[int]]], *, whole: bool = True
+) -> list[tuple[tuple[Term, ...], set[int]]]:
+    """The members of these sets, grouped by which of the sets they are in.
+
+    Unless `whole`, without those that only the last set has, which tends to be most of them.
+    """
     groups: list[tuple[tuple[Term, ...], set[int]]] = []
     for term, members in having:
-        rest = members.copy()
+        rest = members.copy() if whole or term is not having[-1][0] else set()
         for terms, group in groups.copy():
             if shared := group & members:
                 group.difference_update(shared)

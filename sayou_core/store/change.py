@@ -17,8 +17,7 @@ ANNOTATES = "annotates"  # in `meta`: the version that this only adds generated 
 IMPORT = "import"  # in `meta`: the record of another program that a change came from
 
 
-def canonical(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+canonical = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
 
 
 class Stamp(NamedTuple):
@@ -44,8 +43,9 @@ class Change(NamedTuple):
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> Change:
-        raw = cls._make(row)
-        return raw._replace(parents=tuple(json.loads(row[5])), meta=json.loads(row[9]))
+        parents = () if row[5] == "[]" else tuple(json.loads(row[5]))
+        meta = {} if row[9] == "{}" else json.loads(row[9])
+        return cls._make((*row[:5], parents, *row[6:9], meta, row[10]))
 
     def computed_id(self) -> str:
         """The hash of every field that is the same in all copies."""

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 
 from sayou_core.system import disk
 
+BULK_CACHE = "PRAGMA cache_size = -16384"  # KiB; hashes land all over their indexes
+
 
 def connect(path: str, patience: float) -> sqlite3.Connection:
     if not os.path.exists(path):

@@ -51,7 +51,7 @@ class History:
         return database.transaction(self.db, "DEFERRED")
 
     def select(self, sql: str, *parameters: Any) -> list[Change]:
-        return [Change.from_row(row) for row in self.db.execute(sql, parameters)]
+        return list(map(Change.from_row, self.db.execute(sql, parameters)))
 
     def get(self, change_id: str) -> Change | None:
         found = self.select("SELECT * FROM changes WHERE id = ?", change_id)

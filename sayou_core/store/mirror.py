@@ -18,7 +18,7 @@ from sayou_core.system import disk
 from sayou_core.text import dates, paths
 
 HAND_EDIT = "hand-edit"
-_BATCH = 200  # files per transaction, so that other writers get their turn
+_BATCH = 500  # files per transaction, so that other writers get their turn
 
 
 class Entry(NamedTuple):

@@ -26,10 +26,10 @@ class Frontmatter(NamedTuple):
 
     def text(self, *names: str) -> str:
         value = self.get(*names)
-        return "" if isinstance(value, (list, dict)) else as_text(value).strip()
+        return "" if value is None or isinstance(value, (list, dict)) else as_text(value).strip()
 
     def items(self, *names: str) -> list[str]:
-        return as_list(self.get(*names))
+        return [] if (value := self.get(*names)) is None else as_list(value)
 
 
 def parse(lines: list[str], *, strict: bool = False) -> Frontmatter:

@@ -160,6 +160,7 @@ class Workspace:
             if writes >= _BULK and (os.cpu_count() or 1) > 1:
                 from sayou_core.search import indexer
 
+                self.history.db.execute(database.BULK_CACHE)
                 stack.callback(self.catch_up)
                 stack.callback(setattr, self, "_indexer", self._indexer)
                 with suppress(OSError):
