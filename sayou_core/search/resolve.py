@@ -42,7 +42,7 @@ class Resolver:
         exact = [path_key(path.lstrip("/")) for path in (*beside, target)]
         ending = "/" + path_key(target)
         rows = self._index.db.execute(
-            "SELECT path, is_alias FROM names JOIN notes ON note = +id WHERE name = ?",
+            "SELECT path, is_alias FROM names JOIN notes ON id = note WHERE name = ?",
             (name_key(target),),
         )
         candidates = [(path, path, is_alias) for path, is_alias in rows]

@@ -51,7 +51,7 @@ def add(
     ends = lookup.current(ws, source).key, paths.file_path(target), _checked(link_type)
     data = canonical({"context": context and arguments.text("context", context)}).encode()
     with ws.writing():
-        same = [change for change, link in _added(ws) if _ends(link) == ends]
+        same = [change for change, link in added(ws) if _ends(link) == ends]
         if not same or (context and ws.history.read(same[0]) != data):
             for change in same:
                 ws.history.put(change.key, None, ws.stamp(), kind=LINK)
@@ -66,7 +66,7 @@ def remove(ws: Workspace, source: str, target: str, link_type: str = REFERENCE) 
     """Only a link that was added: one that a note's text makes goes when the text does."""
     ends = paths.file_path(source), paths.file_path(target), _checked(link_type)
     with ws.writing():
-        same = [change for change, link in _added(ws) if _ends(link) == ends]
+        same = [change for change, link in added(ws) if _ends(link) == ends]
         for change in same:
             ws.history.put(change.key, None, ws.stamp(), kind=LINK)
     return RemoveLinkResult(
@@ -159,7 +159,7 @@ class _Graph:
     def __init__(self, ws: Workspace, index: Index) -> None:
         self._index = index
         self._resolver = Resolver(index, ws.history)
-        self._added = [link for _, link in _added(ws) if ws.history.current(link["source_path"])]
+        self._added = [link for _, link in added(ws) if ws.history.current(link["source_path"])]
 
     def touching(self, path: str) -> list[Link]:
         names = json.dumps(sorted(self._resolver.names_of(path)))
@@ -193,7 +193,7 @@ class _Graph:
         return list(found.values())
 
 
-def _added(ws: Workspace) -> list[tuple[Change, Link]]:
+def added(ws: Workspace) -> list[tuple[Change, Link]]:
     """Each link that was added, with its ends where they have moved to since."""
     found = []
     for change in ws.history.all_current(kind=LINK):

@@ -61,7 +61,7 @@ class Links:
         self._db = index.db
         self._added = [
             Mention(link["source_path"], link["target_path"], link["link_type"], link["context"])
-            for _, link in links._added(ws)
+            for _, link in links.added(ws)
             if ws.history.current(link["source_path"])
         ]
 
