@@ -25,7 +25,7 @@ def first_session(session: Session) -> None:
         "I rejected Decimal because the Stripe API takes cents, so we would convert at each call."
     )
     session.prompt("Print a sample invoice")
-    session.run("python -m shop.invoice", ERROR.format("/work/shop", 12), exit_code=1)
+    session.run("python -m shop.invoice", ERROR.format("/srv/shop", 12), exit_code=1)
     session.run("pip install tzdata", "Successfully installed tzdata")
     session.run("python -m shop.invoice", "Total: 0.30")
     session.reply("It prints now. The slim image has no time zone database, so it needs tzdata.")
