@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sayou_core.search.catalog import Scope
-from sayou_core.search.index import SLOT_BITS
+from sayou_core.search.index import SLOTS
 from sayou_core.search.rank import Hit, NoteHit, Ranking
 from sayou_core.search.tally import idf
 from sayou_core.text import vocabulary
@@ -71,7 +71,7 @@ def select(ranking: Ranking, scope: Scope, about: list[list[Word]]) -> list[Hit]
     match better than its answer does.
     """
     saved = _bearing(ranking, ranking.best(scope.where("NOT n.is_session"), _SAVED_NOTES), about)
-    told = _bearing(ranking, ranking.best(scope.where("n.is_session"), _SESSIONS), about)
+    told = _bearing(ranking, ranking.best(scope.where("n.is_session = 1"), _SESSIONS), about)
     return saved[:1] + sorted(saved[1:] + told, key=lambda hit: -hit.score)
 
 
@@ -87,7 +87,7 @@ def _bearing(ranking: Ranking, notes: list[NoteHit], about: list[list[Word]]) ->
 class _Judge:
     def __init__(self, ranking: Ranking, note: NoteHit, weights: dict[Word, float]) -> None:
         self._weights = weights
-        self._title = ranking.roots_in(note.record.id << SLOT_BITS)
+        self._title = ranking.roots_in(note.record.id * SLOTS)
         title = [] if note.record.is_session else _words(note.record.title)
         self._called = {word.root for word in title if word.is_telling}
         self._phrases = _phrases(title)

@@ -80,6 +80,16 @@ class Scope(NamedTuple):
     def where(self, sql: str, *parameters: Any) -> Scope:
         return Scope(f"{self.sql} AND ({sql})", self.parameters + parameters)
 
+    def among(self, notes: Iterable[int]) -> Scope:
+        return self.where("n.id IN (SELECT value FROM json_each(?))", json.dumps(list(notes)))
+
+    def at(self, *paths: str) -> Scope:
+        return self.where("n.path IN (SELECT value FROM json_each(?))", json.dumps(paths))
+
+    def saved(self) -> Scope:
+        """What somebody chose to keep, and not what the hooks did."""
+        return self.where("NOT n.is_session AND NOT n.is_fix")
+
     def under(self, folder: str) -> Scope:
         # "0" is the character after "/".
         return (
@@ -143,8 +153,10 @@ def records(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) 
     return list(map(Record._make, rows))
 
 
-def record(index: Index, note_id: int) -> Record:
-    return records(index, Scope().where("n.id = ?", note_id))[0]
+def ids(index: Index, scope: Scope, limit: int = -1) -> set[int]:
+    scope.bind(index)
+    query = f"SELECT id FROM notes n WHERE {scope.sql} LIMIT ?"
+    return {note for (note,) in index.db.execute(query, (*scope.parameters, limit))}
 
 
 def count(index: Index, scope: Scope) -> int:

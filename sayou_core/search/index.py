@@ -27,13 +27,13 @@ if TYPE_CHECKING:
     from sayou_core.text.note import Note
 
 # Raise this when the schema, or the way text becomes passages and terms, changes.
-VERSION = 4
+VERSION = 5
 MAX_INDEXED_CHARS = 8 * 1024 * 1024
 
-# A passage's id is its note's id shifted left, plus a slot. So a match names its note with no
-# join. Slot 0 holds the note's own words: title, path and frontmatter.
-SLOT_BITS = 20
-_SLOTS = 1 << SLOT_BITS
+# A passage's id is its note's id times this, plus a slot. So a match names its note with no join.
+# Slot 0 holds the note's own words: title, path and frontmatter. With a power of two, the ids
+# would all collide in Python's sets.
+SLOTS = 1_000_003
 _BATCH = 200
 # A cue is a file or an error that should bring a note up. They are also listed in a text file
 # beside the index, one `project<tab>cue` a line, which a tool's hook can read without SQLite.
@@ -49,6 +49,7 @@ CREATE TABLE notes (
     time INT, importance REAL, ident TEXT, origin TEXT, valid_to INT, is_fix INT
 );
 CREATE INDEX notes_by_ident ON notes (ident) WHERE ident NOT NULL;
+CREATE INDEX sessions ON notes (project) WHERE is_session = 1;
 CREATE INDEX notes_by_project ON notes (project, is_session, time);
 CREATE TABLE details (
     id INTEGER PRIMARY KEY, date, title, gist, version, size, content_type, warning, frontmatter,
@@ -56,9 +57,9 @@ CREATE TABLE details (
 );
 CREATE TABLE cues (cue, project, note, is_loose, PRIMARY KEY (cue, project, note)) WITHOUT ROWID;
 CREATE INDEX cues_by_note ON cues (note);
-CREATE TABLE names (name, note, is_alias, PRIMARY KEY (name, note)) WITHOUT ROWID;
+CREATE TABLE names (name, note INT, is_alias, PRIMARY KEY (name, note)) WITHOUT ROWID;
 CREATE INDEX names_by_note ON names (note);
-CREATE TABLE links (note, name, target, type, context);
+CREATE TABLE links (note INT, name, target, type, context);
 CREATE INDEX links_by_note ON links (note);
 CREATE INDEX links_by_name ON links (name);
 CREATE TABLE fields (key, value, note, PRIMARY KEY (key, value, note)) WITHOUT ROWID;
@@ -76,7 +77,7 @@ CREATE VIRTUAL TABLE terms USING fts5 (
 
 
 def slots_of(note_id: int) -> tuple[int, int]:
-    return note_id << SLOT_BITS, ((note_id + 1) << SLOT_BITS) - 1
+    return note_id * SLOTS, (note_id + 1) * SLOTS - 1
 
 
 class Index:
@@ -146,7 +147,7 @@ class Index:
                 self._has_new_cues = True
             for table in ("notes", "details"):
                 self.db.execute(f"DELETE FROM {table} WHERE id = ?", (note_id,))
-            self.db.execute("DELETE FROM terms WHERE rowid = ?", (note_id << SLOT_BITS,))
+            self.db.execute("DELETE FROM terms WHERE rowid = ?", (note_id * SLOTS,))
             self.db.execute("UPDATE state SET notes = notes - 1, rows = rows - ?", (rows,))
         if change and change.content:
             self._add(note_id, change)
@@ -178,7 +179,7 @@ class Index:
         if len(text or "") > MAX_INDEXED_CHARS:
             problem = f"only its first {MAX_INDEXED_CHARS // 2**20} MiB can be searched"
         about = note.describe(path, (text or "")[:MAX_INDEXED_CHARS], change.generated)
-        passages = about.passages[: _SLOTS - 1]
+        passages = about.passages[: SLOTS - 1]
         rows = len(passages) + 1
         note_id = self.db.execute(
             "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -201,7 +202,7 @@ class Index:
         self.db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
         links = [(note_id, name_key(link.target), *link) for link in about.links]
         self.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
-        self._add_terms([(note_id << SLOT_BITS, _own_words(path, about))])
+        self._add_terms([(note_id * SLOTS, _own_words(path, about))])
         self._set_passages(note_id, passages)
         self.db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
 
@@ -244,7 +245,7 @@ class Index:
             moved,
         )
         taken.difference_update(passage_id for (passage_id,) in stale)
-        free = (n for n in count((note_id << SLOT_BITS) + 1) if n not in taken)
+        free = (n for n in count(note_id * SLOTS + 1) if n not in taken)
         rows = [(passage_id, *row) for passage_id, row in zip(free, added, strict=False)]
         self.db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
         self._add_terms([(row[0], row[5]) for row in rows])

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sayou_core.search import tags
-from sayou_core.search.index import SLOT_BITS, Index
+from sayou_core.search.index import SLOTS, Index
 from sayou_core.text import vocabulary
 from sayou_core.text.terms import is_unspaced, terms
 
 MAX_TERMS = 32
-_MAX_LOOKUPS = 120
+_FEW_TERMS, _MAX_LOOKUPS = 12, 120
 _COMMON_WORD = 0.8  # weight of an everyday word, next to a telling one
 _CORRECTED, _EXPANDED = 0.8, 0.7
 _TYPO_LENGTHS = range(6, 21)  # a shorter word is one letter away from too many others
@@ -36,7 +36,9 @@ class Match(NamedTuple):
 
 
 class Query:
-    def __init__(self, index: Index, text: str, max_rows: int, least_relation: float) -> None:
+    def __init__(
+        self, index: Index, text: str, row_count: int, max_rows: int, least_relation: float
+    ) -> None:
         self._index = index
         found = terms(text)
         wanted = _wanted(found)
@@ -47,7 +49,13 @@ class Query:
         for root, compound in self._compounds(found):
             if root in spellings:
                 spellings[root] += f" OR {compound}"
-        self.frequency = {root: self._count(each, max_rows) for root, each in spellings.items()}
+        # Counting first costs half as much again as reading. It pays if some terms go unread.
+        is_small = row_count <= 2 * max_rows and len(spellings) <= _FEW_TERMS
+        read = {each: self._rows(each, None) for each in spellings.values() if is_small}
+        self.frequency = {
+            root: min(len(read[each]), max_rows) if is_small else self._count(each, max_rows)
+            for root, each in spellings.items()
+        }
         self.corrections = self._correct(wanted, max_rows)
         self.matches: list[Match] = []
         # The rarest terms first, until their matches would take too long to read.
@@ -61,7 +69,8 @@ class Query:
             if term in self.corrections:
                 spellings[root], weight = _phrase(self.corrections[term]), _CORRECTED
             most = max_rows if self.frequency[root] >= max_rows else None
-            self.matches.append(Match(root, self._rows(spellings[root], most), weight))
+            rows = read.get(spellings[root], [])[-max_rows:] or self._rows(spellings[root], most)
+            self.matches.append(Match(root, rows, weight))
         self.matches += self._expand(text, least_relation)
 
     def _count(self, expression: str, most: int) -> int:
@@ -126,7 +135,7 @@ class Query:
                     rows = self._rows(" AND ".join(map(_phrase, words)), _MAX_EXPANDED_ROWS)
                 else:  # being used together says nothing about the word in running text
                     notes = tags.notes_with(self._index, related.tag, _MAX_EXPANDED_ROWS)
-                    rows = [note << SLOT_BITS for note in notes]
+                    rows = [note * SLOTS for note in notes]
                 if rows := [row for row in rows if row not in taken]:
                     found.append(Match(root, rows, _EXPANDED * related.score, is_exact=False))
                     taken.update(rows)

@@ -11,12 +11,13 @@ import json
 import math
 import sqlite3
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from sayou_core.search import catalog, tags
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import SLOT_BITS, Index, slots_of
+from sayou_core.search.index import SLOTS, Index, slots_of
 from sayou_core.search.query import Query
 from sayou_core.search.tally import Tally, Term
 from sayou_core.text import dates, vocabulary
@@ -32,7 +33,7 @@ _WHOLE_SCALE = 1.6  # brings a note that matches well to about 1, as the best pa
 _K1, _B = 1.5, 0.75
 _PASSAGE_B, _USUAL_CHARS = 0.3, 250
 _MEANING, _NOTE_MEANING = 0.75, 0.4
-_SHORTLIST = 100
+_SHORTLIST, _NARROW = 100, 1000
 _EVERYDAY = 0.4
 
 _SESSION = 0.85  # a saved note was chosen; a session only happened
@@ -40,7 +41,6 @@ _OTHER_PROJECT = 0.5
 _SUPERSEDED = 0.5
 _OLDEST = 0.8  # what is left of a note's score however old it is
 _HALF_LIFE_DAYS = 180
-_DAY = 86_400_000_000
 
 
 class Factors(NamedTuple):
@@ -101,7 +101,7 @@ class Ranking:
         self._now = now or dates.now()
         state = index.db.execute("SELECT notes, rows FROM state").fetchone()
         self._note_count, self.row_count = state
-        self.query = Query(index, text, max_rows, least_relation)
+        self.query = Query(index, text, self.row_count, max_rows, least_relation)
         self._meaning = meaning or {}
         self._note_meaning = _peaks(self._meaning)
         self._periods = []
@@ -125,13 +125,16 @@ class Ranking:
             groups = [(scope.visible_to(near), 1.0), (others, _OTHER_PROJECT)]
         shortlist, only_related = [], self._tally.only_related
         for group, project in groups:
-            for note, length, *traits in self._first(group, limit + _SHORTLIST):
-                whole, factors = self._whole(note, length), self._factors(project, *traits)
-                peak = self._tally.peak(note) + _MEANING * self._note_meaning.get(note, 0)
+            for note, length, time, *traits in self._first(group, limit + _SHORTLIST):
+                # Whole days, so that the same query gives the same scores a moment later.
+                factors = _factors(max(self._now - time, 0) // dates.DAY, project, *traits)
+                whole, peak = self._weigh(note, length)
                 rough = (peak + whole) * math.prod(factors)
                 shortlist.append((note not in only_related, rough, note, whole, factors))
         shortlist.sort(reverse=True)
-        hits = [self._read(*entry[2:]) for entry in shortlist[: limit + min(limit // 2 + 2, 8)]]
+        chosen = {entry[2]: entry[3:] for entry in shortlist[: limit + min(limit // 2 + 2, 8)]}
+        records = catalog.records(self._index, Scope().among(chosen), "n.id") if chosen else []
+        hits = [self._read(record, *chosen[record.id]) for record in records]
         hits.sort(key=lambda hit: (-hit.score, hit.record.path))
         exact = [hit for hit in hits if hit.record.id not in only_related]
         return below(exact, [hit for hit in hits if hit.record.id in only_related])[:limit]
@@ -141,7 +144,7 @@ class Ranking:
 
     def coverage(self, note: NoteHit) -> float:
         """The share of the query's words that the note has."""
-        roots = self.roots_in(note.record.id << SLOT_BITS).union(*(h.roots for h in note.passages))
+        roots = self.roots_in(note.record.id * SLOTS).union(*(h.roots for h in note.passages))
         return len(roots) / len(self.query.frequency)
 
     def substance(self, note: NoteHit) -> float:
@@ -156,11 +159,16 @@ class Ranking:
 
     def _first(self, scope: Scope, limit: int) -> list[tuple[Any, ...]]:
         """The matching notes that are in `scope`, in the first round's order."""
+        columns = "n.id, n.rows, n.time, n.importance, n.is_session"
         order, size = self._tally.order(), limit
         found: list[tuple[Any, ...]] = []
         while len(found) < limit and (some := list(islice(order, size))):
-            columns = "n.id, n.rows, n.time, n.importance, n.is_session"
             found += islice(self._among(columns, scope, some), limit - len(found))
+            if size == len(some) == limit and len(found) < limit // 2:
+                # Listing a narrow scope is far quicker than looking up every match.
+                members = catalog.ids(self._index, scope, _NARROW)
+                if len(members) < _NARROW:
+                    order = filter(members.__contains__, order if members else ())
             size *= 4
         return found
 
@@ -172,16 +180,15 @@ class Ranking:
             (json.dumps(notes), *scope.parameters),
         )
 
-    def _whole(self, note: int, length: int) -> float:
-        """BM25 of the whole note, counting passages where BM25 counts words."""
-        norm = _K1 * (1 - _B + _B * length * self._note_count / self.row_count)
-        score = 0.0
-        for term in self._tally.terms:
-            if note in term.notes:
-                score += term.note_weight * (count := term.frequency_in(note)) / (count + norm)
-        meaning = _NOTE_MEANING * self._note_meaning.get(note, 0)
-        whole = score * _WHOLE_SCALE / self._tally.best_note + meaning
-        return whole * (1 + _DATED * self._timeliness(note)) if self._periods else whole
+    def _weigh(self, note: int, length: int) -> tuple[float, float]:
+        """How well the note matches as a whole, and in its best row."""
+        damping = _K1 * (1 - _B + _B * length * self._note_count / self.row_count)
+        whole, peak = self._tally.weigh(note, damping)
+        meaning = self._note_meaning.get(note, 0)
+        whole = whole * _WHOLE_SCALE + _NOTE_MEANING * meaning
+        if self._periods:
+            whole *= 1 + _DATED * self._timeliness(note)
+        return whole, peak + _MEANING * meaning
 
     def _timeliness(self, note: int) -> float:
         from sayou_core.search import period
@@ -190,15 +197,8 @@ class Ranking:
         day = period.day_of(*self._index.db.execute(query, (note,)).fetchone())
         return max(each.closeness(day) for each in self._periods)
 
-    def _factors(self, project: float, time: int, importance: float, is_session: int) -> Factors:
-        # Whole days, so that the same query gives the same scores a moment later.
-        age = max(self._now - time, 0) // _DAY
-        recency = _OLDEST + (1 - _OLDEST) * 0.5 ** (age / _HALF_LIFE_DAYS)
-        weight = 1 + (importance - DEFAULT_IMPORTANCE) / 20
-        return Factors(recency, weight, project, _SESSION if is_session else 1.0)
-
-    def _read(self, note: int, whole: float, factors: Factors) -> NoteHit:
-        record = catalog.record(self._index, note)
+    def _read(self, record: Record, whole: float, factors: Factors) -> NoteHit:
+        note = record.id
         if record.superseded_by:
             factors = factors._replace(standing=factors.standing * _SUPERSEDED)
         rows = self._index.db.execute(
@@ -244,6 +244,13 @@ def below(first: list[NoteHit], others: list[NoteHit]) -> list[NoteHit]:
     return first + [hit.scaled(min(0.95 * by_note, 0.95 * by_passage, 1)) for hit in others]
 
 
+@lru_cache(maxsize=4096)
+def _factors(days: int, project: float, importance: float, is_session: int) -> Factors:
+    recency = _OLDEST + (1 - _OLDEST) * 0.5 ** (days / _HALF_LIFE_DAYS)
+    weight = 1 + (importance - DEFAULT_IMPORTANCE) / 20
+    return Factors(recency, weight, project, _SESSION if is_session else 1.0)
+
+
 def _spread(rows: list[tuple[Any, ...]], scores: list[float], answering: float) -> list[float]:
     """Each passage's score, with a share of those before and after it."""
     own, near, carried = [0.0, *scores, 0.0], [], 0.0
@@ -269,4 +276,4 @@ def _are_close(text: str, first: str, second: str) -> bool:
 
 def _peaks(rows: Mapping[int, float]) -> dict[int, float]:
     """Each note's best row: in rising order, it is written last."""
-    return {row >> SLOT_BITS: rows[row] for row in sorted(rows, key=rows.__getitem__)}
+    return {row // SLOTS: rows[row] for row in sorted(rows, key=rows.__getitem__)}

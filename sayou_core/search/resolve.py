@@ -23,9 +23,8 @@ class Resolver:
 
     def names_of(self, path: str) -> set[str]:
         """Every name that a link to `path` can use."""
-        # The plus lets the index on `note` be used, though that column has no type.
         aliases = self._index.db.execute(
-            "SELECT name FROM names JOIN notes ON note = +id WHERE path = ?", (path,)
+            "SELECT name FROM names JOIN notes ON note = id WHERE path = ?", (path,)
         )
         idents = self._index.db.execute("SELECT ident FROM notes WHERE path = ?", (path,))
         known = (path, *self._former_paths.get(path, ()), *(name for (name,) in idents if name))

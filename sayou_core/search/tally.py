@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from sayou_core.search.index import SLOT_BITS
+from sayou_core.search.index import SLOTS
 from sayou_core.search.query import Match, Query
 
 _TITLE = 3  # a word in the title counts as in this many more passages
@@ -27,11 +27,6 @@ class Term(NamedTuple):
     notes: set[int]
     row_weight: float
     note_weight: float
-
-    def frequency_in(self, note: int) -> int:
-        title, rows = note << SLOT_BITS, self.ordered
-        count = bisect_left(rows, title + (1 << SLOT_BITS)) - bisect_left(rows, title)
-        return count + _TITLE * (title in self.rows)
 
 
 class Tally:
@@ -56,7 +51,7 @@ class Tally:
         self._peaks: dict[int, float] = {}  # of the notes with several terms in one row
         for score, count, members in rows:
             if count > 1:
-                self._peaks.update(dict.fromkeys([row >> SLOT_BITS for row in members], score))
+                self._peaks.update(dict.fromkeys([row // SLOTS for row in members], score))
 
         notes = [
             (sum(t.note_weight for t in terms), max(t.row_weight for t in terms), members)
@@ -64,27 +59,44 @@ class Tally:
         ]
         self.best_note = max((group[0] for group in notes), default=1.0)
         self._ranks: dict[float, list[Iterable[int]]] = defaultdict(list)
-        special = self._peaks.keys() | closeness.keys()
+        together, unmatched = set(self._peaks), set(closeness)
         for score, peak, members in notes:
-            whole, own = score / self.best_note, members & special
-            for note in own:
+            whole, close = score / self.best_note, members & unmatched
+            for note in close:
                 top = max(peak, self._peaks.get(note, 0)) / self.best_row
-                self._ranks[top + whole + closeness.get(note, 0)].append((note,))
-            members.difference_update(own)
-            special -= own
-            self._ranks[peak / self.best_row + whole].append(members)
-        for note in special:
+                self._ranks[top + whole + closeness[note]].append((note,))
+            unmatched -= close
+            members.difference_update(close)
+            for top, alike in self._by_peak(members, together).items():
+                self._ranks[max(peak, top) / self.best_row + whole].append(alike)
+        for note in unmatched:
             self._ranks[closeness[note]].append((note,))
+
+    def _by_peak(self, notes: set[int], together: set[int]) -> Mapping[float, Iterable[int]]:
+        found = defaultdict(list)
+        for note in (own := notes & together):
+            found[self._peaks[note]].append(note)
+        notes -= own
+        return {0.0: notes, **found}
 
     def order(self) -> Iterator[int]:
         """Best first, and the newest among equals."""
         for rank in sorted(self._ranks, reverse=True):
             yield from sorted(chain(*self._ranks[rank]), reverse=True)
 
-    def peak(self, note: int) -> float:
-        """The note's best row, against the best of all."""
-        alone = [term.row_weight for term in self.terms if note in term.notes]
-        return max([self._peaks.get(note, 0), *alone]) / self.best_row
+    def weigh(self, note: int, damping: float) -> tuple[float, float]:
+        """The note's BM25, counting passages where that counts words, and its best row.
+
+        Each is against the best of all.
+        """
+        title, whole, peak = note * SLOTS, 0.0, self._peaks.get(note, 0.0)
+        for _, _, ordered, rows, notes, row_weight, note_weight in self.terms:
+            if note in notes:
+                count = bisect_left(ordered, title + SLOTS) - bisect_left(ordered, title)
+                count += _TITLE * (title in rows)
+                whole += note_weight * count / (count + damping)
+                peak = row_weight if row_weight > peak else peak
+        return whole / self.best_note, peak / self.best_row
 
     def terms_in(self, row: int) -> list[Term]:
         return [term for term in self.terms if row in term.rows]
@@ -95,7 +107,7 @@ def idf(frequency: float, total: int) -> float:
 
 
 def _term(match: Match, query: Query, note_count: int, row_count: int) -> Term:
-    rows, notes = sorted(match.rows), {row >> SLOT_BITS for row in match.rows}
+    rows, notes = sorted(match.rows), {row // SLOTS for row in match.rows}
     # A stand-in is never rarer than the word that it stands for.
     least = 0 if match.is_exact else query.frequency.get(match.root, 0)
     by_row = idf(max(len(rows), least), row_count)

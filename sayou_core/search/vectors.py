@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from sayou_core.errors import ProviderError
-from sayou_core.search import models
+from sayou_core.search import catalog, models
 from sayou_core.search.catalog import Scope
-from sayou_core.search.index import SLOT_BITS, Index, Progress
+from sayou_core.search.index import SLOTS, Index, Progress
 from sayou_core.store import database
 from sayou_core.store.content import digest
 from sayou_core.system import disk
@@ -70,9 +70,8 @@ class VectorStore:
 
         (wanted,) = models.embed(self._settings, [query[:2000]])
         ids, matrix = self._matrix(index, len(wanted))
-        scope.bind(index)
-        notes = index.db.execute(f"SELECT id FROM notes n WHERE {scope.sql}", scope.parameters)
-        in_scope = np.isin(np.array(ids, dtype=np.int64) >> SLOT_BITS, [note for (note,) in notes])
+        notes = list(catalog.ids(index, scope))
+        in_scope = np.isin(np.array(ids, dtype=np.int64) // SLOTS, notes)
         cosines = np.where(in_scope, matrix @ wanted, -1)
         top = [n for n in np.argsort(-cosines, kind="stable")[:_CLOSEST] if cosines[n] > _UNRELATED]
         floor = cosines[top[-1]] - 1e-6 if len(top) == _CLOSEST else _UNRELATED

@@ -8,6 +8,8 @@ from datetime import UTC, date, datetime, timedelta
 
 from sayou_core.errors import InvalidInputError
 
+DAY = 86_400_000_000
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()

@@ -12,7 +12,7 @@ from sayou_core.errors import InvalidInputError, NotFoundError
 from sayou_core.search import catalog, pack, precedence
 from sayou_core.search import tags as tag_graph
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import SLOT_BITS, Index
+from sayou_core.search.index import SLOTS, Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
 from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
 from sayou_core.text.fields import UNTRUSTED
@@ -155,7 +155,7 @@ def similar(ws: Workspace, path: str) -> list[Record]:
 
 def _is_alike(ranking: Ranking, hit: NoteHit) -> bool:
     """Half of "We use NATS" is in "We use Redis", but not the half that says anything."""
-    shared = ranking.roots_in(hit.record.id << SLOT_BITS).union(*(p.roots for p in hit.passages))
+    shared = ranking.roots_in(hit.record.id * SLOTS).union(*(p.roots for p in hit.passages))
     return ranking.coverage(hit) >= (0.4 if any(map(vocabulary.is_telling, shared)) else 0.7)
 
 

@@ -21,7 +21,6 @@ MAX_NOTES, MAX_TAGS, MAX_EDGES = 150, 80, 600
 _MAX_READ = 1000  # links that one query gives to be resolved
 _COMPANIONS = 3  # of the tags used with one tag, how many get a line
 _TAGGED_SAMPLE = 6000  # uses of tags, the newest, in which companions are counted
-# In the joins, `+` takes away the id's affinity, with which an untyped column's index is no use.
 _ROWS = "SELECT n.path, l.target, l.type, l.context FROM"
 
 
@@ -67,7 +66,7 @@ class Links:
 
     def out_of(self, path: str) -> Iterator[Mention]:
         yield from (link for link in self._added if link.source == path)
-        yield from self._read("notes n JOIN links l ON l.note = +n.id WHERE n.path = :of", path)
+        yield from self._read("notes n JOIN links l ON l.note = n.id WHERE n.path = :of", path)
 
     def into(self, path: str) -> Iterator[Mention]:
         found = self._read(
@@ -82,7 +81,7 @@ class Links:
         yield from self._read(
             "(SELECT id, path FROM notes WHERE :of IN ('', project)"
             f" AND id IN (SELECT note FROM links) ORDER BY time DESC LIMIT {_MAX_READ}) n"
-            " CROSS JOIN links l ON l.note = +n.id",
+            " CROSS JOIN links l ON l.note = n.id",
             project,
         )
 
@@ -97,9 +96,9 @@ class Links:
 
     def among(self, notes: Collection[str]) -> Iterator[Mention]:
         found = self._read(
-            "notes n CROSS JOIN links l INDEXED BY links_by_note ON l.note = +n.id"
+            "notes n CROSS JOIN links l INDEXED BY links_by_note ON l.note = n.id"
             " WHERE n.path IN (SELECT value FROM json_each(:of))"
-            " AND l.name IN (SELECT name FROM notes JOIN names ON note = +id"
+            " AND l.name IN (SELECT name FROM notes JOIN names ON note = id"
             " WHERE path IN (SELECT value FROM json_each(:of)))",
             json.dumps(list(notes)),
         )

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.search.index import SLOT_BITS
+from sayou_core.search.index import SLOTS
 from sayou_core.workspace import arguments, keyvalues, links
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.overview import AUDIT
@@ -29,7 +29,7 @@ VIEWS = {
     "fields": "SELECT path, key, value FROM derived.fields JOIN derived.notes ON id = note",
     "passages": f"""
         SELECT path, line_start, line_end, heading, text
-        FROM derived.passages p JOIN derived.notes n ON n.id = p.id >> {SLOT_BITS}""",
+        FROM derived.passages p JOIN derived.notes n ON n.id = p.id / {SLOTS}""",
     "versions": f"""
         SELECT a.path, version AS version_number, version_id, size AS size_bytes,
             content AS content_hash, a.author AS created_by, a.source,
