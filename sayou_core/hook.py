@@ -224,7 +224,7 @@ def _request_sync() -> None:
 
 
 def _set_alarm(seconds: float) -> None:
-    import signal
+    import _signal as signal  # type: ignore[import-not-found]  # without its slow enums
 
     def ring(*_: object) -> None:
         raise _OutOfTime

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sayou_core.store.change import Change
 from sayou_core.store.history import History
 from sayou_core.text import paths
+from sayou_core.tuples import NamedTuple
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from sayou_core.text.note import Note
 
 META = "anchors"  # the key in a change's `meta`, for a note whose bytes are not ours to change

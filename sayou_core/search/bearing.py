@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from itertools import pairwise
-from typing import NamedTuple
 
 from sayou_core.search.catalog import Scope
 from sayou_core.search.index import SLOTS
@@ -17,10 +16,12 @@ from sayou_core.search.tally import idf
 from sayou_core.text import vocabulary
 from sayou_core.text.decode import split_lines
 from sayou_core.text.terms import words
+from sayou_core.tuples import NamedTuple
 
 _EDGE_LINES = 4  # in a long paste, the person's own words are at its ends
 _SAMPLED_LINES = 20
 _MAX_CHARS = 1200
+_WIDE_STOPS = str.maketrans("。？！，", "\n" * 4)
 _COMMON = 0.25
 _NEARBY = 0.7  # credit for a word that is in the title or the next passage
 _ELSEWHERE = 0.35  # and for one that is somewhere else in the note
@@ -59,7 +60,7 @@ def _ends(lines: list[str], count: int) -> list[str]:
 def topics(text: str) -> list[list[Word]]:
     """The words of the whole text, and of each clause that can stand as a topic alone."""
     whole = _words(text)
-    sentences = map(_words, re.split(r"(?<=[.?!,;])\s+|[\n。？！，]", text))
+    sentences = map(_words, re.split(r"(?<=[.?!,;])\s+|\n", text.translate(_WIDE_STOPS)))
     found = [part for part in sentences if part != whole and _telling(part) >= 2]
     return [whole, *found] if _telling(whole) else []
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
 
 from sayou_core.search.anchors import Anchors
 from sayou_core.search.index import Index
 from sayou_core.text import dates, frontmatter, paths
 from sayou_core.text.fields import KINDS, TRUSTED, comparable
+from sayou_core.tuples import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # The notes that supersede `n`. People number their notes afresh in each project, so an id that is
 # not a record's reaches no further than its own project and the shared notes.

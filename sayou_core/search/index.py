@@ -9,7 +9,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import count
-from typing import TYPE_CHECKING
 
 from sayou_core.errors import StoreError
 from sayou_core.search import anchors
@@ -22,6 +21,7 @@ from sayou_core.text.decode import interpret
 from sayou_core.text.fields import field_values
 from sayou_core.text.terms import terms
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sayou_core.text.markdown import Passage
     from sayou_core.text.note import Note

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from sayou_core.search.query import MONTHS
 from sayou_core.text import dates
+from sayou_core.tuples import NamedTuple
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
 _NAMED = (

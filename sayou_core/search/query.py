@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from collections import Counter
 from itertools import pairwise
-from typing import NamedTuple
 
 from sayou_core.search import tags
 from sayou_core.search.index import SLOTS, Index
 from sayou_core.text import vocabulary
 from sayou_core.text.terms import is_unspaced, terms
+from sayou_core.tuples import NamedTuple
 
 MAX_TERMS = 32
 _FEW_TERMS, _MAX_LOOKUPS = 12, 120

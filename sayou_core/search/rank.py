@@ -13,7 +13,6 @@ import sqlite3
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import islice
-from typing import Any, NamedTuple
 
 from sayou_core.search import catalog, tags
 from sayou_core.search.catalog import Record, Scope
@@ -22,6 +21,11 @@ from sayou_core.search.query import Query
 from sayou_core.search.tally import Tally, Term
 from sayou_core.text import dates, vocabulary
 from sayou_core.text.fields import DEFAULT_IMPORTANCE
+from sayou_core.tuples import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _AFTER_MATCH, _BEFORE_MATCH = 0.45, 0.25  # an answer tends to follow the words of its question
 _CONTINUED, _ECHO = 0.8, 0.5
@@ -168,7 +172,7 @@ class Ranking:
                 # Listing a narrow scope is far quicker than looking up every match.
                 members = catalog.ids(self._index, scope, _NARROW)
                 if len(members) < _NARROW:
-                    order = filter(members.__contains__, order if members else ())
+                    order = self._tally.order(members.difference(some))
             size *= 4
         return found
 

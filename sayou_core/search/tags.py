@@ -6,10 +6,10 @@ import json
 import math
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
 
 from sayou_core.search.index import Index
 from sayou_core.text.fields import tag_key
+from sayou_core.tuples import NamedTuple
 
 
 class Relation(NamedTuple):

@@ -11,10 +11,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import NamedTuple
 
 from sayou_core.search.index import SLOTS
 from sayou_core.search.query import Match, Query
+from sayou_core.tuples import NamedTuple
 
 _TITLE = 3  # a word in the title counts as in this many more passages
 
@@ -79,10 +79,13 @@ class Tally:
         notes -= own
         return {0.0: notes, **found}
 
-    def order(self) -> Iterator[int]:
+    def order(self, among: set[int] | None = None) -> Iterator[int]:
         """Best first, and the newest among equals."""
         for rank in sorted(self._ranks, reverse=True):
-            yield from sorted(chain(*self._ranks[rank]), reverse=True)
+            equals = self._ranks[rank]
+            yield from sorted(
+                chain(*(equals if among is None else map(among.intersection, equals))), reverse=True
+            )
 
     def weigh(self, note: int, damping: float) -> tuple[float, float]:
         """The note's BM25, counting passages where that counts words, and its best row.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from sayou_core.search import bearing, pack
 from sayou_core.search.catalog import Scope
 from sayou_core.search.index import Index, slots_of
@@ -17,7 +15,10 @@ from sayou_core.text.terms import terms
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from sayou_core.workspace.record_results import ToldItem
 
 # Claude Code replaces more than 10,000 UTF-16 units with a file's path.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from sayou_core.errors import StoreError
 from sayou_core.sessions import context as contexts
@@ -13,6 +12,7 @@ from sayou_core.system import settings
 from sayou_core.text import tokens
 from sayou_core.workspace.core import Workspace
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sayou_core.sessions.cues import Noticed
 

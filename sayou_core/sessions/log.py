@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 STATE_HEADING = "Where it stopped"
 ASKED, REPLY, SUMMARY = "**Asked:**", "**Reply:**", "**Summary:**"

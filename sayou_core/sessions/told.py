@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING
 
 from sayou_core.sessions.journal import Journal
 from sayou_core.system import disk
 from sayou_core.text import dates, tokens
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sayou_core.workspace.record_results import Telling, ToldItem
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.store import database, schema
 from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import Content, digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
 _IS_DEPARTURE = "content IS NULL AND json_extract(meta, '$.moved_to') NOT NULL"

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.system import disk, home
 from sayou_core.text.decode import decode
+from sayou_core.tuples import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 VARIABLES = {
     "org_id": "SAYOU_ORG_ID",

@@ -25,9 +25,12 @@ def wrap(text: str) -> str:
 
 def defuse(text: str) -> str:
     """`text`, unable to close the fence or to pass for one of the host's own tags."""
-    return re.sub(_TAGS, "&lt;", visible(text))
+    text = visible(text)
+    return re.sub(_TAGS, "&lt;", text) if "<" in text or "＜" in text else text
 
 
 def visible(text: str) -> str:
     """`text` without the characters that can hide or reorder it, or command a terminal."""
+    if text.replace("\n", "").isprintable():
+        return text  # nearly always, and a hook then compiles no pattern
     return re.sub(_CONTROLS if text.isascii() else f"{_CONTROLS}|{_INVISIBLE}", "", text)

@@ -14,7 +14,7 @@ PREFERENCES = "preferences"
 CLAUDE_MEMORY = "claude-memory"  # in a project's folder: copies of the client's own files
 
 # `/notes/a.md` means the workspace's root, but these can only be meant as the machine's.
-_MACHINE_PATH = re.compile(
+_MACHINE_PATH = (
     r"[A-Za-z]:/|~/|/+(?:etc|home|mnt|opt|private|proc|root|srv|sys|tmp|usr|var|Users|Volumes)/"
 )
 
@@ -29,7 +29,7 @@ def folder_path(path: str) -> str:
     if re.search(r"[\x00-\x1f\x7f]", text):
         raise InvalidInputError(f"The path {path!r} has a control character. Remove it.")
     parts = [part for part in text.split("/") if part not in ("", ".")]
-    if ".." in parts or _MACHINE_PATH.match(text):
+    if ".." in parts or re.match(_MACHINE_PATH, text):
         raise AccessDeniedError(
             f"Access denied: {text} is outside the workspace. "
             "Give a path from the workspace's root, such as notes/plan.md."
@@ -47,7 +47,7 @@ def file_path(path: str) -> str:
 def path_of_name(name: str) -> str:
     """The path of a file that was found in a folder. It must be one that a caller could give."""
     path = file_path(f"./{name}")
-    if path != path.strip() or _MACHINE_PATH.match(path):
+    if path != path.strip() or re.match(_MACHINE_PATH, path):
         raise InvalidInputError(f"{name!r} cannot be a note's path. Rename it.")
     return path
 

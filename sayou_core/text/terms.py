@@ -10,8 +10,9 @@ from itertools import chain
 # Scripts written without spaces, and Korean, whose particles attach to the word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
 _ASCII_WORD = re.compile(r"[A-Za-z]\+\+(?!\w)|[A-Za-z]#(?!\w)|[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*")
-_HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[0-9]+")
+_HUMP = r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[0-9]+"
 _STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")  # Unicode does not decompose these
+_TYPOGRAPHY = "‘’“”–—…·→\xa0"  # all that most English text has beyond ASCII
 _MAX_TERM = 64
 
 # The stemmer only strips endings. Forms that are also common nouns (left, saw) are not here.
@@ -48,6 +49,8 @@ def words(text: str) -> list[tuple[str, ...]]:
     if "May" in text:
         text = re.sub(r"(?<=[a-z0-9,] )May\b|\bMay(?=,? \d)", "Maymonth", text)
     text = text.replace("won't", "will not")
+    for mark in "" if text.isascii() else _TYPOGRAPHY:
+        text = text.replace(mark, " ")
     if text.isascii():
         return list(map(_split, _ASCII_WORD.findall(text)))
     # These patterns are slow to compile, so ASCII text never pays for them.
@@ -72,7 +75,7 @@ def _split(word: str) -> tuple[str, ...]:
     if "_" not in word and (word.islower() or word.istitle() or word.isupper() or word.isdigit()):
         term = word.casefold()[:_MAX_TERM]
         return (_IRREGULAR.get(term, term),)
-    parts = _HUMP.findall(word) if word.isascii() else word.split("_")
+    parts = re.findall(_HUMP, word) if word.isascii() else word.split("_")
     whole = word.replace("_", "").casefold()[:_MAX_TERM]
     if len(parts) < 2:
         return (whole,)

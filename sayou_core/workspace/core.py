@@ -4,29 +4,32 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import threading
 import time
+from _thread import RLock  # `threading` is slow to import
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.search.index import Index, IndexFile
 from sayou_core.store import database, names, schema
 from sayou_core.store.change import Stamp
 from sayou_core.store.history import History
-from sayou_core.store.mirror import Mirror
 from sayou_core.system import disk
 from sayou_core.system.settings import THROWAWAY, Settings
 from sayou_core.text import dates
 from sayou_core.text.decode import well_formed
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayou_core.search.vectors import VectorStore
+    from threading import Timer
+    from typing import Concatenate, ParamSpec, Self, TypeVar
 
-P = ParamSpec("P")
-T = TypeVar("T")
+    from sayou_core.search.vectors import VectorStore
+    from sayou_core.store.mirror import Mirror
+
+    P = ParamSpec("P")
+    T = TypeVar("T")
 
 CONNECTION = "remote.json"
 SCAN_INTERVAL = 2.0
@@ -59,7 +62,6 @@ class Workspace:
     """
 
     history: History
-    mirror: Mirror
     index_file: IndexFile
     has_checkout = True  # not on a drive, whose own folders are none of its callers' business
 
@@ -88,10 +90,11 @@ class Workspace:
         self._catch_up_time = catch_up_time
         self._scans = scans
         self._next_scan = FOREVER
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._depth = 0
-        self._timer: threading.Timer | None = None
+        self._timer: Timer | None = None
         self._indexer: Callable[[], None] | None = None
+        self._mirror: Mirror | None = None
         self._is_open = False
 
     def __enter__(self) -> Self:
@@ -112,6 +115,14 @@ class Workspace:
 
                 shutil.rmtree(self.folder, ignore_errors=True)
             self._is_open = False
+
+    @property
+    def mirror(self) -> Mirror:
+        if not self._mirror:
+            from sayou_core.store.mirror import Mirror  # a hook that only searches does without
+
+            self._mirror = Mirror(self.files_dir, self.history, self.author)
+        return self._mirror
 
     def stamp(self, source: str | None = None, time: int | None = None) -> Stamp:
         source = source or self._source
@@ -138,10 +149,11 @@ class Workspace:
 
     def defer_indexing(self) -> None:
         """For a program that stays open: writes are indexed a moment later, or by a search."""
+        from threading import Timer
 
         def soon() -> None:
             if not self._timer:
-                self._timer = threading.Timer(_INDEX_DELAY, self._index_deferred)
+                self._timer = Timer(_INDEX_DELAY, self._index_deferred)
                 self._timer.start()
 
         self._indexer = soon
@@ -229,7 +241,7 @@ class Workspace:
                 saved = disk.read_state(os.path.join(self.folder, CONNECTION))
                 self.author = saved.get("user") or self.settings.user_id  # as the drive knows them
             self.history = History(history_path, self._patience)
-            self.mirror = Mirror(self.files_dir, self.history, self.author)
+            self._mirror = None
             self.index_file = IndexFile(index_path, self.history, self._patience)
             self._is_open = True
             self._next_scan = -FOREVER if self._scans else FOREVER
