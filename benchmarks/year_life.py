@@ -6,13 +6,12 @@ import io
 import json
 import os
 import random
+import shlex
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
-import venv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,13 +28,14 @@ from sayou_core.workspace.core import Workspace
 from sayou_core.workspace.place import Place
 
 YEAR = 365 * 86_400
-# Python runs this line of a .pth file as it starts, so the product needs no setting for its clock.
-# In a venv it runs it twice, hence the pop.
-_CLOCK = (
-    "import os, time; time.time_ns = lambda now=time.time_ns,"
-    " ago=int(os.environ.pop('SECONDS_AGO', 0)): now() - ago * 10**9;"
-    " time.time = lambda clock=time: clock.time_ns() / 1e9"
-)
+# The hooks' shim starts Python with this, so the product needs no setting for its clock.
+_CLOCK = """
+import os, runpy, sys, time
+now, ago = time.time_ns, int(os.environ.pop("SECONDS_AGO", 0))
+time.time_ns = lambda: now() - ago * 10**9
+time.time = lambda: time.time_ns() / 1e9
+runpy.run_path(sys.argv[-1])
+"""
 
 
 class Saved(TypedDict):
@@ -182,12 +182,12 @@ def _play(session: Session, scene: script.Scene) -> None:
 
 
 def _environment(scratch: Path) -> dict[str, str]:
-    """The hooks get a venv with this one's libraries, and the clock."""
-    env, folder = environment(scratch), scratch / "venv"
-    venv.create(folder, symlinks=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    (packages / "year.pth").write_text(f"{sysconfig.get_path('purelib')}\n{_CLOCK}\n", "utf-8")
-    (scratch / "plugin-data/python").write_text(f"{folder}/bin/python\n", encoding="utf-8")
+    """The hooks get this Python, with the clock."""
+    env, python = environment(scratch), scratch / "python"
+    command = shlex.join([sys.executable, "-I", "-c", _CLOCK])
+    python.write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
+    python.chmod(0o700)
+    (scratch / "plugin-data/python").write_text(f"{python}\n", encoding="utf-8")
     return env
 
 

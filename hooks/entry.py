@@ -1,5 +1,6 @@
 """`sayou hook`, from the copy of the core that came with this plugin."""
 
+import gc
 import os
 import sys
 
@@ -23,6 +24,7 @@ class _LateSite:
         return find_spec(name)
 
 
+gc.disable()  # before the imports, which would set off collections that find nothing
 if sys.flags.no_site:
     sys.meta_path.append(_LateSite())
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))

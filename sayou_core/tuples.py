@@ -1,27 +1,36 @@
 """`typing.NamedTuple`, for the modules that the prompt hook imports.
 
-Loading `typing` and checking each field's annotation would be a seventh of that hook's time.
+The real one loads `typing` and compiles code for each class and field: a fifth of that hook's time.
 """
 
 from __future__ import annotations
 
-from collections import namedtuple
+from operator import itemgetter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NamedTuple as NamedTuple
 else:
 
-    class _Maker(type):
-        def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, object]) -> type:
-            if not bases:
-                return super().__new__(cls, name, bases, body)
-            fields = body["__annotations__"]
-            defaults = [body.pop(field) for field in fields if field in body]
-            made = namedtuple(name, fields, defaults=defaults, module=body["__module__"])
-            for key, value in body.items():
-                setattr(made, key, value)
-            return made
+    class NamedTuple(tuple):
+        def __init_subclass__(cls) -> None:
+            cls._fields = tuple(cls.__annotations__)
+            cls._field_defaults = {k: v for k, v in vars(cls).items() if k in cls._fields}
+            for position, name in enumerate(cls._fields):
+                setattr(cls, name, property(itemgetter(position)))
 
-    class NamedTuple(metaclass=_Maker):
-        pass
+        def __new__(cls, *values: object, **named: object) -> NamedTuple:
+            if rest := cls._fields[len(values) :]:
+                values += tuple(map((cls._field_defaults | named).__getitem__, rest))
+            return tuple.__new__(cls, values)
+
+        def __getnewargs__(self) -> tuple[object, ...]:
+            return tuple(self)
+
+        _make = classmethod(tuple.__new__)
+
+        def _replace(self, **changes: object) -> NamedTuple:
+            return self._make(map(changes.get, self._fields, self))
+
+        def _asdict(self) -> dict[str, object]:
+            return dict(zip(self._fields, self, strict=True))

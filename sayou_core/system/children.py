@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-_BOOT = "import importlib, sys; sys.path[:0] = sys.argv[2:]; importlib.import_module(sys.argv[1]).main()"
+_BOOT = (
+    "import importlib, sys; sys.path[:0] = sys.argv[2:];"
+    " importlib.import_module(sys.argv[1]).main()"
+)
 
 
 def command(module: str) -> list[str]:

@@ -186,7 +186,7 @@ def test_parallel_hooks_lose_nothing(new_session, session_notes):
         ({"hook_event_name": "PostToolUse", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
         ({"hook_event_name": "PostToolUse", "tool_name": "Read"}, "sqlite3 typing hashlib"),
         ({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
-        ({"hook_event_name": "UserPromptSubmit", "prompt": "Why Redis queues?"}, "hashlib"),
+        ({"hook_event_name": "UserPromptSubmit", "prompt": "Why Redis queues?"}, "typing hashlib"),
     ],
     ids=["capture", "read", "failure", "prompt"],
 )
@@ -212,7 +212,7 @@ def test_frequent_hooks_import_little_and_never_scan(session, sayou, home, paylo
         text=True,
         check=True,
     )
-    heavy = f"{unwanted} sayou_core.text.markdown yaml jinja2 click mcp dataclasses"
+    heavy = f"{unwanted} sayou_core.text.markdown yaml jinja2 click mcp dataclasses threading"
     heavy += " os.scandir subprocess.Popen socket.connect"
     assert set(heavy.split()) & set(done.stderr.split()) == set()
     assert ("We chose Redis" in done.stdout) == ("prompt" in payload)
