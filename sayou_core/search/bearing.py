@@ -10,8 +10,8 @@ import re
 from itertools import pairwise
 
 from sayou_core.search.catalog import Scope
-from sayou_core.search.index import SLOTS
 from sayou_core.search.rank import Hit, NoteHit, Ranking
+from sayou_core.search.schema import SLOTS
 from sayou_core.search.tally import idf
 from sayou_core.text import vocabulary
 from sayou_core.text.decode import split_lines

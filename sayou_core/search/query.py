@@ -7,7 +7,8 @@ from collections import Counter
 from itertools import pairwise
 
 from sayou_core.search import tags
-from sayou_core.search.index import SLOTS, Index
+from sayou_core.search.index import Index
+from sayou_core.search.schema import SLOTS
 from sayou_core.text import vocabulary
 from sayou_core.text.terms import is_unspaced, terms
 from sayou_core.tuples import NamedTuple

@@ -16,8 +16,9 @@ from itertools import islice
 
 from sayou_core.search import catalog, tags
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import SLOTS, Index, slots_of
+from sayou_core.search.index import Index
 from sayou_core.search.query import Query
+from sayou_core.search.schema import SLOTS, slots_of
 from sayou_core.search.tally import Tally, Term
 from sayou_core.text import dates, vocabulary
 from sayou_core.text.fields import DEFAULT_IMPORTANCE

@@ -12,8 +12,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
-from sayou_core.search.index import SLOTS
 from sayou_core.search.query import Match, Query
+from sayou_core.search.schema import SLOTS
 from sayou_core.tuples import NamedTuple
 
 _TITLE = 3  # a word in the title counts as in this many more passages

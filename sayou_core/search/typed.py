@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from sayou_core.search.index import Index
+from sayou_core.search.schema import TOKENIZER
 from sayou_core.text.terms import is_unspaced, terms
 
 Spans = list[tuple[str, bool]]  # a text in pieces, each with whether it is marked
@@ -77,9 +78,7 @@ def _same_stems(wanted: set[str], candidates: set[str]) -> set[str]:
     """Asks the index's own stemmer, which only SQLite has."""
     initials = {term[0] for term in wanted}
     with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(
-            "CREATE VIRTUAL TABLE t USING fts5 (word, tokenize = \"porter ascii tokenchars '+#'\")"
-        )
+        db.execute(f"CREATE VIRTUAL TABLE t USING fts5 (word, {TOKENIZER})")
         db.executemany("INSERT INTO t VALUES (?)", [(c,) for c in candidates if c[0] in initials])
         anyone = " OR ".join(f'"{term}"' for term in wanted)
         return {word for (word,) in db.execute("SELECT word FROM t WHERE t MATCH ?", (anyone,))}

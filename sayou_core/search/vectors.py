@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from sayou_core.errors import ProviderError
 from sayou_core.search import catalog, models
 from sayou_core.search.catalog import Scope
-from sayou_core.search.index import SLOTS, Index, Progress
+from sayou_core.search.index import Index, Progress
+from sayou_core.search.schema import SLOTS
 from sayou_core.store import database
 from sayou_core.store.content import digest
 from sayou_core.system import disk

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from sayou_core.search import bearing, pack
 from sayou_core.search.catalog import Scope
-from sayou_core.search.index import Index, slots_of
+from sayou_core.search.index import Index
 from sayou_core.search.rank import Hit, Ranking
+from sayou_core.search.schema import slots_of
 from sayou_core.sessions import log, told
 from sayou_core.sessions.journal import Journal, everyone
 from sayou_core.system import disk

@@ -7,7 +7,8 @@ from collections import Counter
 
 from sayou_core.search import catalog, pack
 from sayou_core.search.catalog import Record
-from sayou_core.search.index import Index, slots_of
+from sayou_core.search.index import Index
+from sayou_core.search.schema import slots_of
 from sayou_core.sessions import cues, told
 from sayou_core.sessions.context import Context
 from sayou_core.sessions.cues import Noticed

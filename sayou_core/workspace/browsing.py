@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from sayou_core.search import catalog, typed
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import Index, slots_of
+from sayou_core.search.index import Index
 from sayou_core.search.rank import Hit, NoteHit, Ranking
+from sayou_core.search.schema import slots_of
 from sayou_core.store.change import FILE, Change
 from sayou_core.text import paths, tokens, vocabulary
 from sayou_core.text.terms import terms

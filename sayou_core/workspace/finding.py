@@ -12,8 +12,9 @@ from sayou_core.errors import InvalidInputError, NotFoundError
 from sayou_core.search import catalog, pack, precedence
 from sayou_core.search import tags as tag_graph
 from sayou_core.search.catalog import Record, Scope
-from sayou_core.search.index import SLOTS, Index
+from sayou_core.search.index import Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
+from sayou_core.search.schema import SLOTS
 from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
 from sayou_core.text.fields import UNTRUSTED
 from sayou_core.text.record import checked_kind

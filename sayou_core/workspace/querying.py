@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.search.index import SLOTS
+from sayou_core.search.schema import SLOTS
 from sayou_core.workspace import arguments, keyvalues, links
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.overview import AUDIT

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from sayou_core.errors import InvalidInputError, StoreError
-from sayou_core.search.index import Index
+from sayou_core.search.filler import Filler
 from sayou_core.store import purge
 from sayou_core.store.change import KV
 from sayou_core.text import frontmatter
@@ -60,7 +60,7 @@ def test_a_text_to_purge_is_bounded(sayou):
 
 
 def test_no_memory_for_indexing_fails_the_search_and_not_the_write(ws, monkeypatch):
-    monkeypatch.setattr(Index, "show", no_memory)
+    monkeypatch.setattr(Filler, "show", no_memory)
     assert writing.write(ws, "a.md", "zebra")["version_number"] == 1
     with pytest.raises(StoreError, match="too little memory"):
         finding.search(ws, query="zebra")
