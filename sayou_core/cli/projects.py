@@ -7,7 +7,7 @@ import click
 from sayou_core.cli import common
 from sayou_core.cli.common import counted, json_option, with_workspace
 from sayou_core.system import home, projects
-from sayou_core.workspace import scopes
+from sayou_core.workspace import project_folders
 from sayou_core.workspace.core import Workspace
 
 _everywhere = click.option(
@@ -26,7 +26,7 @@ def project() -> None:
 def list_projects(ws: Workspace, as_json: bool) -> None:
     """List the projects that have notes."""
     registry, here = projects.Registry(ws.settings.home), common.project_here(ws.settings.home)
-    counts = {here: (0, 0)} | {name: n for name, n in scopes.counts(ws).items() if name}
+    counts = {here: (0, 0)} | {name: n for name, n in project_folders.counts(ws).items() if name}
     found = [
         {
             "project": name,
@@ -68,7 +68,7 @@ def use(name: str, as_json: bool) -> None:
 def merge(ws: Workspace, other: str, as_json: bool) -> None:
     """Move the notes of the project OTHER, with their history, into this one."""
     here = common.project_here(ws.settings.home, remember=True)
-    moved = scopes.merge(ws, projects.checked_name(other), here)
+    moved = project_folders.merge(ws, projects.checked_name(other), here)
     projects.Registry(ws.settings.home).redirect(other, here)
     result = {"project": here, "merged": other, "moved": moved}
     common.report(result, as_json, f"Moved {counted(moved, 'note')} from {other} to {here}.")

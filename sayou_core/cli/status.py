@@ -20,7 +20,7 @@ from sayou_core.sessions import health, journal
 from sayou_core.sync import connection, syncing
 from sayou_core.system import projects
 from sayou_core.text import dates
-from sayou_core.workspace import scopes
+from sayou_core.workspace import checking, project_folders
 from sayou_core.workspace.core import Workspace
 
 
@@ -47,7 +47,9 @@ def _gather(ws: Workspace) -> dict[str, Any]:
     warnings, error = list(settings.warnings), None
     state = None
     try:
-        counts, about_notes = ws.run(lambda: (scopes.counts(ws), scopes.warnings(ws)), tied=False)
+        counts, about_notes = ws.run(
+            lambda: (project_folders.counts(ws), checking.warnings(ws)), tied=False
+        )
         warnings += adopt.warnings(settings) + about_notes
         state = syncing.status(ws)
     except StoreError as problem:

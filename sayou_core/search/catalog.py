@@ -9,6 +9,7 @@ from sayou_core.search.anchors import Anchors
 from sayou_core.search.index import Index
 from sayou_core.text import dates, frontmatter, paths
 from sayou_core.text.fields import KINDS, TRUSTED, comparable
+from sayou_core.text.frontmatter import Frontmatter
 from sayou_core.tuples import NamedTuple
 
 TYPE_CHECKING = False
@@ -58,6 +59,12 @@ class Record(NamedTuple):
         return kind if kind in KINDS else None
 
     @property
+    def summary(self) -> str:
+        """In one line. A record's title is only the start of its text."""
+        is_alone = self.kind or not self.gist
+        return (self.gist or self.title) if is_alone else f"{self.title}: {self.gist}"
+
+    @property
     def age_days(self) -> int:
         return dates.days_since(self.date)
 
@@ -73,6 +80,10 @@ class Record(NamedTuple):
     @property
     def frontmatter(self) -> dict[str, Any]:
         return dict(json.loads(self.frontmatter_json))
+
+    @property
+    def header(self) -> Frontmatter:
+        return Frontmatter(self.frontmatter, 0)
 
 
 class Scope(NamedTuple):

@@ -25,7 +25,7 @@ def best(
     notes = ranking.best(scope, limit, near)
     if not (captured := [n for n in notes if n.record.is_session or n.record.is_fix]):
         return notes
-    rival, chosen = max(captured, key=by), scope.where("NOT n.is_session AND NOT n.is_fix")
+    rival, chosen = max(captured, key=by), scope.saved()
     saved = ranking.best(chosen.visible_to(near) if near else chosen, _SEATS)
     everything, whole = {note.record.id: note for note in notes}, ranking.substance(rival)
     for place, note in enumerate(saved):

@@ -147,10 +147,9 @@ class Ranking:
     def roots_in(self, row: int) -> frozenset[str]:
         return frozenset([term.root for term in self._tally.terms_in(row)])
 
-    def coverage(self, note: NoteHit) -> float:
-        """The share of the query's words that the note has."""
-        roots = self.roots_in(note.record.id * SLOTS).union(*(h.roots for h in note.passages))
-        return len(roots) / len(self.query.frequency)
+    def roots_of(self, note: NoteHit) -> frozenset[str]:
+        """Those of the query's that the note has."""
+        return self.roots_in(note.record.id * SLOTS).union(*(hit.roots for hit in note.passages))
 
     def substance(self, note: NoteHit) -> float:
         """How many of the query's words the note has, an everyday one counting for less."""

@@ -65,7 +65,7 @@ def compose(
         liked = standing.under(paths.PREFERENCES)
         preferences = catalog.records(index, liked, "n.importance DESC, n.time DESC", _CANDIDATES)
         sessions = _sessions(ws, index, ours.where("n.is_session"), own_note)
-        saved = standing.where("NOT n.is_session AND NOT n.is_fix")
+        saved = standing.saved()
         order = _KEY_NOTES.format(dates.now() - _NEWS)
         notes = catalog.records(index, saved.where("n.project = ?", project), order, _NAMED)
         total = catalog.count(index, standing.visible_to(project))
@@ -82,7 +82,7 @@ def compose(
     page.fill("sessions", recaps, budget * _AFTER_SESSIONS, _shorter_recap)
     # Of many notes it helps more to know that each exists: a prompt on its subject brings it.
     whole = _IN_FULL if len(notes) <= _IN_FULL else _IN_FULL_OF_MANY
-    page.fill("notes", [item(note, _line(note)) for note in notes[:whole]], budget, tokens.clip)
+    page.fill("notes", [item(note, note.summary) for note in notes[:whole]], budget, tokens.clip)
     page.fill("preferences", left, budget, tokens.clip)
     page.fill("notes", [item(note, _name(note)) for note in notes[whole:]], budget, tokens.clip)
     text = page.render()
@@ -94,13 +94,6 @@ def _conflicts(ws: Workspace, project: str) -> list[str]:
     return [
         tokens.one_line(path, 200) for path in found if paths.project_of(path) in (None, project)
     ]
-
-
-def _line(record: Record) -> str:
-    """A record's title is only the start of its text."""
-    if record.kind or not record.gist:
-        return record.gist or record.title
-    return f"{record.title}: {record.gist}"
 
 
 def _name(record: Record) -> str:

@@ -66,9 +66,7 @@ def offer(ws: Workspace, context: Context, project: str, noticed: Noticed) -> st
 def _ranked(index: Index, context: Context, rows: list[tuple[int, str]]) -> dict[Record, list[str]]:
     """The notes that answer to any of the cues, best first, each with those that it answers to."""
     counts = Counter(note for note, _ in rows)
-    scope = context.standing().where(
-        "n.id IN (SELECT value FROM json_each(?))", json.dumps(list(counts))
-    )
+    scope = context.standing().among(counts)
     notes = catalog.records(index, scope, "n.importance DESC, n.time DESC, n.path", 200)
     notes.sort(key=lambda note: -counts[note.id])
     return {note: [cue for owner, cue in rows if owner == note.id] for note in notes}

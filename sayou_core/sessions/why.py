@@ -7,7 +7,7 @@ from sayou_core.sessions import journal as journals
 from sayou_core.sessions import told
 from sayou_core.sessions.context import Context
 from sayou_core.text import dates
-from sayou_core.workspace import arguments, finding
+from sayou_core.workspace import arguments, project_folders
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.record_results import ToldSession, WhyResult
 
@@ -19,7 +19,9 @@ def sessions(
     """The project's sessions on this machine, newest first, or the one `session` of any project."""
     everyone = [(journal, journal.about()) for journal in journals.everyone(ws.settings.home)]
     with ws.searching() as index:
-        project = finding.full_name(index, project, *(a.get("project", "") for _, a in everyone))
+        project = project_folders.full_name(
+            index, project, *(a.get("project", "") for _, a in everyone)
+        )
     if session is None:
         chosen = [
             (journal, about) for journal, about in everyone if about.get("project") == project

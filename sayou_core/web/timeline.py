@@ -10,7 +10,7 @@ from starlette.responses import Response
 from sayou_core.search.catalog import Record
 from sayou_core.sessions import why
 from sayou_core.sessions.journal import Journal
-from sayou_core.text import dates, frontmatter
+from sayou_core.text import dates
 from sayou_core.web.visit import Visit
 from sayou_core.workspace import browsing, inspecting
 from sayou_core.workspace.core import Workspace, operation
@@ -58,7 +58,7 @@ def _entries(ws: Workspace, project: str, start: int, limit: int) -> list[Entry]
     noted = [log["note"] for log in logs.values() if log["note"]]
     entries = []
     for note in browsing.sessions(ws, project, start + limit, noted):
-        session = frontmatter.Frontmatter(note.frontmatter, 0).text("session")
+        session = note.header.text("session")
         entries.append(Entry(note.time, session, note, logs.pop(session, None), []))
     entries += [
         Entry(dates.parse_moment(log["active_at"]), session, None, log, [])

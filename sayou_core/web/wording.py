@@ -90,11 +90,11 @@ def field(value: Any) -> str:
 
 
 def type_of(record: Record) -> str:
-    return frontmatter.Frontmatter(record.frontmatter, 0).text("type", "kind")
+    return record.header.text("type", "kind")
 
 
 def tags_of(record: Record) -> list[str]:
-    return frontmatter.Frontmatter(record.frontmatter, 0).items("tags")
+    return record.header.items("tags")
 
 
 def excerpt(context: str) -> str:

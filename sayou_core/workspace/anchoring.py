@@ -37,7 +37,7 @@ def write(
         head = ws.history.current(written["path"])
         if not (head and re.search(r"(?i)files\W{0,9}:", lookup.text(ws, head) or "")):
             return written  # without waiting for the index
-        for note in _naming_files(ws, Scope().where("n.path = ?", head.key)):
+        for note in _naming_files(ws, Scope().at(head.key)):
             place = place or Place.here(ws.settings.home)
             afresh = head.seq > before and not options.get("append")
             hashes = _anchor(ws, note, place, afresh=afresh)

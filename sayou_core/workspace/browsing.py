@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -169,7 +168,7 @@ def sessions(ws: Workspace, project: str, limit: int, also: Iterable[str]) -> li
     """The project's last session notes, and those at the paths `also`."""
     with ws.searching() as index:
         scope = Scope().where("n.project = ? AND n.is_session = 1", project)
-        found = _newest(index, scope, 0, limit) + catalog.records(index, at_paths(also))
+        found = _newest(index, scope, 0, limit) + catalog.records(index, Scope().at(*also))
     return list({record.id: record for record in found}.values())
 
 
@@ -187,12 +186,8 @@ def titles_of(ws: Workspace, wanted: Iterable[str]) -> dict[str, str]:
         return titles(index, wanted)
 
 
-def at_paths(wanted: Iterable[str]) -> Scope:
-    return Scope().where("n.path IN (SELECT value FROM json_each(?))", json.dumps(list(wanted)))
-
-
 def titles(index: Index, wanted: Iterable[str]) -> dict[str, str]:
-    scope = at_paths(wanted)
+    scope = Scope().at(*wanted)
     query = f"SELECT path, title FROM notes n JOIN details USING (id) WHERE {scope.sql}"
     return dict(index.db.execute(query, scope.parameters))
 

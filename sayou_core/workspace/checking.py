@@ -74,6 +74,16 @@ def reindex(ws: Workspace, progress: Progress | None = None) -> int:
     return int(index.db.execute("SELECT notes FROM state").fetchone()[0])
 
 
+@operation
+def warnings(ws: Workspace) -> list[str]:
+    """Whatever keeps a file from being read as its author meant."""
+    with ws.searching() as index:
+        rows = index.db.execute(
+            "SELECT path, warning FROM details JOIN notes USING (id) WHERE warning NOT NULL"
+        ).fetchall()
+    return [f"{path}: {warning}" for path, warning in [*ws.mirror.problems.items(), *rows]]
+
+
 def _changes(ws: Workspace) -> Iterator[Finding]:
     history = ws.history
     changes = history.select("SELECT * FROM changes ORDER BY seq")

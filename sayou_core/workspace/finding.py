@@ -8,17 +8,16 @@ from contextlib import closing, contextmanager
 from datetime import date
 from typing import Any
 
-from sayou_core.errors import InvalidInputError, NotFoundError
+from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog, pack, precedence
 from sayou_core.search import tags as tag_graph
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
 from sayou_core.search.rank import Factors, Hit, NoteHit, Ranking, below
-from sayou_core.search.schema import SLOTS
 from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
 from sayou_core.text.fields import UNTRUSTED
 from sayou_core.text.record import checked_kind
-from sayou_core.workspace import anchoring, arguments
+from sayou_core.workspace import anchoring, arguments, project_folders
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
 from sayou_core.workspace.results import (
@@ -30,7 +29,6 @@ from sayou_core.workspace.results import (
 )
 
 WORDS_ONLY = "Only words were matched."
-_NO_NOTES = "The project {} has no notes. `sayou project list` gives the names."
 _WORTH_QUOTING = 0.2  # of the best passage's score
 
 
@@ -120,10 +118,10 @@ def recall(
         scope = scope.with_any("kind", [checked_kind(kind)])
     with _index_at(ws, moment) as index:
         if project:
-            scope = scope.visible_to(project := full_name(index, project))
+            scope = scope.visible_to(project := project_folders.full_name(index, project))
         ranking, warnings = _rank(ws, index, arguments.text("query", query), scope, moment)
-        if project and not has_notes(index, project):
-            warnings.append(_NO_NOTES.format(project))
+        if project and not project_folders.has_notes(index, project):
+            warnings.append(project_folders.NO_NOTES.format(project))
         if wanted := frontmatter.as_list(tags):
             notes = _tagged(index, ranking, scope, wanted, enough, near)
         else:
@@ -144,11 +142,11 @@ def recall(
 @operation
 def similar(ws: Workspace, path: str) -> list[Record]:
     """Saved notes that may be about the same thing as this one. A hint, never grounds to merge."""
-    scope = Scope().standing().where("NOT n.is_session AND NOT n.is_fix AND n.path != ?", path)
+    scope = Scope().standing().saved().where("n.path != ?", path)
     if project := paths.project_of(path):
         scope = scope.visible_to(project)
     with ws.searching() as index:
-        for record in catalog.records(index, Scope().where("n.path = ?", path)):
+        for record in catalog.records(index, Scope().at(path)):
             ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
             return [hit.record for hit in ranking.best(scope, 3) if _is_alike(ranking, hit)]
     return []
@@ -156,8 +154,9 @@ def similar(ws: Workspace, path: str) -> list[Record]:
 
 def _is_alike(ranking: Ranking, hit: NoteHit) -> bool:
     """Half of "We use NATS" is in "We use Redis", but not the half that says anything."""
-    shared = ranking.roots_in(hit.record.id * SLOTS).union(*(p.roots for p in hit.passages))
-    return ranking.coverage(hit) >= (0.4 if any(map(vocabulary.is_telling, shared)) else 0.7)
+    shared = ranking.roots_of(hit)
+    needed = 0.4 if any(map(vocabulary.is_telling, shared)) else 0.7
+    return len(shared) >= needed * len(ranking.query.frequency)
 
 
 def _rank(
@@ -215,30 +214,6 @@ def _index_at(ws: Workspace, moment: int | None) -> Iterator[Index]:
         else:
             with closing((past := index.as_of(moment)).db):
                 yield past
-
-
-def full_name(index: Index, project: str, *others: str) -> str:
-    """`shop` stands for `shop-3f9a1c`, where that is the only project that it can mean."""
-    rows = index.db.execute("SELECT DISTINCT project FROM notes WHERE project NOT NULL")
-    known = sorted({name for (name,) in rows}.union(others))
-    fitting = [name for name in known if name[:-7] == project and name[-7:-6] == "-"]
-    if project in known or not fitting:
-        return project
-    if len(fitting) > 1:
-        raise InvalidInputError(f"{project} could be {' or '.join(fitting)}. Give the full name.")
-    return str(fitting[0])
-
-
-def known_project(index: Index, project: str, *others: str) -> str:
-    """`full_name`, where a mistyped name must not read as a project that has nothing."""
-    name = full_name(index, project, *others)
-    if name not in others and not has_notes(index, name):
-        raise NotFoundError(_NO_NOTES.format(name))
-    return name
-
-
-def has_notes(index: Index, project: str) -> bool:
-    return bool(index.db.execute("SELECT 1 FROM notes WHERE project = ?", (project,)).fetchone())
 
 
 def _passages(notes: list[NoteHit]) -> list[Hit]:

@@ -10,7 +10,7 @@ from sayou_core.search import catalog
 from sayou_core.search.catalog import Record, Scope
 from sayou_core.search.index import Index
 from sayou_core.text import dates, paths
-from sayou_core.workspace import arguments, finding, lookup
+from sayou_core.workspace import arguments, lookup, project_folders
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.record_results import ForgetResult, ForgottenNote
 
@@ -75,7 +75,7 @@ def _matching(
     if session:
         scope = scope.with_any("session", [session])
     if project:
-        scope = scope.where("n.project = ?", finding.known_project(index, project))
+        scope = scope.where("n.project = ?", project_folders.known_project(index, project))
     if days is not None:
         # A preference does not go out of date by standing unchanged.
         scope = scope.where("n.path NOT GLOB ?", f"{paths.PREFERENCES}/*").where(

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog
-from sayou_core.search.catalog import Record
+from sayou_core.search.catalog import Record, Scope
 from sayou_core.store.change import Change
 from sayou_core.text import paths, retyping
 from sayou_core.text.decode import interpret
 from sayou_core.workspace import anchoring, arguments, browsing, lookup
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.mapping import Links, Mention
+from sayou_core.workspace.linkgraph import DRAWN, Arc, LinkGraph
 from sayou_core.workspace.place import Place
 from sayou_core.workspace.results import WriteResult
 
@@ -72,13 +72,13 @@ def whereabouts(ws: Workspace, path: str) -> tuple[str, bool]:
 def connections(ws: Workspace, path: str, written: Collection[str]) -> Connections:
     """The note's links, and what each of the link targets `written` in it means."""
     with ws.searching() as index:
-        graph = Links(ws, index)
+        graph = LinkGraph(index, ws.history, DRAWN)
         incoming, outgoing = _some(graph.into(path), 0), _some(graph.out_of(path), 1)
         meant = {target: graph.resolver.resolve(path, target) for target in written}
         titles = browsing.titles(index, [*incoming, *outgoing, *meant.values()])
     return Connections(
-        [Linked(end, titles.get(end), *link[2:]) for end, link in incoming.items()],
-        [Linked(end, titles.get(end), *link[2:]) for end, link in outgoing.items()],
+        [Linked(end, titles.get(end), *link[2:4]) for end, link in incoming.items()],
+        [Linked(end, titles.get(end), *link[2:4]) for end, link in outgoing.items()],
         {target: (found, found in titles) for target, found in meant.items()},
     )
 
@@ -140,11 +140,11 @@ def _current(ws: Workspace, path: str) -> Change | None:
 
 def _record(ws: Workspace, path: str) -> Record | None:
     with ws.searching() as index:
-        return next(iter(catalog.records(index, browsing.at_paths([path]))), None)
+        return next(iter(catalog.records(index, Scope().at(path))), None)
 
 
-def _some(found: Iterator[Mention], end: int) -> dict[str, Mention]:
-    kept: dict[str, Mention] = {}
+def _some(found: Iterator[Arc], end: int) -> dict[str, Arc]:
+    kept: dict[str, Arc] = {}
     for link in found:
         kept.setdefault(link.target if end else link.source, link)
         if len(kept) > MAX_LINKS:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.search import catalog
 from sayou_core.search.catalog import Scope
-from sayou_core.search.index import Index
-from sayou_core.search.resolve import Resolver
-from sayou_core.store.change import LINK, Change, canonical
+from sayou_core.store.change import LINK, canonical
 from sayou_core.text import paths
 from sayou_core.text.links import REFERENCE, TYPES
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.linkgraph import Arc, LinkGraph, added
 from sayou_core.workspace.record_results import LinkedNote, NeighboursResult
 from sayou_core.workspace.results import (
     AddLinkResult,
@@ -35,7 +33,7 @@ MAX_NODES = 1000
 def links(ws: Workspace, path: str) -> LinksResult:
     path = lookup.current(ws, path).key
     with ws.searching() as index:
-        found = _Graph(ws, index).touching(path)
+        found = _listed(LinkGraph(index, ws.history).touching(path))
     return LinksResult(
         path=path,
         outgoing=[link for link in found if link["source_path"] == path],
@@ -51,7 +49,7 @@ def add(
     ends = lookup.current(ws, source).key, paths.file_path(target), _checked(link_type)
     data = canonical({"context": context and arguments.text("context", context)}).encode()
     with ws.writing():
-        same = [change for change, link in added(ws) if _ends(link) == ends]
+        same = [change for change, arc in added(ws.history) if arc[:3] == ends]
         if not same or (context and ws.history.read(same[0]) != data):
             for change in same:
                 ws.history.put(change.key, None, ws.stamp(), kind=LINK)
@@ -66,7 +64,7 @@ def remove(ws: Workspace, source: str, target: str, link_type: str = REFERENCE) 
     """Only a link that was added: one that a note's text makes goes when the text does."""
     ends = paths.file_path(source), paths.file_path(target), _checked(link_type)
     with ws.writing():
-        same = [change for change, link in added(ws) if _ends(link) == ends]
+        same = [change for change, arc in added(ws.history) if arc[:3] == ends]
         for change in same:
             ws.history.put(change.key, None, ws.stamp(), kind=LINK)
     return RemoveLinkResult(
@@ -81,10 +79,10 @@ def traverse(ws: Workspace, path: str, *, depth: int = 1) -> TraverseResult:
     nodes, frontier = {start: None}, [start]
     edges: dict[tuple[str, str, str], Edge] = {}
     with ws.searching() as index:
-        graph = _Graph(ws, index)
+        graph = LinkGraph(index, ws.history)
         for _ in range(min(arguments.whole_number("depth", depth, 0), MAX_NODES)):
             known = len(nodes)
-            for link in (link for node in frontier for link in graph.touching(node)):
+            for link in (link for node in frontier for link in _listed(graph.touching(node))):
                 source, target, kind = _ends(link)
                 if len(nodes) < MAX_NODES or (source in nodes and target in nodes):
                     nodes |= {source: None, target: None}
@@ -112,7 +110,7 @@ def neighbours(
 ) -> NeighboursResult:
     """`traverse` from an id or a path, with what each note says. A missing one is only in edges."""
     found = traverse(ws, lookup.note(ws, name, near).path, depth=depth)
-    scope = Scope().where("n.path IN (SELECT value FROM json_each(?))", json.dumps(found["nodes"]))
+    scope = Scope().at(*found["nodes"])
     with ws.searching() as index:
         notes = {note.path: note for note in catalog.records(index, scope)}
         standing = {note.path for note in catalog.records(index, scope.standing())}
@@ -141,7 +139,7 @@ def as_lines(found: NeighboursResult) -> list[str]:
 @operation
 def everything(ws: Workspace) -> list[Link]:
     with ws.searching() as index:
-        return _Graph(ws, index).where("1")
+        return _listed(LinkGraph(index, ws.history).everything())
 
 
 @operation
@@ -155,59 +153,22 @@ def graph(ws: Workspace) -> GraphResult:
     )
 
 
-class _Graph:
-    def __init__(self, ws: Workspace, index: Index) -> None:
-        self._index = index
-        self._resolver = Resolver(index, ws.history)
-        self._added = [link for _, link in added(ws) if ws.history.current(link["source_path"])]
-
-    def touching(self, path: str) -> list[Link]:
-        names = json.dumps(sorted(self._resolver.names_of(path)))
-        near = self.where(
-            "l.note = (SELECT id FROM notes WHERE path = ?)"
-            " OR l.name IN (SELECT value FROM json_each(?))",
-            (path, names),
+def _listed(arcs: Iterable[Arc]) -> list[Link]:
+    """Each link once: those that were added, then the written ones by their note's path."""
+    found: dict[tuple[str, str, str], Arc] = {}
+    for arc in sorted(arcs, key=lambda arc: (arc.is_written, arc.source)):
+        found.setdefault(arc[:3], arc)
+    return [
+        Link(
+            source_path=arc.source,
+            target_path=arc.target,
+            link_type=arc.type,
+            auto_detected=arc.is_written,
+            context=arc.context,
+            created_by=arc.author,
         )
-        return [link for link in near if path in _ends(link)[:2]]
-
-    def where(self, condition: str, parameters: Iterable[str] = ()) -> list[Link]:
-        """The added links, and those in notes' text that meet the condition."""
-        rows = self._index.db.execute(
-            "SELECT n.path, l.target, l.type, l.context, d.author FROM links l"
-            " JOIN notes n ON n.id = l.note JOIN details d ON d.id = l.note"
-            f" WHERE {condition} ORDER BY n.path, l.rowid",
-            tuple(parameters),
-        )
-        found = {_ends(link): link for link in self._added}
-        for source, written, kind, context, author in rows.fetchall():
-            target = self._resolver.resolve(source, written)
-            if target != source and (source, target, kind) not in found:
-                found[source, target, kind] = Link(
-                    source_path=source,
-                    target_path=target,
-                    link_type=kind,
-                    auto_detected=True,
-                    context=context,
-                    created_by=author,
-                )
-        return list(found.values())
-
-
-def added(ws: Workspace) -> list[tuple[Change, Link]]:
-    """Each link that was added, with its ends where they have moved to since."""
-    found = []
-    for change in ws.history.all_current(kind=LINK):
-        source, target, kind = json.loads(change.key)
-        link = Link(
-            source_path=ws.history.follow(source, change.seq),
-            target_path=ws.history.follow(target, change.seq),
-            link_type=kind,
-            auto_detected=False,
-            context=json.loads(ws.history.read(change)).popitem()[1],
-            created_by=change.author,
-        )
-        found.append((change, link))
-    return found
+        for arc in found.values()
+    ]
 
 
 def _ends(link: Link) -> tuple[str, str, str]:

@@ -48,7 +48,7 @@ def note(ws: Workspace, name: str, project: str | None = None) -> Record:
         raise _no_such_id(ws, name)
     path = current(ws, found[0].path if found else name).key
     with ws.searching() as index:
-        for record in catalog.records(index, Scope().where("n.path = ?", path)):
+        for record in catalog.records(index, Scope().at(path)):
             return record
     raise missing(ws, path)
 

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import chain, islice
-from typing import NamedTuple, TypedDict
+from itertools import islice
+from typing import TypedDict
 
 from sayou_core.errors import NotFoundError
 from sayou_core.search import catalog, tags
+from sayou_core.search.catalog import Scope
 from sayou_core.search.index import Index
-from sayou_core.search.resolve import Resolver
 from sayou_core.text import paths
 from sayou_core.text.fields import tag_key
-from sayou_core.workspace import browsing, links
+from sayou_core.workspace import browsing
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.linkgraph import DRAWN, LinkGraph
 
 MAX_NOTES, MAX_TAGS, MAX_EDGES = 150, 80, 600
-_MAX_READ = 1000  # links that one query gives to be resolved
 _COMPANIONS = 3  # of the tags used with one tag, how many get a line
 _TAGGED_SAMPLE = 6000  # uses of tags, the newest, in which companions are counted
-_ROWS = "SELECT n.path, l.target, l.type, l.context FROM"
 
 
 class Node(TypedDict):
@@ -45,72 +43,6 @@ class Picture(TypedDict):
     is_partial: bool
 
 
-class Mention(NamedTuple):
-    source: str
-    target: str
-    type: str
-    context: str | None
-
-
-class Links:
-    """Links that are resolved only as they are asked for, so that a caller can stop early."""
-
-    def __init__(self, ws: Workspace, index: Index) -> None:
-        self.resolver = Resolver(index, ws.history)
-        self._db = index.db
-        self._added = [
-            Mention(link["source_path"], link["target_path"], link["link_type"], link["context"])
-            for _, link in links.added(ws)
-            if ws.history.current(link["source_path"])
-        ]
-
-    def out_of(self, path: str) -> Iterator[Mention]:
-        yield from (link for link in self._added if link.source == path)
-        yield from self._read("notes n JOIN links l ON l.note = n.id WHERE n.path = :of", path)
-
-    def into(self, path: str) -> Iterator[Mention]:
-        found = self._read(
-            "links l CROSS JOIN notes n ON l.note = n.id"
-            " WHERE l.name IN (SELECT value FROM json_each(:of))",
-            json.dumps(sorted(self.resolver.names_of(path))),
-        )
-        return (link for link in chain(self._added, found) if link.target == path)
-
-    def newest(self, project: str) -> Iterator[Mention]:
-        yield from (a for a in self._added if project in ("", paths.project_of(a.source)))
-        yield from self._read(
-            "(SELECT id, path FROM notes WHERE :of IN ('', project)"
-            f" AND id IN (SELECT note FROM links) ORDER BY time DESC LIMIT {_MAX_READ}) n"
-            " CROSS JOIN links l ON l.note = n.id",
-            project,
-        )
-
-    def around(self, path: str) -> Iterator[Mention]:
-        """Its own links, and then its neighbours'."""
-        near: dict[str, None] = {}
-        for link in chain(self.out_of(path), self.into(path)):
-            near[link.source if link.target == path else link.target] = None
-            yield link
-        for other in near:
-            yield from chain(self.out_of(other), self.into(other))
-
-    def among(self, notes: Collection[str]) -> Iterator[Mention]:
-        found = self._read(
-            "notes n CROSS JOIN links l INDEXED BY links_by_note ON l.note = n.id"
-            " WHERE n.path IN (SELECT value FROM json_each(:of))"
-            " AND l.name IN (SELECT name FROM notes JOIN names ON note = id"
-            " WHERE path IN (SELECT value FROM json_each(:of)))",
-            json.dumps(list(notes)),
-        )
-        return (link for link in chain(self._added, found) if {*link[:2]}.issubset(notes))
-
-    def _read(self, rows: str, parameter: str) -> Iterator[Mention]:
-        found = self._db.execute(f"{_ROWS} {rows} LIMIT {_MAX_READ}", {"of": parameter}).fetchall()
-        for source, written, kind, context in found:
-            if (target := self.resolver.resolve(source, written)) != source:
-                yield Mention(source, target, kind, context)
-
-
 @operation
 def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
     """Around the note that `focus` names or best matches; or else the newest notes' links."""
@@ -122,7 +54,7 @@ def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
     taken: dict[tuple[str, str, str], None] = {}
     is_partial = False
     with ws.searching() as index:
-        graph = Links(ws, index)
+        graph = LinkGraph(index, ws.history, DRAWN)
         found = graph.around(focus) if focus else graph.newest(project)
         for link in found:
             if is_partial := len(names.keys() | link[:2]) > MAX_NOTES or len(taken) == MAX_EDGES:
@@ -131,7 +63,7 @@ def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
             taken[link[:3]] = None
         if is_partial:
             taken |= dict.fromkeys(link[:3] for link in graph.among(names))
-        known = {note.path: note for note in catalog.records(index, browsing.at_paths(names))}
+        known = {note.path: note for note in catalog.records(index, Scope().at(*names))}
     nodes = [
         Node(id=p, label=n.title, group=n.project, text=browsing.opening(n), notes=1)
         if (n := known.get(p))

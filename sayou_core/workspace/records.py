@@ -15,7 +15,14 @@ from sayou_core.search.catalog import Record, Scope
 from sayou_core.system import projects
 from sayou_core.text import dates, frontmatter, paths, record, tokens
 from sayou_core.text.redact import MASK, scrub
-from sayou_core.workspace import anchoring, arguments, finding, lookup, writing
+from sayou_core.workspace import (
+    anchoring,
+    arguments,
+    finding,
+    lookup,
+    project_folders,
+    writing,
+)
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
 from sayou_core.workspace.record_results import (
@@ -118,7 +125,7 @@ def remember(
 def provenance(ws: Workspace, name: str, place: Place | None = None) -> Provenance:
     """Where the note with this id or path came from, and whether it still holds in `place`."""
     note = lookup.note(ws, name, place.project if place else None)
-    header = frontmatter.Frontmatter(note.frontmatter, 0)
+    header = note.header
     return Provenance(
         id=note.ident,
         path=note.path,
@@ -143,8 +150,8 @@ def index(
     """A line for each standing record and saved note, the most important first."""
     budget = arguments.whole_number("token_budget", token_budget)
     with ws.searching() as search:
-        name = finding.known_project(search, project or place.project, place.project)
-        scope = Scope().standing().visible_to(name).where("NOT n.is_session AND NOT n.is_fix")
+        name = project_folders.known_project(search, project or place.project, place.project)
+        scope = Scope().standing().visible_to(name).saved()
         total = catalog.count(search, scope)
         order = "n.importance DESC, n.origin IS NULL, n.time DESC, n.path"
         notes = catalog.records(search, scope, order, budget // 4)
@@ -197,7 +204,7 @@ def _home(
     if project:
         with ws.searching() as search:
             named = projects.Registry(ws.settings.home).named(arguments.text("project", project))
-            return finding.full_name(search, named, place.project)
+            return project_folders.full_name(search, named, place.project)
     return None if shared else old.project if old else place.project or None
 
 
@@ -209,7 +216,7 @@ def _out_of_sight(
         yield f"valid_to {fields['valid_to']} has passed, so only search will find it"
     if project and project != place.project:
         with ws.searching() as search:
-            is_known = finding.has_notes(search, project)
+            is_known = project_folders.has_notes(search, project)
         if not (is_known or projects.Registry(ws.settings.home).folders(project)):
             yield f"{project} is a new project, and sessions of other projects are not told of it"
 
@@ -257,12 +264,11 @@ def _moment(value: str | date) -> str:
 
 
 def _entry(note: Record, place: Place) -> IndexEntry:
-    is_alone = note.kind or not note.gist
     return IndexEntry(
         id=note.ident,
         path=note.path,
         kind=note.kind,
-        text=(note.gist or note.title) if is_alone else f"{note.title}: {note.gist}",
+        text=note.summary,
         aliases=frontmatter.as_list(note.frontmatter.get("aliases")),
         date=note.date,
         stale=list(place.stale(note)),

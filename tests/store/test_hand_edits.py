@@ -4,7 +4,7 @@ import pytest
 
 from sayou_core.errors import AccessDeniedError, NotFoundError
 from sayou_core.store.mirror import Mirror
-from sayou_core.workspace import core, scopes
+from sayou_core.workspace import checking, core
 from sayou_core.workspace.finding import search
 from sayou_core.workspace.listing import list_folder
 from sayou_core.workspace.reading import read
@@ -111,7 +111,7 @@ def test_symbolic_links_are_never_followed(ws, files, tmp_path):
     with pytest.raises(AccessDeniedError):
         write(ws, "link/new.md", "x")
     assert paths(ws) == ["a.md"]
-    assert "symbolic link" in scopes.warnings(ws)[0]
+    assert "symbolic link" in checking.warnings(ws)[0]
 
 
 def test_awkward_paths_get_distinct_legal_names(ws, files):

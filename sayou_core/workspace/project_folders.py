@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from sayou_core.errors import InvalidInputError, NotFoundError
+from sayou_core.search.index import Index
 from sayou_core.store import names
 from sayou_core.text import paths
 from sayou_core.workspace import writing
 from sayou_core.workspace.core import Workspace, operation
+
+NO_NOTES = "The project {} has no notes. `sayou project list` gives the names."
 
 
 @operation
@@ -27,7 +30,7 @@ def merge(ws: Workspace, old: str, new: str) -> int:
     source, destination = (paths.file_path(paths.project_folder(name)) for name in (old, new))
     with ws.writing():
         if not (heads := ws.history.all_current(f"{source}/")):
-            raise NotFoundError(f"The project {old} has no notes. `sayou project list` names them.")
+            raise NotFoundError(NO_NOTES.format(old))
         for head in heads:
             path = destination + head.key.removeprefix(source)
             if ws.history.current(path):
@@ -37,11 +40,25 @@ def merge(ws: Workspace, old: str, new: str) -> int:
     return len(heads)
 
 
-@operation
-def warnings(ws: Workspace) -> list[str]:
-    """Whatever keeps a file from being read as its author meant."""
-    with ws.searching() as index:
-        rows = index.db.execute(
-            "SELECT path, warning FROM details JOIN notes USING (id) WHERE warning NOT NULL"
-        ).fetchall()
-    return [f"{path}: {warning}" for path, warning in [*ws.mirror.problems.items(), *rows]]
+def full_name(index: Index, project: str, *others: str) -> str:
+    """`shop` stands for `shop-3f9a1c`, where that is the only project that it can mean."""
+    rows = index.db.execute("SELECT DISTINCT project FROM notes WHERE project NOT NULL")
+    known = sorted({name for (name,) in rows}.union(others))
+    fitting = [name for name in known if name[:-7] == project and name[-7:-6] == "-"]
+    if project in known or not fitting:
+        return project
+    if len(fitting) > 1:
+        raise InvalidInputError(f"{project} could be {' or '.join(fitting)}. Give the full name.")
+    return str(fitting[0])
+
+
+def known_project(index: Index, project: str, *others: str) -> str:
+    """`full_name`, where a mistyped name must not read as a project that has nothing."""
+    name = full_name(index, project, *others)
+    if name not in others and not has_notes(index, name):
+        raise NotFoundError(NO_NOTES.format(name))
+    return name
+
+
+def has_notes(index: Index, project: str) -> bool:
+    return bool(index.db.execute("SELECT 1 FROM notes WHERE project = ?", (project,)).fetchone())
