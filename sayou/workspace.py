@@ -298,9 +298,6 @@ class Workspace:
 
         return await to_thread(syncing.sync, self._core)
 
-    def _place(self) -> Place:
-        return Place.here(self._core.settings.home)
-
     async def delete(self, path: str, *, source: str | None = None) -> types.DeleteResult:
         """Remove the file. Its versions stay readable."""
         return await to_thread(writing.delete, self._core, path, source=source)
@@ -467,3 +464,6 @@ class Workspace:
         return await to_thread(
             enriching.generate_all_metadata, self._core, path_pattern=path_pattern
         )
+
+    def _place(self) -> Place:
+        return Place.here(self._core.settings.home)

@@ -6,19 +6,18 @@
 import os
 import subprocess
 import sys
-import threading
 import tomllib
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from tests.hosts.test_upgrade import release
-from tests.plugin.test_claude_code import rig  # noqa: F401
 from tests.support.claude_rig import text
 from tests.support.machine import ROOT, processes_under, wait_for
 from tests.support.plugin import MACHINE_ENV, UV
 from tests.support.sayou_command import Command
+from tests.support.servers import http_server
 from tests.test_docs import PAGES, blocks
 
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
@@ -56,15 +55,11 @@ def served(repository):
 
         do_GET = do_POST = answer
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/sayou.git"
-        finally:
-            server.shutdown()
+    with http_server(Handler) as server:
+        yield f"{server.url}/sayou.git"
 
 
-def test_the_plugin_from_a_git_url_then_an_update_and_an_uninstall(rig, clone, repo, programs):  # noqa: F811
+def test_the_plugin_from_a_git_url_then_an_update_and_an_uninstall(rig, clone, repo, programs):
     (programs / "uv").symlink_to(UV)
     data = rig.config_dir / "plugins/data/sayou-sayou"
     with served(clone) as url:

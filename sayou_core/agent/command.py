@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import logging
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import click
 
 from sayou_core.agent import settings as agent_settings
-from sayou_core.agent.settings import PREFIX, Settings
-from sayou_core.errors import InvalidInputError, SayouError
+from sayou_core.agent.settings import PREFIX
+from sayou_core.errors import SayouError
+from sayou_core.system import network
 from sayou_core.system import settings as store_settings
 
 
@@ -39,21 +39,12 @@ def serve() -> None:
         for warning in settings.warnings + store_settings.load().warnings:
             click.echo(f"Warning: {warning}", err=True)
         agent_settings.check_servable(settings)
-        listener = _listen(settings)
+        listener = network.listen(
+            settings.host, settings.port, f"Change {PREFIX}HOST or {PREFIX}PORT."
+        )
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("uvicorn").setLevel(logging.INFO if settings.debug else logging.WARNING)
-    address = agent_settings.url(settings.host, listener.getsockname()[1])
+    address = network.url(settings.host, listener.getsockname()[1])
     click.echo(f"The agent is at {address}, with the model {settings.chat_model}.")
     with listener, suppress(KeyboardInterrupt):
         Server(settings).run([listener])
-
-
-def _listen(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        return socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        raise InvalidInputError(
-            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
-            f"Change {PREFIX}HOST or {PREFIX}PORT."
-        ) from None

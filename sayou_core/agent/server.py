@@ -17,8 +17,9 @@ from starlette.requests import ClientDisconnect
 
 from sayou_core.agent.chat import Chat, Emit, Event, problems
 from sayou_core.agent.loop import Agent
-from sayou_core.agent.settings import PREFIX, Settings, is_loopback
+from sayou_core.agent.settings import PREFIX, Settings
 from sayou_core.errors import SayouError
+from sayou_core.system import network
 
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 _STOPPED = {"type": "error", "message": "The agent was stopped. Ask again once it is back."}
@@ -86,7 +87,7 @@ def _admit(request: Request, token: str) -> None:
             remedy = f"Send the value of {PREFIX}TOKEN as `Authorization: Bearer TOKEN`."
             raise HTTPException(401, remedy, {"WWW-Authenticate": "Bearer"})
     # Any web page can post to loopback, even under a name of its own that resolves there.
-    elif "origin" in request.headers or not is_loopback(request.url.hostname or ""):
+    elif "origin" in request.headers or not network.is_loopback(request.url.hostname or ""):
         raise HTTPException(403, f"Web pages and other hosts need a token. Set {PREFIX}TOKEN.")
 
 

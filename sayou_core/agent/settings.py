@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field, HttpUrl, ValidationError
 
 from sayou_core.errors import InvalidInputError
+from sayou_core.system import network
 
 PREFIX = "SAYOU_AGENT_"
 OPENAI = HttpUrl("https://api.openai.com/v1")
@@ -77,21 +77,8 @@ def check_servable(settings: Settings) -> None:
             f"The agent has no model. Set {PREFIX}OPENAI_API_KEY, "
             f"or {PREFIX}OPENAI_BASE_URL for a local one."
         )
-    if not settings.token and not is_loopback(settings.host):
+    if not settings.token and not network.is_loopback(settings.host):
         raise InvalidInputError(
             f"On {settings.host}, anyone on the network could read your notes and spend your keys. "
             f"Set {PREFIX}TOKEN to a long random text, or {PREFIX}HOST to 127.0.0.1."
         )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def url(host: str, port: int) -> str:
-    """Where this machine finds an agent that listens on `host`."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -32,9 +32,8 @@ class Guard:
             f"The request is over the drive's limit of {max_body_mib} MiB. "
             "Send less, or have --max-body raised."
         )
-        self._allowance: dict[
-            str, tuple[float, float]
-        ] = {}  # by key: requests left, and as of when
+        # By key: how many requests are left, and as of when.
+        self._allowance: dict[str, tuple[float, float]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if (

@@ -8,11 +8,12 @@ from typing import Any
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.cli.sync import describe
 from sayou_core.errors import SayouError
 from sayou_core.sync import account, connection, credentials, dial, syncing
 from sayou_core.text.decode import decode
+from sayou_core.text.plural import counted
 from sayou_core.workspace.core import Workspace
 
 
@@ -53,7 +54,9 @@ def _key(ws: Workspace, url: str, from_stdin: bool) -> str | None:
     else:
         label = "API key" if url.startswith("http") else "ACCESS_KEY_ID:SECRET_ACCESS_KEY"
         text = click.prompt(label, hide_input=sys.stdin.isatty(), err=True)
-    return credentials.checked(dial.whole_s3_key(ws.settings, text) if url[0] == "s" else text)
+    return credentials.checked(
+        text if url.startswith("http") else dial.whole_s3_key(ws.settings, text)
+    )
 
 
 def _announcement(upload: account.Upload) -> str:

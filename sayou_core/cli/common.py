@@ -15,7 +15,7 @@ import click
 
 from sayou_core.exchange import adopt
 from sayou_core.search.index import Progress
-from sayou_core.system import projects, settings
+from sayou_core.system import settings
 from sayou_core.text.fence import visible
 from sayou_core.text.frontmatter import as_text
 
@@ -101,21 +101,12 @@ def progress_bar(label: str) -> Iterator[Progress | None]:
 
 def serve(app: Any, host: str, port: int, announce: Callable[[str], str]) -> None:
     """Run an ASGI application. Its address is announced once connections are accepted."""
-    import socket
-
     import uvicorn
 
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        raise click.ClickException(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
-        ) from None
-    # Handed on to each connection. Without it a small answer waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    name = f"[{host}]" if ":" in host else host
-    click.echo(announce(f"http://{name}:{listener.getsockname()[1]}"))
+    from sayou_core.system import network
+
+    listener = network.listen(host, port, "Choose another --port or --host.")
+    click.echo(announce(network.url(host, listener.getsockname()[1])))
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
@@ -127,10 +118,6 @@ def own_path() -> str:
     if os.path.basename(script) == "__main__.py":
         script = os.path.join(os.path.dirname(sys.executable), "sayou")
     return os.path.abspath(script)
-
-
-def project_here(home: str, *, remember: bool = False) -> str:
-    return projects.Registry(home).project_of(projects.launch_folder(), remember=remember)
 
 
 def show_json(value: Any) -> None:
@@ -193,7 +180,3 @@ def warn(messages: Iterable[str]) -> None:
 
 def explained(score: float, factors: Mapping[str, object]) -> str:
     return f"{score} = " + " x ".join(f"{name} {value}" for name, value in factors.items())
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -10,7 +10,7 @@ import click
 
 from sayou_core import api
 from sayou_core.cli import common
-from sayou_core.system import extras, settings
+from sayou_core.system import extras, network, settings
 
 if TYPE_CHECKING:
     from sayou_core.sync.sql.database import Database
@@ -42,7 +42,8 @@ def serve(host: str, port: int, rate_limit: int, max_body: int) -> None:
     with _database() as database, database.connect() as connection:
         next(database.shelf(database.shelves[-1], connection).leaves("check"), None)
     application = app.create(settings.load(), rate_limit, max_body)
-    common.serve(application, host, port, lambda url: f"Serving the drive at {url}")
+    reach = "" if network.is_loopback(host) else f" to other machines on {host}, and here"
+    common.serve(application, host, port, lambda url: f"Serving the drive{reach} at {url}")
 
 
 @drive.group()

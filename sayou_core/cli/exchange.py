@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import wraps
+from typing import Any
 
 import click
 
@@ -22,6 +25,24 @@ _optional_directory = click.argument(
 )
 
 
+def _moves(verb: str) -> Callable[[Callable[..., Report]], common.Command]:
+    """For work that takes a workspace, `dry_run` and `progress`, and whose report is printed."""
+
+    def decorate(work: Callable[..., Report]) -> common.Command:
+        @dry_run_option
+        @json_option
+        @with_workspace
+        @wraps(work)
+        def run(ws: Workspace, as_json: bool, **options: Any) -> None:
+            with common.progress_bar(f"{verb.title()}ing") as progress:
+                report = work(ws, progress=progress, **options)
+            _finish(report, as_json, verb)
+
+        return run
+
+    return decorate
+
+
 @click.group("import")
 def import_() -> None:
     """Bring notes in. The source is never altered, and a repeat adds only what is new."""
@@ -30,14 +51,10 @@ def import_() -> None:
 @import_.command("folder")
 @_directory
 @click.option("--into", metavar="PREFIX", default="", help="A folder of the workspace.")
-@dry_run_option
-@json_option
-@with_workspace
-def import_folder(ws: Workspace, directory: str, into: str, dry_run: bool, as_json: bool) -> None:
+@_moves("import")
+def import_folder(ws: Workspace, directory: str, **options: Any) -> Report:
     """Import a folder, such as an Obsidian vault, keeping its paths."""
-    with common.progress_bar("Importing") as progress:
-        report = folders.import_folder(ws, directory, into=into, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "import")
+    return folders.import_folder(ws, directory, **options)
 
 
 @import_.command("sayou")
@@ -59,51 +76,37 @@ def import_sayou(directory: str, storage_path: str | None, dry_run: bool, as_jso
 
 @import_.command("silo")
 @_directory
-@dry_run_option
-@json_option
-@with_workspace
-def import_silo(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+@_moves("import")
+def import_silo(ws: Workspace, directory: str, **options: Any) -> Report:
     """Import silo's memories and tag relations, from a folder such as ~/.silo."""
-    with common.progress_bar("Importing") as progress:
-        report = silo.import_store(ws, directory, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "import")
+    return silo.import_store(ws, directory, **options)
 
 
 @import_.command("transcripts")
 @_optional_directory
-@dry_run_option
-@json_option
-@with_workspace
-def import_transcripts(ws: Workspace, directory: str | None, dry_run: bool, as_json: bool) -> None:
+@_moves("import")
+def import_transcripts(
+    ws: Workspace, directory: str | None, dry_run: bool, progress: Progress | None
+) -> Report:
     """Turn past Claude Code sessions into summaries and fixes. DIR is ~/.claude/projects."""
-    with common.progress_bar("Reading transcripts") as bar:
-        progress = bar or _in_tenths("Reading transcripts")
-        report = transcripts.import_transcripts(ws, directory, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "import")
+    progress = progress or _in_tenths("Reading transcripts")
+    return transcripts.import_transcripts(ws, directory, dry_run=dry_run, progress=progress)
 
 
 @import_.command("claude-memory")
 @_optional_directory
-@dry_run_option
-@json_option
-@with_workspace
-def import_memory(ws: Workspace, directory: str | None, dry_run: bool, as_json: bool) -> None:
+@_moves("import")
+def import_memory(ws: Workspace, directory: str | None, **options: Any) -> Report:
     """Import Claude Code's built-in memory files. DIR is ~/.claude/projects."""
-    with common.progress_bar("Importing") as progress:
-        report = claude_memory.import_memory(ws, directory, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "import")
+    return claude_memory.import_memory(ws, directory, **options)
 
 
 @import_.command("amp")
 @_directory
-@dry_run_option
-@json_option
-@with_workspace
-def import_amp(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+@_moves("import")
+def import_amp(ws: Workspace, directory: str, **options: Any) -> Report:
     """Import the records of an AMP repository, such as talewell's."""
-    with common.progress_bar("Importing") as progress:
-        report = amp.import_repository(ws, directory, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "import")
+    return amp.import_repository(ws, directory, **options)
 
 
 @click.group()
@@ -113,26 +116,18 @@ def export() -> None:
 
 @export.command("folder")
 @_directory
-@dry_run_option
-@json_option
-@with_workspace
-def export_folder(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+@_moves("export")
+def export_folder(ws: Workspace, directory: str, **options: Any) -> Report:
     """Write the current version of every file into DIR. Other files there are left alone."""
-    with common.progress_bar("Exporting") as progress:
-        report = folders.export_folder(ws, directory, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "export")
+    return folders.export_folder(ws, directory, **options)
 
 
 @export.command("amp")
 @_directory
-@dry_run_option
-@json_option
-@with_workspace
-def export_amp(ws: Workspace, directory: str, dry_run: bool, as_json: bool) -> None:
+@_moves("export")
+def export_amp(ws: Workspace, directory: str, **options: Any) -> Report:
     """Write the records as an AMP git repository, with a commit for each version."""
-    with common.progress_bar("Exporting") as progress:
-        report = amp.export_repository(ws, directory, dry_run=dry_run, progress=progress)
-    _finish(report, as_json, "export")
+    return amp.export_repository(ws, directory, **options)
 
 
 def _in_tenths(label: str) -> Progress:

@@ -10,9 +10,11 @@ from typing import Any
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.common import counted, json_option, source_option, with_workspace
+from sayou_core.cli.common import json_option, source_option, with_workspace
 from sayou_core.store.content import MAX_BYTES
+from sayou_core.system import projects
 from sayou_core.text.decode import decode
+from sayou_core.text.plural import counted
 from sayou_core.workspace import (
     anchoring,
     finding,
@@ -112,7 +114,7 @@ def search(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any)
         if not sign:
             raise click.BadParameter(f"write {key!r} as KEY=VALUE.", param_hint="--filter")
         filters.setdefault(key, []).append(value)
-    near = common.project_here(ws.settings.home)
+    near = projects.here(ws.settings.home)
     found = finding.search(ws, filters=filters, near=near, **options)
     common.warn(found.get("warnings", ()))
     if common.wants_json(as_json):

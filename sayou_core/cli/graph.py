@@ -9,6 +9,7 @@ import click
 from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.search import tags
+from sayou_core.system import projects
 from sayou_core.workspace import links, tagging
 from sayou_core.workspace.core import Workspace
 
@@ -33,7 +34,7 @@ def graph() -> None:
 @with_workspace
 def show(ws: Workspace, name: str, depth: int, as_json: bool) -> None:
     """Follow the links to and from the note with this id or path."""
-    found = links.neighbours(ws, name, depth=depth, near=common.project_here(ws.settings.home))
+    found = links.neighbours(ws, name, depth=depth, near=projects.here(ws.settings.home))
     common.report(found, as_json, "\n".join(links.as_lines(found)))
 
 

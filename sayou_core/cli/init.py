@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sayou_core.cli import common
 from sayou_core.errors import NotFoundError, SayouError
+from sayou_core.hosts import bundle, catalog, ledger, servers, setup, shell
+from sayou_core.hosts.launch import Launch
+from sayou_core.hosts.ledger import Ledger
+from sayou_core.hosts.plan import Plan, Step
 from sayou_core.system import home
-
-if TYPE_CHECKING:
-    from sayou_core.hosts.plan import Plan, Step
 
 _HOSTS = {
     "claude": "Claude Code, unless it has the plugin.",
@@ -51,9 +52,6 @@ def _host_options(command: common.Command) -> common.Command:
 @common.json_option
 def init(auto: bool, everywhere: bool, no_hooks: bool, **flags: bool) -> None:
     """Set hosts up to use sayou. With no flag, print what to paste into any other."""
-    from sayou_core.hosts import bundle, catalog, servers, setup, shell
-    from sayou_core.hosts.launch import Launch
-    from sayou_core.hosts.ledger import Ledger
 
     launch = Launch.of(shell.behind_our_link(Ledger(home.locate()), common.own_path()))
     hosts = catalog.hosts()
@@ -95,7 +93,6 @@ def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
 
     HOST is a flag of `sayou init` without its dashes, such as codex or path.
     """
-    from sayou_core.hosts import setup
 
     results = _carry_out(list(dict.fromkeys(names)) or [*_HOSTS, _PATH], setup.uninstall, dry_run)
     results = [each for each in results if each["files"] or each["notes"] or each["error"]]
@@ -107,8 +104,6 @@ def _carry_out(
     names: Sequence[str], prepare: Callable[[Plan], None], dry_run: bool
 ) -> list[dict[str, Any]]:
     """One host's trouble does not stop the others."""
-    from sayou_core.hosts import catalog, ledger
-    from sayou_core.hosts.plan import Plan
 
     titles = {name: host.title for name, host in catalog.hosts().items()} | {_PATH: "PATH"}
     results = []

@@ -5,8 +5,9 @@ from __future__ import annotations
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.system import home, projects
+from sayou_core.text.plural import counted
 from sayou_core.workspace import project_folders
 from sayou_core.workspace.core import Workspace
 
@@ -25,7 +26,7 @@ def project() -> None:
 @with_workspace
 def list_projects(ws: Workspace, as_json: bool) -> None:
     """List the projects that have notes."""
-    registry, here = projects.Registry(ws.settings.home), common.project_here(ws.settings.home)
+    registry, here = projects.Registry(ws.settings.home), projects.here(ws.settings.home)
     counts = {here: (0, 0)} | {name: n for name, n in project_folders.counts(ws).items() if name}
     found = [
         {
@@ -55,7 +56,7 @@ def list_projects(ws: Workspace, as_json: bool) -> None:
 def use(name: str, as_json: bool) -> None:
     """Put this repository in the project NAME from now on. No notes are moved."""
     registry = projects.Registry(home.locate())
-    before = common.project_here(home.locate())
+    before = projects.here(home.locate())
     registry.assign(projects.launch_folder(), name)
     hint = f" `sayou project merge {before}` brings its earlier notes along." * (before != name)
     common.report({"project": name, "previous": before}, as_json, f"This is now {name}.{hint}")
@@ -67,7 +68,7 @@ def use(name: str, as_json: bool) -> None:
 @with_workspace
 def merge(ws: Workspace, other: str, as_json: bool) -> None:
     """Move the notes of the project OTHER, with their history, into this one."""
-    here = common.project_here(ws.settings.home, remember=True)
+    here = projects.here(ws.settings.home, remember=True)
     moved = project_folders.merge(ws, projects.checked_name(other), here)
     projects.Registry(ws.settings.home).redirect(other, here)
     result = {"project": here, "merged": other, "moved": moved}
@@ -91,7 +92,7 @@ def resume(everywhere: bool, as_json: bool) -> None:
 
 
 def _switch(everywhere: bool, as_json: bool, *, paused: bool) -> None:
-    here = common.project_here(home.locate(), remember=True)
+    here = projects.here(home.locate(), remember=True)
     registry = projects.Registry(home.locate())
     registry.set_paused(projects.EVERYWHERE if everywhere else here, paused)
     is_paused = registry.is_paused(here, projects.launch_folder())

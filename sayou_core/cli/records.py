@@ -9,13 +9,15 @@ from typing import Any
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.common import Command, counted, json_option, with_workspace
+from sayou_core.cli.common import Command, json_option, with_workspace
 from sayou_core.sessions import upkeep, witness
 from sayou_core.sessions import why as explaining
+from sayou_core.system import projects
 from sayou_core.text import dates, paths, record
 from sayou_core.text.decode import decode
 from sayou_core.text.fence import visible
 from sayou_core.text.frontmatter import as_list
+from sayou_core.text.plural import counted
 from sayou_core.workspace import anchoring, forgetting, records
 from sayou_core.workspace.core import Workspace
 from sayou_core.workspace.place import CHANGED, GONE, Place, describe
@@ -106,7 +108,7 @@ def forget(
     """Delete a note, or many after a preview. `sayou file restore` brings one back."""
     if (name is None) == all(value is None for value in which.values()):
         raise click.UsageError("Give an ID, or else --session, --project or --older-than.")
-    which["near"] = common.project_here(ws.settings.home)
+    which["near"] = projects.here(ws.settings.home)
     if name is None and not dry_run:
         upkeep.finish_pending(ws.settings.home)  # or what still waits there would be back soon
     asks = name is None and not (yes or dry_run)
@@ -183,14 +185,14 @@ def why(
     ws: Workspace, limit: int, session: str | None, project: str | None, full: bool, as_json: bool
 ) -> None:
     """Show what the last sessions were told, why, and at what cost in tokens."""
-    name = common.project_here(ws.settings.home)
+    name = projects.here(ws.settings.home)
     found = explaining.sessions(ws, project or name, limit=limit, session=session)
     if as_json:
         common.show_json(found)
         return
     lines = []
     for each in found["sessions"]:
-        when = dates.local(dates.parse_moment(each["active_at"]), "%Y-%m-%d %H:%M")
+        when = dates.clock(each["active_at"])
         lines.append(f"Session {each['session']} ({each['host']}, {when}): {each['tokens']} tokens")
         for telling in each["told"]:
             lines.append(f"  {telling['occasion']}: {telling['tokens']} tokens")

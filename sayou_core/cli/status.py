@@ -11,15 +11,16 @@ import click
 
 from sayou_core import __version__
 from sayou_core.cli import common
-from sayou_core.cli.common import counted
 from sayou_core.cli.sync import describe
 from sayou_core.errors import StoreError
 from sayou_core.exchange import adopt
+from sayou_core.hosts import survey
 from sayou_core.mcp import manifest
 from sayou_core.sessions import health, journal
 from sayou_core.sync import connection, syncing
 from sayou_core.system import projects
 from sayou_core.text import dates
+from sayou_core.text.plural import counted
 from sayou_core.workspace import checking, project_folders
 from sayou_core.workspace.core import Workspace
 
@@ -39,10 +40,9 @@ def status(ws: Workspace, as_json: bool) -> None:
 
 
 def _gather(ws: Workspace) -> dict[str, Any]:
-    from sayou_core.hosts import survey
 
     settings = ws.settings
-    project = common.project_here(settings.home)
+    project = projects.here(settings.home)
     counts: dict[str | None, tuple[int, int]] | None = None
     warnings, error = list(settings.warnings), None
     state = None
@@ -146,7 +146,7 @@ def _hooks(found: dict[str, Any]) -> str:
         state = "paused (`sayou resume`)"
     if not found["last_capture"]:
         return f"{state}; nothing captured yet"
-    return f"{state}; last capture {_when(found['last_capture'])}"
+    return f"{state}; last capture {dates.clock(found['last_capture'])}"
 
 
 def _hosts(hosts: list[dict[str, Any]]) -> list[tuple[str, str]]:
@@ -158,11 +158,7 @@ def _hosts(hosts: list[dict[str, Any]]) -> list[tuple[str, str]]:
         elif text == "ready":
             text += f" ({', '.join(part for part in ('server', 'hooks', 'skills') if host[part])})"
         if host["last_session"]:
-            text += f"; last session {_when(host['last_session'])}"
+            text += f"; last session {dates.clock(host['last_session'])}"
         if text != "not installed":
             lines.append(("Host", f"{host['title']}: {text}"))
     return lines or [("Host", "none found (`sayou init` prints what to add to any host)")]
-
-
-def _when(moment: str) -> str:
-    return dates.local(dates.parse_moment(moment), "%Y-%m-%d %H:%M")

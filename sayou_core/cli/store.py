@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.cli.common import json_option, with_workspace
+from sayou_core.text.plural import counted
 from sayou_core.workspace import checking, enriching, overview, querying
 from sayou_core.workspace.core import Workspace
 

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 import click
 
 from sayou_core.cli import common
-from sayou_core.cli.common import counted, json_option, with_workspace
+from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.sync import bundle, conflicts, syncing
 from sayou_core.sync.conflicts import Choice
 from sayou_core.sync.results import Conflict, SyncStatus
 from sayou_core.text import dates
+from sayou_core.text.plural import counted
 from sayou_core.workspace.core import Workspace
 
 
@@ -84,7 +85,7 @@ def describe(state: SyncStatus) -> list[tuple[str, str]]:
     lines = []
     if state["remote"]:
         last = state["last_sync"]
-        when = dates.local(dates.parse_moment(last), "%Y-%m-%d %H:%M") if last else "never"
+        when = dates.clock(last) if last else "never"
         pending = counted(state["pending"], "change")
         pending += f"; {state['withheld']:,} stay on this machine" * bool(state["withheld"])
         pending += f"; {state['waiting']:,} wait for earlier ones" * bool(state["waiting"])

@@ -12,6 +12,7 @@ import click
 from sayou_core import __version__
 from sayou_core.cli import common
 from sayou_core.errors import SayouError
+from sayou_core.hosts import origin
 from sayou_core.text.redact import scrub
 
 
@@ -20,7 +21,6 @@ from sayou_core.text.redact import scrub
 @common.json_option
 def upgrade(dry_run: bool, as_json: bool) -> None:
     """Update sayou from wherever this copy was installed."""
-    from sayou_core.hosts import origin
 
     found = origin.find(common.own_path())
     source, shown = scrub(found.origin), [scrub(shlex.join(each)) for each in found.commands]

@@ -7,7 +7,7 @@ import signal
 import click
 
 from sayou_core.cli import common
-from sayou_core.system import extras
+from sayou_core.system import extras, network
 from sayou_core.workspace.core import Workspace
 
 
@@ -22,7 +22,7 @@ def web(ws: Workspace, port: int, host: str, allow_remote: bool, no_open: bool) 
     extras.require("api", "starlette", "uvicorn", "markdown_it", "nh3")
     from sayou_core.web import app, browser, guard
 
-    if not guard.is_loopback(host):
+    if not network.is_loopback(host):
         if not allow_remote:
             raise click.UsageError(f"Other machines can reach {host!r}. Add --allow-remote.")
         common.warn(["This is plain HTTP: whoever can watch the network can read the token."])
@@ -32,8 +32,6 @@ def web(ws: Workspace, port: int, host: str, allow_remote: bool, no_open: bool) 
     with app.opened(ws, access) as console, browser.opener(ws.settings.home) as show:
 
         def announce(address: str) -> str:
-            # No browser goes to the address that stands for all of them.
-            address = address.replace("//0.0.0.0:", "//127.0.0.1:").replace("[::]", "[::1]")
             url = f"{address}/?token={access.token}"
             if not no_open:
                 show(url)

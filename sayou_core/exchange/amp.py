@@ -37,9 +37,7 @@ def export_repository(
     ws: Workspace, directory: str, *, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
     """The same history gives the same commits, so a later export only adds to an earlier one."""
-    root, report = os.path.realpath(os.path.expanduser(directory)), Report(dry_run)
-    if (root + os.sep).startswith(os.path.realpath(ws.folder) + os.sep):
-        raise InvalidInputError(f"{directory} is inside the workspace. Name a folder outside it.")
+    root, report = batch.outside(ws, directory), Report(dry_run)
     is_new = not os.path.lexists(root) or (os.path.isdir(root) and not os.listdir(root))
     if not (is_new or os.path.isdir(os.path.join(root, ".git", "sayou"))):
         raise AlreadyExistsError(f"{directory} is not an earlier export. Name an empty folder.")
@@ -172,8 +170,7 @@ def import_repository(
     known, taken = _paths_by_id(ws), dict[str, str]()
 
     def bring(name: str, history: History) -> bool:
-        if not (found := folder.read(name)):
-            raise InvalidInputError("It is not a file that can be read. Check its permissions.")
+        found = batch.read(folder, name)
         fields, warnings = amp_format.parse(decode(found.data), name), dict[str, None]()
         if taken.setdefault(fields["id"], name) != name:
             raise AlreadyExistsError(f"{taken[fields['id']]} has the same id. Change one of them.")

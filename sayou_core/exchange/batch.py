@@ -15,7 +15,9 @@ from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.search.index import Progress
 from sayou_core.store.change import IMPORT, Change
 from sayou_core.store.content import digest
+from sayou_core.store.folder import Folder, OnDisk
 from sayou_core.store.history import History
+from sayou_core.text import dates
 from sayou_core.workspace.core import Workspace, operation
 
 _BATCH = 500
@@ -129,6 +131,25 @@ class Marks:
 
     def is_purged(self, history: History, mark: str) -> bool:
         return digest(mark.encode()) in self.of(history)
+
+
+def read(folder: Folder, name: str) -> OnDisk:
+    if not (found := folder.read(name)):
+        raise InvalidInputError("It is not a file that can be read. Check its permissions.")
+    return found
+
+
+def dated(found: OnDisk, head: Change | None) -> int:
+    """By the file, but never before the version that it follows."""
+    return min(max(found.modified, head.time if head else 1), dates.now())
+
+
+def outside(ws: Workspace, directory: str) -> str:
+    """The real path of a folder to import from or export to."""
+    root = os.path.realpath(os.path.expanduser(directory))
+    if (root + os.sep).startswith(os.path.realpath(ws.folder) + os.sep):
+        raise InvalidInputError(f"{directory} is inside the workspace. Name a folder outside it.")
+    return root
 
 
 def is_news(history: History, head: Change, data: bytes, source: str, report: Report) -> bool:

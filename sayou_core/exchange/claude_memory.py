@@ -17,7 +17,7 @@ from sayou_core.sessions import claude_files
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.system import git, projects
-from sayou_core.text import dates, paths
+from sayou_core.text import paths
 from sayou_core.text.decode import decode
 from sayou_core.workspace import records, writing
 from sayou_core.workspace.core import Workspace
@@ -36,16 +36,14 @@ def import_memory(
 
     def bring(folder: Folder, name: str, project: str, history: History) -> bool:
         path = paths.path_of_name(f"{paths.project_folder(project)}/{paths.CLAUDE_MEMORY}/{name}")
-        if not (found := folder.read(name)):
-            raise InvalidInputError("It is not a file that can be read. Check its permissions.")
+        found = batch.read(folder, name)
         warnings: dict[str, None] = {}
         text = records.masked("It", decode(found.data), warnings)
         data, head = f"{text}\n".encode() if warnings else found.data, history.head(path)
         if head and not batch.is_news(history, head, data, SOURCE, report):
             return False
         writing.inspect(path, data)
-        moment = min(max(found.modified, head.time if head else 1), dates.now())
-        writing.put(history, path, data, ws.stamp(SOURCE, moment))
+        writing.put(history, path, data, ws.stamp(SOURCE, batch.dated(found, head)))
         for warning in warnings:
             report.warn(path, warning)
         return True

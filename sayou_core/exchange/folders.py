@@ -14,7 +14,7 @@ from sayou_core.store.change import Change
 from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
-from sayou_core.text import dates, paths
+from sayou_core.text import paths
 from sayou_core.workspace import writing
 from sayou_core.workspace.core import Workspace, operation
 
@@ -29,7 +29,11 @@ def import_folder(
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    folder, prefix, report = _outside(ws, directory), paths.folder_path(into), Report(dry_run)
+    folder, prefix, report = (
+        Folder(batch.outside(ws, directory)),
+        paths.folder_path(into),
+        Report(dry_run),
+    )
     if not os.path.isdir(folder.root):
         raise InvalidInputError(f"{directory} is not a folder. Name one that exists.")
     ours = os.path.realpath(ws.settings.home) + os.sep
@@ -41,15 +45,12 @@ def import_folder(
         path = paths.path_of_name(f"{prefix}/{known[0] if known else name}".lstrip("/"))
         if taken.setdefault(path, name) != name:
             raise AlreadyExistsError(f"{taken[path]} has the same path. Rename one of them.")
-        if not (found := folder.read(name)):
-            raise InvalidInputError("It is not a file that can be read. Check its permissions.")
+        found = batch.read(folder, name)
         head = history.head(path)
         if head and not batch.is_news(history, head, found.data, SOURCE, report):
             return False
         _, warning = writing.inspect(path, found.data)
-        # Dated by the file, but never before the version that it follows.
-        moment = min(max(found.modified, head.time if head else 1), dates.now())
-        writing.put(history, path, found.data, ws.stamp(SOURCE, moment))
+        writing.put(history, path, found.data, ws.stamp(SOURCE, batch.dated(found, head)))
         if warning:
             report.warn(path, warning)
         return True
@@ -66,7 +67,7 @@ def export_folder(
     ws: Workspace, directory: str, *, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
     """A file that is there already is replaced only if it is an older version of ours."""
-    folder, report = _outside(ws, directory), Report(dry_run)
+    folder, report = Folder(batch.outside(ws, directory)), Report(dry_run)
     if os.path.lexists(folder.root) and not os.path.isdir(folder.root):
         raise InvalidInputError(f"{directory} is a file. Name a folder.")
     on_disk = {entry.path: entry.name for entry in ws.mirror.entries()}
@@ -89,10 +90,3 @@ def export_folder(
 def _has_had(history: History, head: Change, data: bytes) -> bool:
     key = digest(data)
     return head.content == key or any(change.content == key for change in history.ancestry(head))
-
-
-def _outside(ws: Workspace, directory: str) -> Folder:
-    root = os.path.realpath(os.path.expanduser(directory))
-    if (root + os.sep).startswith(os.path.realpath(ws.folder) + os.sep):
-        raise InvalidInputError(f"{directory} is inside the workspace. Name a folder outside it.")
-    return Folder(root)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -17,7 +16,7 @@ from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.system import git
 from sayou_core.system.projects import Registry
-from sayou_core.text import dates, paths, tokens
+from sayou_core.text import dates, paths, record, tokens
 from sayou_core.text.decode import decode, split_lines
 from sayou_core.text.fields import tag_key
 from sayou_core.workspace import writing
@@ -44,8 +43,7 @@ def import_store(
 def _memory(
     ws: Workspace, memories: Folder, marks: Marks, report: Report, name: str, history: History
 ) -> bool:
-    if not (found := memories.read(name)):
-        raise InvalidInputError("It is not a file that can be read.")
+    found = batch.read(memories, name)
     header, body = _parse(decode(found.data))
     memory_id = header.setdefault("id", paths.stem(name))
     data = _as_note(header, body).encode()
@@ -83,8 +81,7 @@ def _parse(text: str) -> tuple[dict[str, str], str]:
 def _as_note(header: dict[str, str], body: str) -> str:
     title = tokens.one_line(body.strip().partition("\n")[0].lstrip("# "), 80)
     fields = {"title": title, **header, "tags": header.get("tags", "").split()}
-    lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
-    return f"---\n{''.join(lines)}---\n{body}\n"
+    return record.compose(fields, body)
 
 
 def _folder(ws: Workspace, source: str | None, dry_run: bool) -> str:

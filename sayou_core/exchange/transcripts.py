@@ -143,7 +143,7 @@ class _Importer:
         items = [(each.author.session, partial(self._bring, each)) for each in self._waiting]
         batch.run(self._ws, items, self._report, None)
         for author, progress, _, _ in self._waiting if not self._report.dry_run else ():
-            idle = (dates.now() - progress["digest"]["updated"]) / 86_400e6
+            idle = (dates.now() - progress["digest"]["updated"]) / dates.DAY
             if progress["path"] and idle < upkeep.KEEP_DAYS:
                 saved = Journal(self._ws.settings.home, author.session).imported
                 disk.write_state(saved, {"after": progress})

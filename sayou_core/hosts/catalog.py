@@ -7,8 +7,8 @@ import shutil
 import sys
 from dataclasses import dataclass
 
-from sayou_core.hosts import dialects_claude
 from sayou_core.hosts.documents import TOML
+from sayou_core.system import home
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Host:
 
 def hosts() -> dict[str, Host]:
     """As the environment places them now."""
-    claude = dialects_claude.config_folder()
+    claude = home.claude_folder()
     codex = _place("CODEX_HOME", "~/.codex")
     gemini = os.path.join(_place("GEMINI_CLI_HOME", "~"), ".gemini")
     grok = _place("GROK_HOME", "~/.grok")

@@ -5,11 +5,7 @@ from __future__ import annotations
 import os
 
 from sayou_core.hosts.dialects import mapping
-from sayou_core.system import disk
-
-
-def config_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+from sayou_core.system import disk, home
 
 
 def project_folder() -> str | None:
@@ -18,7 +14,7 @@ def project_folder() -> str | None:
 
 def has_plugin(project: str | None = None) -> bool:
     """For every project, or as the settings of the folder `project` leave it."""
-    files = [os.path.join(config_folder(), "settings.json")]
+    files = [os.path.join(home.claude_folder(), "settings.json")]
     if project:
         files += [os.path.join(project, ".claude", f"settings{s}.json") for s in ("", ".local")]
     enabled = {}

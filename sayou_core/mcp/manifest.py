@@ -260,13 +260,9 @@ def listed() -> list[dict[str, Any]]:
     return ALL_TOOLS if extras.has_provider("embedding") else TOOLS
 
 
-def current_project() -> str:
-    return projects.Registry(home.locate()).project_of(projects.launch_folder(), remember=False)
-
-
 def instructions(*, has_checkout: bool = True) -> str:
     try:
-        project = current_project() if has_checkout else "<project>"
+        project = projects.here(home.locate()) if has_checkout else "<project>"
     except (SayouError, OSError):
         project = "<project>"  # the first tool call reports the cause
     return (

@@ -28,7 +28,7 @@ _CANDIDATES = 60
 _AFTER_PREFERENCES, _AFTER_SESSIONS = 0.5, 0.8
 _RECENT_SESSIONS = 12  # that are looked through for some that are more than a chore
 _IN_FULL, _IN_FULL_OF_MANY, _NAMED = 12, 6, 30  # key notes
-_NEWS = 14 * 86_400_000_000
+_NEWS = 14 * dates.DAY
 # Were the bonus for decisions alone, a year of them would keep every other note out.
 _KEY_NOTES = (
     "n.importance + 2 * (n.path LIKE '%/decisions/%' OR n.origin IS 'owner' OR n.time > {:d}) DESC,"

@@ -7,7 +7,7 @@ import re
 import time
 
 from sayou_core.sessions import commands
-from sayou_core.system import git
+from sayou_core.system import git, home
 from sayou_core.text.redact import scrub
 from sayou_core.text.tokens import clip_middle, one_line
 
@@ -109,11 +109,10 @@ def files_of(payload: Payload, folder: str) -> dict[str, str]:
 def _file_label(path: str, root: str) -> str | None:
     """Relative to its checkout, so that a later agent stays in its own."""
     user = os.path.realpath(os.path.expanduser("~"))
-    hosts = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user, ".claude")
     if _within(path, root):
         return os.path.relpath(path, root).replace(os.sep, "/")
     # Scratch files and the host's own plans and memories are not the user's work.
-    if _within(path, user) and not _within(path, os.path.realpath(hosts)):
+    if _within(path, user) and not _within(path, os.path.realpath(home.claude_folder())):
         return f"~/{os.path.relpath(path, user)}"
     return None
 

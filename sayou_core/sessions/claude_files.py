@@ -10,12 +10,8 @@ from sayou_core.system import disk, home
 from sayou_core.text import tokens
 
 
-def config_folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
-
-
 def projects_folder() -> str:
-    return os.path.join(config_folder(), "projects")
+    return os.path.join(home.claude_folder(), "projects")
 
 
 def loads_memory(folder: str) -> bool:
@@ -23,7 +19,7 @@ def loads_memory(folder: str) -> bool:
     if os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() in ("1", "true"):
         return False
     files = [os.path.join(folder, ".claude", f"settings{kind}.json") for kind in (".local", "")]
-    for path in (*files, os.path.join(config_folder(), "settings.json")):
+    for path in (*files, os.path.join(home.claude_folder(), "settings.json")):
         try:
             chosen = disk.read_state(path).get("autoMemoryEnabled")
         except OSError:

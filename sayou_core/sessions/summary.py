@@ -6,7 +6,6 @@ added, and whatever a person changed in the note by hand stays as they left it.
 
 from __future__ import annotations
 
-import json
 import os
 from copy import deepcopy
 from typing import TYPE_CHECKING, TypedDict
@@ -21,7 +20,7 @@ from sayou_core.sessions.log import STATE_HEADING, code, failure
 from sayou_core.store import content
 from sayou_core.store.change import FILE, Change
 from sayou_core.system import disk
-from sayou_core.text import dates, paths
+from sayou_core.text import dates, paths, record
 from sayou_core.text.decode import decode
 from sayou_core.text.tokens import clip
 from sayou_core.workspace import writing
@@ -169,7 +168,7 @@ def head(author: Author, progress: Progress) -> list[str]:
     """In blocks, each replaced only while it still stands as it was written."""
 
     def line(key: str, value: object) -> str:
-        return f"{key}: {json.dumps(value, ensure_ascii=False)}\n"
+        return f"{key}: {record.quoted(value)}\n"
 
     digest = progress["digest"]
     title = digests.title(digest)

@@ -39,7 +39,7 @@ def sessions(
             ToldSession(
                 session=journal.id,
                 host=about.get("host", "claude"),
-                active_at=dates.iso(dates.now() - int(journals.idle_days(journal) * 86_400e6)),
+                active_at=dates.iso(dates.now() - int(journals.idle_days(journal) * dates.DAY)),
                 note=Context(journal).own_note()[0],
                 tokens=sum(telling["tokens"] for telling in tellings),
                 told=tellings,

@@ -54,7 +54,7 @@ def place_of_server(ws: Workspace) -> Place:
 
 
 def project_of_server(ws: Workspace) -> str | None:
-    return Place.here(ws.settings.home).project if ws.has_checkout else None
+    return projects.here(ws.settings.home) if ws.has_checkout else None
 
 
 def _active_in(sayou_home: str, folder: str) -> Journal | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 import re
 from pathlib import Path
 from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
 from sayou_core.errors import InvalidInputError
+from sayou_core.system import network
 from sayou_core.system.settings import Settings
 
 _FORMS = "Give https://HOST, s3://BUCKET/PREFIX or file:///FOLDER."
@@ -50,11 +50,7 @@ def s3_options(url: str) -> dict[str, str]:
 
 
 def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return network.is_loopback(urlsplit(url).hostname or "")
 
 
 def _secure(url: str) -> str:

@@ -6,6 +6,8 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from sayou_core.text.comparing import common_ends
+
 _OPEN, _MIDDLE, _CLOSE = "<<<<<<< sayou: ", "=======", ">>>>>>> sayou: "
 _QUOTE = "# "  # in frontmatter the marks and the second text are comments, so that it still parses
 # The innermost block, if a conflict was merged into another before anybody resolved it.
@@ -35,7 +37,7 @@ def merge(
         position = end
         a, b = (_applied(base, start, end, [h for h in group if h.side == s]) for s in (0, 1))
         in_frontmatter = out[:1] == ["---"] and "---" not in out[1:]
-        before, after = _common_ends(a, b)
+        before, after = common_ends(a, b)
         if len(group) == 1:
             out += group[0].lines
         elif a == b or (start == end and before + after == min(len(a), len(b))):
@@ -74,7 +76,7 @@ def _marked(a: list[str], b: list[str], labels: tuple[str, str], above: list[str
 
 
 def _hunks(base: list[str], edited: list[str], side: int) -> list[_Hunk]:
-    before, after = _common_ends(base, edited)
+    before, after = common_ends(base, edited)
     old, new = base[before : len(base) - after], edited[before : len(edited) - after]
     matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _EXACT_LINES)
     return [
@@ -101,11 +103,3 @@ def _applied(base: list[str], start: int, end: int, hunks: list[_Hunk]) -> list[
         lines += base[start : hunk.start] + hunk.lines
         start = hunk.end
     return lines + base[start:end]
-
-
-def _common_ends(a: list[str], b: list[str]) -> tuple[int, int]:
-    """How many lines both start with, and how many of the others both end with."""
-    most = min(len(a), len(b))
-    before = next((n for n in range(most) if a[n] != b[n]), most)
-    after = next((n for n in range(most - before) if a[-1 - n] != b[-1 - n]), most - before)
-    return before, after

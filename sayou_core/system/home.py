@@ -25,6 +25,11 @@ def locate() -> str:
     return os.path.join(base, "sayou")
 
 
+def claude_folder() -> str:
+    """Where Claude Code keeps its own settings and transcripts."""
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
 def state(home: str, *names: str) -> str:
     return os.path.join(home, "state", *names)
 

@@ -27,6 +27,11 @@ def launch_folder() -> str:
     return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
 
 
+def here(home: str, *, remember: bool = False) -> str:
+    """The project of the launch folder."""
+    return Registry(home).project_of(launch_folder(), remember=remember)
+
+
 def is_disabled() -> bool:
     return os.environ.get("SAYOU_DISABLE", "").strip().lower() not in ("", "0", "false", "no")
 

@@ -27,6 +27,11 @@ def local(moment: int, pattern: str = "%Y-%m-%d") -> str:
     return time.strftime(pattern, time.localtime(moment // 1_000_000))
 
 
+def clock(moment: int | str) -> str:
+    """To the minute, from a moment or its ISO time."""
+    return local(moment if isinstance(moment, int) else parse_moment(moment), "%Y-%m-%d %H:%M")
+
+
 def days_since(day: str) -> int:
     return max((date.today() - date.fromisoformat(day)).days, 0)
 

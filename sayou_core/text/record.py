@@ -51,10 +51,15 @@ def line(key: str, value: Any) -> str:
 
 
 def scalar(value: Any) -> str:
-    """JSON, which YAML reads too. Quotes are left off where no reader could guess a type."""
+    """`quoted`, but bare where no reader could take it for another type."""
     is_plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w./-]*|\d{4}-\d\d-\d\d", value)
     if is_plain and value.isascii() and value.lower() not in _NOT_TEXT:
         return str(value)
+    return quoted(value)
+
+
+def quoted(value: Any) -> str:
+    """JSON, which YAML reads too."""
     text = json.dumps(value, ensure_ascii=False)
     # YAML forbids these, or takes them for line breaks.
     return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text)

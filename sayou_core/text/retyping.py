@@ -7,14 +7,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from difflib import SequenceMatcher
 
+from sayou_core.text.comparing import compare
 from sayou_core.text.decode import decode, encoding_of
 
-Opcode = tuple[str, int, int, int, int]
 _ENDING = re.compile(r"(\r\n|\r|\n)")
-_EXACT_ITEMS = 1000  # past this, very common items are no anchors: matching them is quadratic
 
 
 def for_box(data: bytes) -> str:
@@ -50,17 +47,3 @@ def from_box(original: bytes, typed: str) -> tuple[bytes, bool]:
     except UnicodeEncodeError:
         pass
     return re.sub("[\ud800-\udfff]", "\ufffd", mark + text).encode(), True
-
-
-def compare(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
-    """difflib's opcodes. The common ends are set aside first, so a small edit is quick."""
-    most = min(len(old), len(new))
-    head = next((n for n in range(most) if old[n] != new[n]), most)
-    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
-    old_end, new_end = len(old) - tail, len(new) - tail
-    matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], most > _EXACT_ITEMS)
-    middle = [
-        (v, a + head, b + head, c + head, d + head) for v, a, b, c, d in matcher.get_opcodes()
-    ]
-    found = [("equal", 0, head, 0, head), *middle, ("equal", old_end, len(old), new_end, len(new))]
-    return [each for each in found if each[1] < each[2] or each[3] < each[4]]

@@ -10,9 +10,9 @@ from sayou_core.errors import ConflictError, InvalidInputError, SayouError, Stor
 from sayou_core.sessions import upkeep
 from sayou_core.store.content import digest
 from sayou_core.text import paths
+from sayou_core.text.plural import counted
 from sayou_core.web import diffs
 from sayou_core.web.visit import Visit
-from sayou_core.web.wording import counted
 from sayou_core.workspace import browsing, forgetting, inspecting, writing
 from sayou_core.workspace.inspecting import Draft
 from sayou_core.workspace.record_results import ForgottenNote

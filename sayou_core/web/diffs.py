@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from sayou_core.search.typed import Spans
+from sayou_core.text.comparing import compare
 from sayou_core.text.decode import split_lines
-from sayou_core.text.retyping import compare
 
 MAX_LINES = 1000
 _CONTEXT = 3

@@ -8,7 +8,6 @@ server cannot ask for that path, since it is told to nobody who lacks the token.
 from __future__ import annotations
 
 import hashlib
-import ipaddress
 import secrets
 import socket
 from base64 import b64encode
@@ -19,6 +18,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sayou_core.system.network import is_address, is_loopback
 
 _NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 _HEADERS = {
@@ -48,18 +49,6 @@ _LOCKED = (
 _FOREIGN = "This request came from another site, so it was refused. Use the console's own pages."
 
 
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host.lower() == "localhost"
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
 class Access:
     """The secrets of one run, and the address that it listens on."""
 
@@ -82,7 +71,7 @@ class Access:
         if is_loopback(name) or is_loopback(self._host):
             return is_loopback(name)
         machine = socket.gethostname().lower()
-        return bool(_address(name)) or name in (self._host, machine, f"{machine}.local")
+        return is_address(name) or name in (self._host, machine, f"{machine}.local")
 
 
 class Guard:

@@ -10,11 +10,11 @@ from starlette.responses import Response
 from sayou_core.search.catalog import Record
 from sayou_core.sessions import why
 from sayou_core.sessions.journal import Journal
+from sayou_core.system import projects
 from sayou_core.text import dates
 from sayou_core.web.visit import Visit
 from sayou_core.workspace import browsing, inspecting
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.place import Place
 from sayou_core.workspace.record_results import ToldSession
 
 _PAGE = 20
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 def sessions(visit: Visit) -> Response:
     known = [name for name, _ in browsing.projects(visit.ws)]
-    here = Place.here(visit.ws.settings.home).project
+    here = projects.here(visit.ws.settings.home)
     project = visit.text("project") or (here if here in known or not known else known[0])
     start, only = visit.number("start"), visit.text("session")
     entries = _one(visit.ws, only) if only else _entries(visit.ws, project, start, _PAGE + 1)

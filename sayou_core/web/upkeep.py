@@ -7,9 +7,10 @@ from starlette.responses import Response
 from sayou_core.errors import ConflictError, InvalidInputError, RemoteError
 from sayou_core.exchange import adopt
 from sayou_core.sync import conflicts, syncing
+from sayou_core.system import projects
+from sayou_core.text.plural import counted
 from sayou_core.web import diffs
 from sayou_core.web.visit import SOURCE, Visit
-from sayou_core.web.wording import counted
 from sayou_core.workspace import anchoring, browsing, inspecting
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.place import Place
@@ -23,7 +24,7 @@ def stale(visit: Visit) -> Response:
     ws, chosen = visit.ws, visit.text("project")
     # Every session that touched a file goes stale with it, so they are shown only on request.
     with_sessions = bool(chosen and visit.text("sessions"))
-    here = Place.here(ws.settings.home).project
+    here = projects.here(ws.settings.home)
     names = [chosen] if chosen else dict.fromkeys([here, *browsing.anchored_projects(ws)])
     places = {name: Place.of(ws.settings.home, name) for name in names}
     found = [anchoring.stale(ws, p, sessions=with_sessions) for p in places.values() if p]

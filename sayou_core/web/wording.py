@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from sayou_core.search.catalog import Record
 from sayou_core.system.settings import Settings
 from sayou_core.text import dates, frontmatter, paths
+from sayou_core.text.plural import counted
 from sayou_core.workspace import browsing
 
 _MINUTE = 60_000_000
@@ -59,10 +60,6 @@ def other_fields(record: Record) -> dict[str, Any]:
     return {
         name: value for name, value in fields if name not in shown and value not in (None, [], {})
     }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def size(count: int) -> str:

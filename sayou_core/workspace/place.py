@@ -40,9 +40,8 @@ class Place:
         """It is looked up when first needed, which for most answers is never."""
 
         def locate() -> tuple[str, str]:
-            launched = projects.launch_folder()
-            project = projects.Registry(sayou_home).project_of(launched, remember=remember)
-            return project, git.working_root(launched, os.curdir)
+            root = git.working_root(projects.launch_folder(), os.curdir)
+            return projects.here(sayou_home, remember=remember), root
 
         return cls(locate)
 

@@ -7,6 +7,7 @@ import mcp
 import pytest
 
 from sayou_core.mcp import manifest, server
+from sayou_core.system import projects
 from sayou_core.text import tokens
 from sayou_core.workspace import writing
 from tests.support.machine import wait_for
@@ -218,7 +219,7 @@ def test_over_stdio(sayou, folder, arguments):
     assert client.process.returncode == 0
 
 
-async def test_remembering_and_forgetting(call, tmp_path):
+async def test_remembering_and_forgetting(call, tmp_path, home):
     (tmp_path / "a.py").write_text("one")
     saved = await call(
         "memory_remember", text="The queue is Redis, DB_PASS=fake-pw-1", files="a.py"
@@ -233,7 +234,7 @@ async def test_remembering_and_forgetting(call, tmp_path):
         "ERROR: The origin system is refused, because"
     )
     assert (await call("memory_forget", id=first, reason="wrong")).startswith("Forgot 1")
-    project = manifest.current_project()
+    project = projects.here(str(home))
     assert (await call("memory_forget", project=project)).startswith("Would forget 1")
     assert (await call("memory_forget", project=project, confirm="true")).startswith("Forgot 1")
     assert (await call("memory_forget", confirm=True)).startswith("ERROR: Name one note")

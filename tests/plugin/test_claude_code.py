@@ -1,27 +1,13 @@
 """The real Claude Code client, with the plugin installed from a clone and nothing else set up."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
 
-import pytest
-
-from tests.support.claude_rig import MockAPI, Rig, text, tool
-from tests.support.machine import ROOT, git, processes_under, require, wait_for
+from tests.support.claude_rig import text, tool
+from tests.support.machine import git, processes_under, wait_for
 
 TOOL = "mcp__plugin_sayou_memory__"
-
-
-@pytest.fixture
-def rig(tmp_path, programs, local_index):
-    pinned = ROOT / ".tools/node_modules/.bin/claude"
-    claude = require(pinned.exists() and pinned, "Claude Code is not installed: run `make client`")
-    with MockAPI() as api:
-        yield Rig(
-            Path(os.path.realpath(claude)), tmp_path / "user", api, str(programs), local_index
-        )
-    wait_for(lambda: not processes_under(tmp_path))
 
 
 def results(run):

@@ -2,12 +2,12 @@
 
 import json
 import re
-import threading
 import zlib
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from benchmarks.runner import model
+from tests.support.servers import http_server
 
 STEPS = {model.QUERIES: "queries", model.ANSWER: "answer", model.JUDGE: "judge"}
 STEPS[model.JUDGE_TASK] = "judge"
@@ -31,13 +31,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(service):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with http_server(_Handler) as server:
         server.service = service
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+        yield server.url
 
 
 def words(text):

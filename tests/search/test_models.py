@@ -4,14 +4,14 @@ import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from sayou import Workspace
 from tests.support.machine import ROOT, files_holding, require
 from tests.support.plugin import StdioClient
+from tests.support.servers import http_server
 
 pytestmark = pytest.mark.anyio
 _MACHINE_ENV = dict(os.environ)
@@ -45,18 +45,16 @@ class Endpoint(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def api(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
+    with http_server(Endpoint) as server:
         server.status, server.embedded, server.keys = 200, [], set()
         server.answer = '{"summary": "About cars.", "category": "transport", "tags": ["cars"]}'
         server.env = {"OPENAI_API_KEY": "meant-for-openai"}
         for kind in ("EMBEDDING", "METADATA"):
             server.env[f"SAYOU_{kind}_PROVIDER"] = "openai"
-            server.env[f"SAYOU_{kind}_BASE_URL"] = f"http://127.0.0.1:{server.server_port}/v1"
+            server.env[f"SAYOU_{kind}_BASE_URL"] = f"{server.url}/v1"
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

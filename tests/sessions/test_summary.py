@@ -25,6 +25,13 @@ def test_a_turn_is_searchable_once_stop_returns(session, sayou, folder):
     assert hit["frontmatter"]["branch"] == "main"
 
 
+def test_a_name_that_yaml_forbids_does_not_cost_the_note_its_frontmatter(session, sayou):
+    session.edit("mojibake\x92s.py")
+    session.reply("Renamed the variable.")
+    (hit,) = sayou.json("file", "search", "-q", "variable")["results"]
+    assert hit["frontmatter"]["files"] == ["mojibake\x92s.py"]
+
+
 def test_only_what_still_fails_is_left_failing(session, session_notes):
     session.run("pytest tests/test_cart.py", "AssertionError: 3 != 4", exit_code=1)
     session.run("mypy .", "a.py:1: error: Bad type", exit_code=1)

@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from sayou_core.system import disk
-from tests.support.machine import ROOT, git, make_repo, processes_under, wait_for
+from tests.support.claude_rig import MockAPI, Rig
+from tests.support.machine import ROOT, git, make_repo, processes_under, require, wait_for
 
 UV = Path(sys.executable).with_name("uv")
 MACHINE_ENV = dict(os.environ)
@@ -150,3 +151,14 @@ class StdioClient:
 def text_of(reply):
     result = reply["result"]
     return ("ERROR: " if result.get("isError") else "") + result["content"][0]["text"]
+
+
+@pytest.fixture
+def rig(tmp_path, programs, local_index):
+    pinned = ROOT / ".tools/node_modules/.bin/claude"
+    claude = require(pinned.exists() and pinned, "Claude Code is not installed: run `make client`")
+    with MockAPI() as api:
+        yield Rig(
+            Path(os.path.realpath(claude)), tmp_path / "user", api, str(programs), local_index
+        )
+    wait_for(lambda: not processes_under(tmp_path))

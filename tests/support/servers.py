@@ -8,7 +8,9 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 from contextlib import closing, contextmanager, suppress
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,18 @@ _PATH = os.pathsep.join([os.environ["PATH"], *_PLACES])
 
 def program(name):
     return require(shutil.which(name, path=_PATH), f"{name} is not installed; .ci/run shows how")
+
+
+@contextmanager
+def http_server(handler):
+    """On loopback, with its address as `url`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def free_ports(count):

@@ -4,9 +4,8 @@ import gzip
 import json
 import os
 import shutil
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import httpx
 import pytest
@@ -19,6 +18,7 @@ from sayou_core.sync.pack import DamagedPackError, Item, Parcel
 from sayou_core.workspace import finding
 from sayou_core.workspace.core import Workspace
 from tests.support.drive import serving
+from tests.support.servers import http_server
 from tests.sync.conftest import settle
 from tests.sync.test_remotes import change
 
@@ -55,12 +55,8 @@ def proxy(drive, interfere):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with http_server(Handler) as server:
+        yield server.url
 
 
 @pytest.fixture

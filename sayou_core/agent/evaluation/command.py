@@ -16,6 +16,7 @@ from sayou_core.agent.command import explained
 from sayou_core.agent.evaluation.cases import CAPABILITIES, Case, Checks
 from sayou_core.agent.evaluation.client import Client
 from sayou_core.errors import InvalidInputError, ProviderError
+from sayou_core.system import network
 
 _URL = click.option("--url", help="The agent's address. By default, as its settings say.")
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print every check as JSON.")
@@ -62,7 +63,7 @@ def _connect(url: str | None) -> httpx.Client:
     settings = agent_settings.load()
     try:
         return httpx.Client(
-            base_url=url or agent_settings.url(settings.host, settings.port),
+            base_url=url or network.url(settings.host, settings.port),
             headers={"Authorization": f"Bearer {settings.token}"} if settings.token else {},
             timeout=600,
         )

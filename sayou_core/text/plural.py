@@ -1,0 +1,5 @@
+"""Counts, as a sentence has them."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
