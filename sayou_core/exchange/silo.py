@@ -81,7 +81,8 @@ def _parse(text: str) -> tuple[dict[str, str], str]:
 def _as_note(header: dict[str, str], body: str) -> str:
     title = tokens.one_line(body.strip().partition("\n")[0].lstrip("# "), 80)
     fields = {"title": title, **header, "tags": header.get("tags", "").split()}
-    return record.compose(fields, body)
+    lines = (record.line(key, value) for key, value in fields.items())
+    return f"---\n{''.join(lines)}---\n{body}\n"
 
 
 def _folder(ws: Workspace, source: str | None, dry_run: bool) -> str:

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from sayou_core.search.index import Index
+from sayou_core.search.filler import Filler
 from sayou_core.sessions import summary, upkeep
 from sayou_core.sessions.journal import Journal
 from sayou_core.system import disk
@@ -184,9 +184,9 @@ def test_over_300_turns_work_per_turn_is_flat_and_history_is_linear(
     ws, journal, store, monkeypatch
 ):
     indexed, work, sizes = [], {}, {}
-    add_terms = Index._add_terms
+    add_terms = Filler._add_terms
     monkeypatch.setattr(
-        Index, "_add_terms", lambda *a: (indexed.extend(text for _, text in a[1]), add_terms(*a))
+        Filler, "_add_terms", lambda *a: (indexed.extend(text for _, text in a[1]), add_terms(*a))
     )
     for n in range(1, 301):
         indexed.clear()
