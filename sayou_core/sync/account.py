@@ -26,7 +26,6 @@ class Upload(NamedTuple):
     sessions: int
     changes: int
     kept_notes: int
-    kept_sessions: int
     sends_sessions: bool
 
 
@@ -64,7 +63,6 @@ def upload(ws: Workspace, access: Access) -> Upload:
         sessions=heads.count((True, False)),
         changes=sum(not policy.keeps(change) for change in changes),
         kept_notes=heads.count((False, True)),
-        kept_sessions=heads.count((True, True)),
         sends_sessions=policy.sends_sessions,
     )
 
