@@ -3,6 +3,8 @@ import math
 
 import pytest
 
+from sayou_core.search.catalog import Scope
+from sayou_core.search.rank import Ranking
 from sayou_core.workspace import tagging
 from sayou_core.workspace.finding import recall, search
 from sayou_core.workspace.writing import write
@@ -133,3 +135,26 @@ def test_graph_commands(sayou):
     assert sayou.json("graph", "unlink", "b", "a", "-r", "PARENT_OF")["status"] == "unlinked"
     assert "two different tags" in sayou("graph", "link", "a", "A", code=1).stderr
     assert "at most 1" in sayou("graph", "link", "a", "b", "-w", "2", code=1).stderr
+
+
+def test_the_few_notes_in_scope_are_found_among_hundreds_that_match_better(ws):
+    for number in range(300):
+        write(ws, f"other/{number}.md", "Redis queues.")
+    write(ws, "mine/one.md", "Redis is a cache.")
+    write(ws, "mine/both.md", "Redis holds the queues.")
+    write(ws, "mine/none.md", "Postgres is the ledger.")
+    assert found(ws, "redis queues", path_pattern="mine/*") == ["mine/both.md", "mine/one.md"]
+
+
+def test_counting_the_matches_first_changes_no_score(ws):
+    for number in range(9):
+        write(ws, f"{number}.md", "Redis queues." if number % 3 else "Redis caches pages.")
+        write(ws, f"filler/{number}.md", "Nothing of note.")
+
+    def scores(**options):
+        with ws.searching() as index:
+            notes = Ranking(index, "redis pages", **options).best(Scope(), 9)
+        return [(note.record.path, note.score) for note in notes]
+
+    assert len(scores()) == 9
+    assert scores(max_rows=12) == scores()  # under half of the 36 rows, so it counts
