@@ -9,6 +9,7 @@ VERSION = 5
 SLOTS = 1_000_003
 TOKENIZER = """tokenize = "porter ascii tokenchars '+#'" """
 
+# To use the index `sessions`, a query must spell its condition as it is spelled here.
 TABLES = f"""
 CREATE TABLE state (seq, change_id, purges, notes, rows);
 CREATE TABLE notes (

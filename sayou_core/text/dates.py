@@ -27,9 +27,13 @@ def local(moment: int, pattern: str = "%Y-%m-%d") -> str:
     return time.strftime(pattern, time.localtime(moment // 1_000_000))
 
 
-def clock(moment: int | str) -> str:
-    """To the minute, from a moment or its ISO time."""
-    return local(moment if isinstance(moment, int) else parse_moment(moment), "%Y-%m-%d %H:%M")
+def moment_of(when: int | str) -> int:
+    return when if isinstance(when, int) else parse_moment(when)
+
+
+def clock(when: int | str, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    """A moment or its ISO time, as the local clock showed it."""
+    return local(moment_of(when), pattern)
 
 
 def days_since(day: str) -> int:

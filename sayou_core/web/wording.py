@@ -19,21 +19,13 @@ _MINUTE = 60_000_000
 _CUT_CONTEXT = 59  # characters on one side of a link, at which the index cuts
 
 
-def moment(when: int | str) -> int:
-    return when if isinstance(when, int) else dates.parse_moment(when)
-
-
 def ago(when: int | str) -> str:
-    minutes = (dates.now() - moment(when)) // _MINUTE
+    minutes = (dates.now() - dates.moment_of(when)) // _MINUTE
     if minutes < 60:
         return f"{minutes} min ago" if minutes > 0 else "just now"
     if minutes < 12 * 60:
         return f"{minutes // 60} h ago"
-    return dates.age(dates.days_since(dates.local(moment(when))))
-
-
-def clock(when: int | str, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    return dates.local(moment(when), pattern)
+    return dates.age(dates.days_since(dates.local(dates.moment_of(when))))
 
 
 def day(when: int) -> str:
@@ -112,7 +104,7 @@ def with_code(text: str) -> Markup:
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
-        *(ago, clock, counted, size, short, labelled, field, type_of, tags_of, with_code),
+        *(ago, dates.clock, counted, size, short, labelled, field, type_of, tags_of, with_code),
         *(day, by, with_counts, other_fields, paths.filename, excerpt),
     )
 }
