@@ -24,11 +24,11 @@ from sayou_core.errors import RemoteError
 from sayou_core.store.change import FILE, Change
 from sayou_core.store.content import digest
 from sayou_core.sync import syncing
-from sayou_core.sync.pack import Item, Parcel
+from sayou_core.sync.pack import ChangeSet, Item
 from sayou_core.sync.remotes.drive import Drive
 from sayou_core.system.settings import Settings
 from sayou_core.text import dates
-from sayou_core.workspace import writing
+from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace
 
 # By name, since the tests have no type annotations.
@@ -125,7 +125,7 @@ def _rounds(stores: dict[int, Store], meter: Meter) -> dict[tuple[str, int], lis
         }
         for number in range(_ROUNDS):
             for count, ws in opened.items():
-                writing.write(ws, "notes/0/0.md", f"Round {number}.", append=True)
+                write.write(ws, "notes/0/0.md", f"Round {number}.", append=True)
                 for case in ("one note", "idle"):
                     found.setdefault((case, count), []).append(meter.sync(ws))
     return found
@@ -189,7 +189,7 @@ class _Load:
                 draft = Change(
                     0, "", FILE, path, name, (), dates.now(), f"user{client}", None, {}, 0
                 )
-                parcel = Parcel([Item(draft._replace(id=draft.computed_id()))], {name: data})
+                parcel = ChangeSet([Item(draft._replace(id=draft.computed_id()))], {name: data})
                 try:
                     receipt = remotes[0].push(parcel, "")
                 except RemoteError:

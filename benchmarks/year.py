@@ -20,7 +20,7 @@ from benchmarks.store import FLOOR, seconds
 from benchmarks.year_life import Diary, InProcessSession, PastSession, Saved, live, opened, place_of
 from examples.session import Session, environment
 from sayou_core.text import tokens
-from sayou_core.workspace import finding
+from sayou_core.workspace import search
 
 _PROBES = 100  # decisions that are looked for
 
@@ -91,7 +91,7 @@ def _recalled(year: Path, env: dict[str, str], probes: list[Saved]) -> dict[str,
         for saved in probes:
             place, subject = place_of(year, saved["project"]), script.SUBJECTS[saved["subject"]]
             for kind, query in (_queries(saved) | {"name": subject.name}).items():
-                answer = finding.recall(ws, query, near=place.project, place=place)
+                answer = search.recall(ws, query, near=place.project, place=place)
                 paths = [hit["path"] for hit in answer["results"]]
                 found[f"recall by {kind}: quoted"].append(saved["path"] in paths)
                 found[f"recall by {kind}: first"].append(saved["path"] in paths[:1])

@@ -23,9 +23,9 @@ from examples.session import Session, environment
 from sayou_core import hook
 from sayou_core.system import projects, settings
 from sayou_core.text import dates, record
-from sayou_core.workspace import anchoring, records
+from sayou_core.workspace import anchors, records
 from sayou_core.workspace.core import Workspace
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir
 
 YEAR = 365 * 86_400
 # The hooks' shim starts Python with this, so the product needs no setting for its clock.
@@ -101,9 +101,9 @@ def opened(home: Path) -> Iterator[Workspace]:
         yield ws
 
 
-def place_of(scratch: Path, project: str) -> Place:
+def place_of(scratch: Path, project: str) -> ProjectDir:
     folder = str(scratch / "code" / project)
-    return Place.at(projects.Registry(str(scratch / "sayou")).project_of(folder), folder)
+    return ProjectDir.at(projects.Registry(str(scratch / "sayou")).project_of(folder), folder)
 
 
 def live(scratch: Path, sessions: int, kind: type[PastSession]) -> Diary:
@@ -119,7 +119,7 @@ def live(scratch: Path, sessions: int, kind: type[PastSession]) -> Diary:
     unsaved = dice.sample(pairs, len(pairs))
     with opened(scratch / "sayou") as ws, _clock(YEAR):
         for path, text in script.SHARED[: max(len(names), 3)]:
-            anchoring.write(ws, path, f"{text}\n")
+            anchors.write(ws, path, f"{text}\n")
     diary = Diary(sessions=sessions, saved=[], told=[], sizes=[])
     state, touched = scratch / "sayou/state/sessions", list[Path]()
     for number in range(sessions):
@@ -215,11 +215,11 @@ def _save(scratch: Path, project: str, number: int, ago: int) -> Saved:
     files = [script.stack_of(project).source.format(module=subject.module)] * (number % 4 < 2)
     with opened(scratch / "sayou") as ws, _clock(ago):
         if number % 2:
-            witness = records.Witness(place, record.OWNER, "cli")
+            witness = records.Caller(place, record.OWNER, "cli")
             path = records.remember(ws, text, witness, files=files)["path"]
         else:
             path = f"projects/{place.project}/decisions/{subject.module}.md"
             title = f"{subject.name}: {script.choice_of(project, subject)}"
             header = {"title": title, "type": "decision", "date": dates.local(dates.now())}
-            anchoring.write(ws, path, record.compose(header | {"files": files}, text), place)
+            anchors.write(ws, path, record.compose(header | {"files": files}, text), place)
     return Saved(project=project, subject=number, path=path)

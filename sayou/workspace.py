@@ -9,28 +9,31 @@ from os import PathLike
 from typing import Any, Self
 
 from sayou import types
-from sayou_core.exchange import adopt
-from sayou_core.sessions import why, witness
+from sayou_core.opener import open_workspace
+from sayou_core.sessions import caller
+from sayou_core.sessions.inject import why
 from sayou_core.system import settings
 from sayou_core.text.record import AGENT
 from sayou_core.workspace import (
-    anchoring,
+    anchors,
+    audit,
     chunks,
     core,
-    enriching,
-    finding,
-    forgetting,
-    grepping,
-    keyvalues,
-    links,
-    listing,
+    embeddings,
+    folders,
+    forget,
+    graph,
+    grep,
+    kv,
+    metadata,
     overview,
-    reading,
+    read,
     records,
+    search,
     versions,
-    writing,
+    write,
 )
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir
 
 
 class Workspace:
@@ -76,7 +79,7 @@ class Workspace:
             s3_secret_access_key=s3_secret_access_key,
             s3_endpoint_url=s3_endpoint_url,
         )
-        self._core = adopt.workspace(chosen, source, str(storage_path) if storage_path else None)
+        self._core = open_workspace(chosen, source, str(storage_path) if storage_path else None)
         self._core.defer_indexing()
 
     async def __aenter__(self) -> Self:
@@ -110,7 +113,7 @@ class Workspace:
         the file is not at `expected_version` (0 for no file).
         """
         return await to_thread(
-            anchoring.write,
+            anchors.write,
             self._core,
             path,
             content,
@@ -131,7 +134,7 @@ class Workspace:
     ) -> types.ReadResult:
         """The file, or its opening and an outline if it is over budget. None means no budget."""
         return await to_thread(
-            reading.read, self._core, path, token_budget=token_budget, version=version, as_of=as_of
+            read.read, self._core, path, token_budget=token_budget, version=version, as_of=as_of
         )
 
     async def read_section(
@@ -139,12 +142,12 @@ class Workspace:
     ) -> types.LinesResult:
         """Those lines, counted from 1 with the frontmatter, both ends included."""
         return await to_thread(
-            reading.read_lines, self._core, path, line_start, line_end, token_budget=token_budget
+            read.read_lines, self._core, path, line_start, line_end, token_budget=token_budget
         )
 
     async def list(self, path: str = "/", *, recursive: bool = False) -> types.ListResult:
         """The files and subfolders of a folder."""
-        return await to_thread(listing.list_folder, self._core, path, recursive=recursive)
+        return await to_thread(folders.list_folder, self._core, path, recursive=recursive)
 
     async def search(
         self,
@@ -157,7 +160,7 @@ class Workspace:
     ) -> types.SearchResult:
         """Notes ranked for `query`, or newest first without one. `filters` match frontmatter."""
         return await to_thread(
-            finding.search,
+            search.search,
             self._core,
             query=query,
             filters=filters,
@@ -182,7 +185,7 @@ class Workspace:
         and `as_of` to the notes as they stood at a time, or at the end of a day.
         """
         return await to_thread(
-            finding.recall,
+            search.recall,
             self._core,
             query,
             token_budget=token_budget,
@@ -218,7 +221,7 @@ class Workspace:
             records.remember,
             self._core,
             text,
-            await to_thread(witness.of_shell, self._core.settings.home, "library"),
+            await to_thread(caller.of_shell, self._core.settings.home, "library"),
             kind=kind,
             aliases=aliases,
             tags=tags,
@@ -250,7 +253,7 @@ class Workspace:
     ) -> types.ForgetResult:
         """Delete a note, keeping its versions. Many are only listed, until `dry_run=False`."""
         return await to_thread(
-            forgetting.forget,
+            forget.forget,
             self._core,
             id,
             session=session,
@@ -275,15 +278,15 @@ class Workspace:
     async def neighbours(self, id: str, *, depth: int = 1) -> types.NeighboursResult:
         """The notes within `depth` links of the one with this id or path, with their text."""
         near = self._place().project
-        return await to_thread(links.neighbours, self._core, id, depth=depth, near=near)
+        return await to_thread(graph.neighbours, self._core, id, depth=depth, near=near)
 
     async def stale(self, *, sessions: bool = True) -> types.StaleResult:
         """The notes whose files have changed or gone in the current folder's checkout."""
-        return await to_thread(anchoring.stale, self._core, self._place(), sessions=sessions)
+        return await to_thread(anchors.stale, self._core, self._place(), sessions=sessions)
 
     async def confirm(self, id: str) -> types.ConfirmResult:
         """Say that a note is true of its files as they are now."""
-        return await to_thread(anchoring.confirm, self._core, id, self._place())
+        return await to_thread(anchors.confirm, self._core, id, self._place())
 
     async def why(
         self, *, project: str | None = None, limit: int = 3, session: str | None = None
@@ -300,7 +303,7 @@ class Workspace:
 
     async def delete(self, path: str, *, source: str | None = None) -> types.DeleteResult:
         """Remove the file. Its versions stay readable."""
-        return await to_thread(writing.delete, self._core, path, source=source)
+        return await to_thread(write.delete, self._core, path, source=source)
 
     async def history(self, path: str, *, limit: int = 20) -> types.HistoryResult:
         """The file's versions, newest first, even if it is deleted."""
@@ -314,23 +317,23 @@ class Workspace:
         self, path: str, version: int | None = None, *, source: str | None = None
     ) -> types.WriteResult:
         """Make an old version the newest. With no version, bring back a deleted file."""
-        return await to_thread(writing.restore, self._core, path, version, source=source)
+        return await to_thread(write.restore, self._core, path, version, source=source)
 
     async def move(
         self, source_path: str, dest_path: str, *, source: str | None = None
     ) -> types.MoveResult:
         """Its history and links follow. Raises `FileExistsError` if the destination is taken."""
-        return await to_thread(writing.move, self._core, source_path, dest_path, source=source)
+        return await to_thread(write.move, self._core, source_path, dest_path, source=source)
 
     async def copy(
         self, source_path: str, dest_path: str, *, source: str | None = None
     ) -> types.CopyResult:
         """Raises `FileExistsError` if the destination is taken."""
-        return await to_thread(writing.copy, self._core, source_path, dest_path, source=source)
+        return await to_thread(write.copy, self._core, source_path, dest_path, source=source)
 
     async def glob(self, pattern: str) -> types.GlobResult:
         """`*` and `?` stay within a folder; `**` crosses folders."""
-        return await to_thread(listing.glob, self._core, pattern)
+        return await to_thread(folders.glob, self._core, pattern)
 
     async def grep(
         self,
@@ -342,7 +345,7 @@ class Workspace:
     ) -> types.GrepResult:
         """The lines with this text, or regular expression, ignoring case."""
         return await to_thread(
-            grepping.grep,
+            grep.grep,
             self._core,
             query,
             path_pattern=path_pattern,
@@ -368,7 +371,7 @@ class Workspace:
 
     async def links(self, path: str) -> types.LinksResult:
         """The file's links, out and in."""
-        return await to_thread(links.links, self._core, path)
+        return await to_thread(graph.links, self._core, path)
 
     async def add_link(
         self,
@@ -379,39 +382,39 @@ class Workspace:
         context: str | None = None,
     ) -> types.AddLinkResult:
         """Link two files without editing either. The target need not exist yet."""
-        return await to_thread(links.add, self._core, source_path, target_path, link_type, context)
+        return await to_thread(graph.add, self._core, source_path, target_path, link_type, context)
 
     async def remove_link(
         self, source_path: str, target_path: str, *, link_type: str = "reference"
     ) -> types.RemoveLinkResult:
         """Undo `add_link`. A link in a note's text goes when the text does."""
-        return await to_thread(links.remove, self._core, source_path, target_path, link_type)
+        return await to_thread(graph.remove, self._core, source_path, target_path, link_type)
 
     async def traverse(self, path: str, *, depth: int = 1) -> types.TraverseResult:
         """The files within `depth` links, in either direction."""
-        return await to_thread(links.traverse, self._core, path, depth=depth)
+        return await to_thread(graph.traverse, self._core, path, depth=depth)
 
     async def graph(self) -> types.GraphResult:
         """How many links there are, and the best connected files."""
-        return await to_thread(links.graph, self._core)
+        return await to_thread(graph.graph, self._core)
 
     async def kv_get(self, key: str) -> types.KvGetResult:
         """`found` is false for a key that is missing or has expired."""
-        return await to_thread(keyvalues.get, self._core, key)
+        return await to_thread(kv.get, self._core, key)
 
     async def kv_set(
         self, key: str, value: Any, *, ttl_seconds: int | None = None
     ) -> types.KvSetResult:
         """`value` is anything that JSON can hold."""
-        return await to_thread(keyvalues.put, self._core, key, value, ttl_seconds=ttl_seconds)
+        return await to_thread(kv.put, self._core, key, value, ttl_seconds=ttl_seconds)
 
     async def kv_delete(self, key: str) -> types.KvDeleteResult:
         """`deleted` is false if there was no such key."""
-        return await to_thread(keyvalues.delete, self._core, key)
+        return await to_thread(kv.delete, self._core, key)
 
     async def kv_list(self, *, prefix: str | None = None) -> types.KvListResult:
         """The keys and their values, in order."""
-        return await to_thread(keyvalues.list_items, self._core, prefix=prefix)
+        return await to_thread(kv.list_items, self._core, prefix=prefix)
 
     async def audit(
         self,
@@ -425,7 +428,7 @@ class Workspace:
     ) -> types.AuditResult:
         """What was done to files, newest first. `agent_id` is a change's `source`."""
         return await to_thread(
-            overview.audit,
+            audit.audit,
             self._core,
             path=path,
             action=action,
@@ -449,21 +452,21 @@ class Workspace:
 
     async def semantic_search(self, query: str, *, top_k: int = 10) -> types.SearchResult:
         """`search`, with `fallback` true if there is no embedding provider or it failed."""
-        return await to_thread(finding.semantic_search, self._core, query, top_k)
+        return await to_thread(search.semantic_search, self._core, query, top_k)
 
     async def reindex_embeddings(self) -> dict[str, Any]:
         """Embed the passages that are not yet. A provider's failure is under `error`."""
-        return await to_thread(enriching.embed_all, self._core)
+        return await to_thread(embeddings.embed_all, self._core)
 
     async def generate_metadata(self, path: str) -> dict[str, Any]:
         """Have a model add `_auto_*` fields, as `generated`. A failure is under `error`."""
-        return await to_thread(enriching.generate_metadata, self._core, path)
+        return await to_thread(metadata.generate_metadata, self._core, path)
 
     async def bulk_generate_metadata(self, *, path_pattern: str | None = None) -> dict[str, Any]:
         """`generate_metadata` for each text file that has none."""
         return await to_thread(
-            enriching.generate_all_metadata, self._core, path_pattern=path_pattern
+            metadata.generate_all_metadata, self._core, path_pattern=path_pattern
         )
 
-    def _place(self) -> Place:
-        return Place.here(self._core.settings.home)
+    def _place(self) -> ProjectDir:
+        return ProjectDir.here(self._core.settings.home)

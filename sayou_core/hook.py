@@ -10,17 +10,14 @@ import gc
 import json
 import os
 import sys
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
+from sayou_core.capture import health, payloads
+from sayou_core.capture.journal import Journal
 from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.hosts import dialects
-from sayou_core.sessions import capture, health
-from sayou_core.sessions.journal import Journal
 from sayou_core.system import disk, git, home, projects
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any, NoReturn
 
 # Seconds after which a hook gives up. Each is under the timeout in hooks/hooks.json.
 TIME_LIMITS = {
@@ -66,7 +63,7 @@ def run() -> None:
         sent = _read_payload()
         host = dialects.detect(sys.argv[1:], sent)
         payload = dialects.incoming(host, sent)
-        if not capture.field(payload, "hook_event_name"):
+        if not payloads.field(payload, "hook_event_name"):
             raise InvalidInputError(_NOT_A_PAYLOAD)
         name = payload["hook_event_name"]
         if name not in TIME_LIMITS:
@@ -105,7 +102,7 @@ def _read_payload() -> dict[str, Any]:
 
 
 def _handle(sayou_home: str, host: str, name: str, payload: dict[str, Any]) -> Iterator[str]:
-    if not (session_id := capture.field(payload, "session_id")):
+    if not (session_id := payloads.field(payload, "session_id")):
         raise InvalidInputError(f"The input of the {name} hook has no session_id.")
     journal = Journal(sayou_home, session_id)
     registry = projects.Registry(sayou_home)
@@ -115,7 +112,7 @@ def _handle(sayou_home: str, host: str, name: str, payload: dict[str, Any]) -> I
         raise _Paused
     if about != known and name != "Setup":
         journal.describe(about)
-    events = capture.events(payload, about["folder"])
+    events = payloads.events(payload, about["folder"])
     if events:
         journal.append(events)
         health.captured(sayou_home)
@@ -123,11 +120,11 @@ def _handle(sayou_home: str, host: str, name: str, payload: dict[str, Any]) -> I
         journal.set_ended(name == "SessionEnd")
     noticed = None
     if name.startswith("PostToolUse"):
-        from sayou_core.sessions import cues
+        from sayou_core.sessions.inject import triggers
 
-        if not (noticed := cues.notice(journal, about, payload, events)):
+        if not (noticed := triggers.notice(journal, about, payload, events)):
             return
-    elif capture.is_from_host(payload):
+    elif payloads.is_from_host(payload):
         return
     is_plugin = bool(os.environ.get("CLAUDE_PLUGIN_DATA"))
     try:
@@ -143,7 +140,7 @@ def _handle(sayou_home: str, host: str, name: str, payload: dict[str, Any]) -> I
         if not is_plugin:
             raise
         # Not installed yet. The journal keeps the events, and a later prompt brings the briefing.
-        if name == "SessionStart" and capture.field(payload, "source") != "resume":
+        if name == "SessionStart" and payloads.field(payload, "source") != "resume":
             disk.remove(journal.file("context.json"))
 
 
@@ -164,13 +161,13 @@ def _whereabouts(
     folder = (
         os.environ.get("CLAUDE_PROJECT_DIR")
         or known.get("folder")
-        or capture.field(payload, "cwd")
+        or payloads.field(payload, "cwd")
         or os.getcwd()
     )
     is_removed = known.get("folder") == folder and not os.path.isdir(folder)
     return {
         "folder": folder,
-        "checkout": git.working_root(folder, capture.field(payload, "cwd") or folder),
+        "checkout": git.working_root(folder, payloads.field(payload, "cwd") or folder),
         "project": known["project"] if is_removed else registry.project_of(folder),
         # Empty means "as config.yaml says", whatever the environment of whoever summarises it.
         "workspace": {
@@ -193,14 +190,14 @@ def _respond(
     from sayou_core.sessions import lifecycle
 
     if name in ("SessionStart", "Setup"):
-        from sayou_core.exchange import adopt
+        from sayou_core.exchange.sayou022 import takeover
         from sayou_core.system import settings
 
-        adopt.once(settings.load())
+        takeover.once(settings.load())
     if name == "SessionStart" and payload.get("ignores_context"):
         lifecycle.carry_on(journal, None)  # the host would throw a briefing away
     elif name == "SessionStart":
-        source = capture.field(payload, "source")
+        source = payloads.field(payload, "source")
         if source in ("resume", "fork"):
             idle = payload.get("seconds_since_last_response") if source == "fork" else None
             lifecycle.carry_on(journal, idle if isinstance(idle, (int, float)) else None)

@@ -9,7 +9,7 @@ import threading
 import time
 
 from sayou_core.errors import SayouError
-from sayou_core.exchange import adopt
+from sayou_core.exchange.sayou022 import takeover
 from sayou_core.sync import background, syncing
 from sayou_core.system import disk
 from sayou_core.system.settings import Settings
@@ -31,7 +31,7 @@ def main() -> None:
         return  # the workspace has been removed, and opening it would bring it back
     disk.remove(wanted)
     try:
-        with Workspace(settings, scans=False, before_opening=lambda: adopt.team(settings)) as ws:
+        with Workspace(settings, scans=False, before_opening=lambda: takeover.team(settings)) as ws:
             syncing.sync(ws)
     except SayouError as error:
         background.rest(settings, max(getattr(error, "retry_after", 0) or 0, _REST))

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from examples.session import HOOKS, Session
-from sayou_core.sessions import health
+from sayou_core.capture import health
 from stress import work
 from stress.drive import Drive
 from stress.home import SAYOU, Home, expect

@@ -18,9 +18,9 @@ from unittest.mock import patch
 
 from examples.session import environment
 from sayou_core import __main__ as entry
-from sayou_core.sessions import health
+from sayou_core.capture import health
 from sayou_core.system import settings
-from sayou_core.workspace import checking
+from sayou_core.workspace import check
 from sayou_core.workspace.core import Workspace
 
 SAYOU = Path(sys.executable).with_name("sayou")
@@ -145,7 +145,7 @@ class Home:
     def notes(self, *, but_for: tuple[str, ...] = ()) -> dict[str, bytes]:
         """The current notes, once `sayou check --dry-run` finds nothing and files/ agrees."""
         with self.open() as ws:
-            problems = checking.check(ws, repair=False)["problems"]
+            problems = check.check(ws, repair=False)["problems"]
             problems = [found for found in problems if not found["problem"].startswith(but_for)]
             expect(not problems, f"check is not clean: {problems}")
             notes = {head.key: ws.history.read(head) for head in ws.history.all_current()}

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from sayou_core.workspace import finding, keyvalues
+from sayou_core.workspace import kv, search
 from stress.home import Call, Home, Outcome, differing, expect
 from stress.server import Server
 
@@ -71,9 +71,9 @@ def write(setting: Setting) -> Iterator[bool]:
         done = harm(home, Call(kind, arguments, text))
         found = home.notes()
         with home.open() as ws:
-            hits = finding.search(ws, query="cart")["total"]
+            hits = search.search(ws, query="cart")["total"]
             expect(hits == sum(b"cart" in data for data in found.values()), "a search is wrong")
-            now = keyvalues.get(ws, "round").get("value")
+            now = kv.get(ws, "round").get("value")
         is_after = (found, now) == (after, number if kind == "kv" else value)
         is_before = (found, now) == (before, value)
         is_acknowledged = not done.code or done.output.startswith("{")
@@ -166,7 +166,7 @@ def reindex(setting: Setting) -> Iterator[bool]:
         harm(home, Call("reindex", ["reindex"]))
         is_touched = not index.exists() or index.stat().st_mtime_ns != made
         with home.open() as ws:
-            total = finding.search(ws, query="zebra")["total"]
+            total = search.search(ws, query="zebra")["total"]
         expect(total == len(notes), f"a search finds {total} of {len(notes)} notes")
         expect(home.notes() == notes, "reindexing changed a note")
         yield is_touched

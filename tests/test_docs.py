@@ -14,7 +14,7 @@ import pytest
 import sayou
 from sayou_core.mcp import manifest
 from sayou_core.system import settings
-from sayou_core.workspace import querying
+from sayou_core.workspace import sql
 from tests.exchange.test_transcripts import Past
 from tests.promises.surface import commands
 from tests.support.machine import ROOT
@@ -38,7 +38,7 @@ def test_every_command_and_flag_is_documented():
             flags = [p.opts for p in command.params if isinstance(p, click.Option)]
             assert f"`{name}" in MANUAL
             assert [f for f in flags if not any(o in MANUAL for o in f if o[1] == "-")] == []
-    assert [view for view in querying.VIEWS if f"| `{view}` |" not in MANUAL] == []
+    assert [view for view in sql.VIEWS if f"| `{view}` |" not in MANUAL] == []
 
 
 def test_every_tool_method_and_setting_is_documented():

@@ -10,9 +10,10 @@ import shutil
 from typing import Any
 
 from sayou_core.agent.chat import Chat
+from sayou_core.capture import payloads
+from sayou_core.capture.journal import Journal
 from sayou_core.errors import StoreError
-from sayou_core.sessions import capture, summary, upkeep
-from sayou_core.sessions.journal import Journal
+from sayou_core.sessions.notes import pending, summary
 from sayou_core.system import projects, settings
 from sayou_core.text.redact import scrub
 from sayou_core.workspace.core import Workspace
@@ -34,11 +35,11 @@ def remember(chat: Chat, saved: list[str], answer: str) -> None:
         journal.describe(about | {"workspace": {name: getattr(chosen, name) for name in place}})
         journal.append(_events(chat.question, saved, answer))
         with Workspace(chosen, scans=False) as ws:
-            summary.fold(ws, journal, patience=30)
+            summary.fold(ws, journal, timeout=30)
         if not chat.session_id:
             shutil.rmtree(journal.folder)
         if is_new:  # without the plugin, nothing else clears out old journals
-            upkeep.finish_pending(chosen.home, seconds=1)
+            pending.finish_pending(chosen.home, seconds=1)
     except OSError as error:
         raise StoreError(f"{error}. Check that {chosen.home} has room and is writable.") from error
 
@@ -48,4 +49,4 @@ def _events(question: str, saved: list[str], answer: str) -> list[dict[str, Any]
     asked = {"hook_event_name": "UserPromptSubmit", "prompt": question}
     stopped = {"hook_event_name": "Stop", "last_assistant_message": answer}
     files = [{"kind": "file", "path": scrub(path)} for path in saved]
-    return [*capture.events(asked, os.sep), *files, *capture.events(stopped, os.sep)]
+    return [*payloads.events(asked, os.sep), *files, *payloads.events(stopped, os.sep)]

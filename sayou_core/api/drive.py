@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sayou_core.errors import AccessDeniedError, InvalidInputError, NotFoundError, SayouError
-from sayou_core.sync.sql import keys, log
+from sayou_core.sync.sql import keys, remote
 from sayou_core.sync.sql.database import Database
 from sayou_core.sync.sql.keys import Caller
-from sayou_core.sync.sql.log import Log
+from sayou_core.sync.sql.remote import DatabaseRemote
 from sayou_core.sync.sql.team import Team
 from sayou_core.system import disk
 from sayou_core.system.settings import Settings
@@ -70,10 +70,10 @@ class Drive:
             self._open.popitem()[1].close()
         self.database.close()
 
-    def log(self, caller: Caller, slug: str) -> Log:
+    def log(self, caller: Caller, slug: str) -> DatabaseRemote:
         if not (0 < len(slug) <= 200 and slug.isprintable() and slug.strip(" .")) or "/" in slug:
             raise InvalidInputError("A slug has 1 to 200 printable characters, and no slash.")
-        return Log(self.database, caller.org, slug, caller.user)
+        return DatabaseRemote(self.database, caller.org, slug, caller.user)
 
     def workspace(self, caller: Caller, slug: str) -> Workspace:
         with self._lock:
@@ -99,7 +99,7 @@ class Drive:
     def refresh_purged(self) -> None:
         """For the purges that another instance took."""
         try:
-            for workspace_id, org, slug, count in log.purge_counts(self.database):
+            for workspace_id, org, slug, count in remote.purge_counts(self.database):
                 marker = os.path.join(self._settings.home, f"{workspace_id}.purges")
                 if disk.read(marker) != str(count).encode():
                     self.refresh(org, slug)
@@ -109,11 +109,11 @@ class Drive:
 
     def _copy(self, caller: Caller, slug: str) -> Workspace:
         # Named by hashes, which no file system takes for one another.
-        org, name = log.key_of(caller.org)[:32], log.key_of(slug)[:32]
+        org, name = remote.key_of(caller.org)[:32], remote.key_of(slug)[:32]
         settings = self._settings._replace(org_id=org, workspace=name, user_id=caller.user)
         turn = self._turns.setdefault((org, name), threading.RLock())
         tie = _Member(self.database, caller, slug, turn)
-        copy = Workspace(settings, source="api", scans=False, tie=tie)
+        copy = Workspace(settings, source="api", scans=False, sync_mode=tie)
         copy.has_checkout = False
         copy.defer_indexing()
         return copy

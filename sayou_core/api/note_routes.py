@@ -10,15 +10,16 @@ from sayou_core.text.decode import MARKDOWN
 from sayou_core.text.links import REFERENCE
 from sayou_core.workspace import (
     chunks,
-    enriching,
-    finding,
-    keyvalues,
-    links,
-    listing,
+    embeddings,
+    folders,
+    graph,
+    kv,
+    metadata,
     overview,
-    reading,
+    read,
+    search,
     versions,
-    writing,
+    write,
 )
 
 router = APIRouter(prefix="/workspaces/{slug}")
@@ -54,33 +55,35 @@ class Link(Ends):
 
 @router.get("/files")
 def list_files(ws: Readable, path: str = "/", recursive: bool = False) -> Json:
-    return dict(listing.list_folder(ws, path, recursive=recursive))
+    return dict(folders.list_folder(ws, path, recursive=recursive))
 
 
-@router.get("/files/{path:path}")
-def read(ws: Readable, path: str, token_budget: int = 4000, version: int | None = None) -> Json:
-    return dict(reading.read(ws, path, token_budget=token_budget, version=version))
+@router.get("/files/{path:path}", name="read")
+def read_route(
+    ws: Readable, path: str, token_budget: int = 4000, version: int | None = None
+) -> Json:
+    return dict(read.read(ws, path, token_budget=token_budget, version=version))
 
 
-@router.put("/files/{path:path}")
-def write(ws: Writable, path: str, body: Writing) -> Json:
+@router.put("/files/{path:path}", name="write")
+def write_route(ws: Writable, path: str, body: Writing) -> Json:
     """Left out, `content_type` comes from the extension, and is Markdown for an unknown one."""
-    return dict(writing.write(ws, path, **body.model_dump(exclude_unset=True)))
+    return dict(write.write(ws, path, **body.model_dump(exclude_unset=True)))
 
 
 @router.delete("/files/{path:path}")
 def delete(ws: Writable, path: str) -> Json:
-    return dict(writing.delete(ws, path))
+    return dict(write.delete(ws, path))
 
 
 @router.post("/move/{path:path}")
 def move(ws: Writable, path: str, body: Destination) -> Json:
-    return dict(writing.move(ws, path, body.destination))
+    return dict(write.move(ws, path, body.destination))
 
 
 @router.post("/copy/{path:path}")
 def copy(ws: Writable, path: str, body: Destination) -> Json:
-    return dict(writing.copy(ws, path, body.destination))
+    return dict(write.copy(ws, path, body.destination))
 
 
 @router.get("/history/{path:path}")
@@ -93,14 +96,14 @@ def diff(ws: Readable, path: str, version_a: int, version_b: int) -> Json:
     return dict(versions.diff(ws, path, version_a, version_b))
 
 
-@router.get("/search")
-def search(ws: Readable, query: str | None = None, limit: int = 20) -> Json:
-    return dict(finding.search(ws, query=query, limit=limit))
+@router.get("/search", name="search")
+def search_route(ws: Readable, query: str | None = None, limit: int = 20) -> Json:
+    return dict(search.search(ws, query=query, limit=limit))
 
 
 @router.get("/recall")
 def recall(ws: Readable, query: str, token_budget: int = 1000, project: str | None = None) -> Json:
-    return dict(finding.recall(ws, query, token_budget=token_budget, project=project))
+    return dict(search.recall(ws, query, token_budget=token_budget, project=project))
 
 
 @router.get("/search-chunks")
@@ -112,7 +115,7 @@ def search_chunks(
 
 @router.get("/semantic-search")
 def semantic_search(ws: Readable, query: str, top_k: int = 10) -> Json:
-    return dict(finding.semantic_search(ws, query, top_k))
+    return dict(search.semantic_search(ws, query, top_k))
 
 
 @router.get("/chunks/{path:path}")
@@ -124,27 +127,27 @@ def read_chunks(ws: Readable, path: str, chunk_index: int | None = None) -> Json
 
 @router.get("/links/{path:path}")
 def read_links(ws: Readable, path: str) -> Json:
-    return dict(links.links(ws, path))
+    return dict(graph.links(ws, path))
 
 
 @router.post("/links")
 def add_link(ws: Writable, link: Link) -> Json:
-    return dict(links.add(ws, link.source_path, link.target_path, link.link_type, link.context))
+    return dict(graph.add(ws, link.source_path, link.target_path, link.link_type, link.context))
 
 
 @router.delete("/links")
 def remove_link(ws: Writable, link: Annotated[Ends, Query()]) -> Json:
-    return dict(links.remove(ws, link.source_path, link.target_path, link.link_type))
+    return dict(graph.remove(ws, link.source_path, link.target_path, link.link_type))
 
 
 @router.get("/traverse/{path:path}")
 def traverse(ws: Readable, path: str, depth: int = 1) -> Json:
-    return dict(links.traverse(ws, path, depth=depth))
+    return dict(graph.traverse(ws, path, depth=depth))
 
 
-@router.get("/graph")
-def graph(ws: Readable) -> Json:
-    return dict(links.graph(ws))
+@router.get("/graph", name="graph")
+def graph_route(ws: Readable) -> Json:
+    return dict(graph.graph(ws))
 
 
 @router.get("/schema")
@@ -155,34 +158,34 @@ def schema(ws: Readable) -> Json:
 
 @router.get("/kv")
 def list_values(ws: Readable, prefix: str | None = None) -> Json:
-    return dict(keyvalues.list_items(ws, prefix=prefix))
+    return dict(kv.list_items(ws, prefix=prefix))
 
 
 @router.get("/kv/{key:path}")
 def get_value(ws: Readable, key: str) -> Json:
-    return dict(keyvalues.get(ws, key))
+    return dict(kv.get(ws, key))
 
 
 @router.put("/kv/{key:path}")
 def set_value(ws: Writable, key: str, body: Value) -> Json:
-    return dict(keyvalues.put(ws, key, body.value, ttl_seconds=body.ttl_seconds))
+    return dict(kv.put(ws, key, body.value, ttl_seconds=body.ttl_seconds))
 
 
 @router.delete("/kv/{key:path}")
 def delete_value(ws: Writable, key: str) -> Json:
-    return dict(keyvalues.delete(ws, key))
+    return dict(kv.delete(ws, key))
 
 
 @router.post("/generate-metadata/{path:path}")
 def generate_metadata(ws: Writable, path: str) -> Json:
-    return enriching.generate_metadata(ws, path)
+    return metadata.generate_metadata(ws, path)
 
 
 @router.post("/bulk-metadata")
 def bulk_metadata(ws: Writable, path_pattern: str | None = None) -> Json:
-    return enriching.generate_all_metadata(ws, path_pattern=path_pattern)
+    return metadata.generate_all_metadata(ws, path_pattern=path_pattern)
 
 
 @router.post("/reindex-embeddings")
 def reindex_embeddings(ws: Writable) -> Json:
-    return enriching.embed_all(ws)
+    return embeddings.embed_all(ws)

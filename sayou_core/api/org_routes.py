@@ -12,7 +12,7 @@ from sayou_core.api.needs import Admin, Json, Reader, TheDrive, Writer
 from sayou_core.errors import AlreadyExistsError, InvalidInputError
 from sayou_core.sync import pack
 from sayou_core.sync.pack import DamagedPackError
-from sayou_core.sync.sql import keys, log
+from sayou_core.sync.sql import keys, remote
 
 router = APIRouter()
 _PACK = {"content": {pack.MEDIA_TYPE: {"schema": {"type": "string", "format": "binary"}}}}
@@ -39,13 +39,13 @@ def list_workspaces(drive: TheDrive, caller: Reader) -> list[Json]:
     with suppress(AlreadyExistsError):
         if not (default := drive.log(caller, DEFAULT_SLUG)).exists():
             default.create()
-    return log.listed(drive.database, caller.org)
+    return remote.listed(drive.database, caller.org)
 
 
 @router.post("/workspaces", status_code=201)
 def create_workspace(drive: TheDrive, caller: Writer, body: NewWorkspace) -> Json:
     drive.log(caller, body.slug).create(body.name)
-    return next(w for w in log.listed(drive.database, caller.org) if w["slug"] == body.slug)
+    return next(w for w in remote.listed(drive.database, caller.org) if w["slug"] == body.slug)
 
 
 @router.get("/workspaces/{slug}/changes", response_class=Response, responses={200: _PACK})

@@ -72,11 +72,11 @@ def sayou(context: click.Context) -> None:
 )
 def server(transport: str, host: str, port: int, tools: str) -> None:
     """Serve the memory over MCP."""
-    from sayou_core.exchange import adopt
     from sayou_core.mcp.server import serve_http, serve_stdio
+    from sayou_core.opener import open_workspace
     from sayou_core.system import settings
 
-    workspace = cache(lambda: adopt.workspace(settings.load(), "mcp"))
+    workspace = cache(lambda: open_workspace(settings.load(), "mcp"))
     if transport == "http":
         click.echo(
             f"Serving MCP at http://{host}:{port}/mcp with no authentication: whoever can reach "

@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from sayou_core.exchange import adopt
+from sayou_core.opener import open_workspace
 from sayou_core.search.index import Progress
 from sayou_core.system import settings
 from sayou_core.text.fence import visible
@@ -73,7 +73,7 @@ def workspace_options(*slug_flags: str) -> Callable[[Command], Command]:
         def run(storage_path: str | None, **options: Any) -> None:
             names = ("workspace", "org_id", "user_id", "database_url")
             chosen = settings.load(**{name: options.pop(name) for name in names})
-            with adopt.workspace(chosen, "cli", storage_path) as ws:
+            with open_workspace(chosen, "cli", storage_path) as ws:
                 command(ws, **options)
 
         return run

@@ -66,9 +66,9 @@ def create(org: str, user: str, role: str) -> None:
     click.echo(f"Created key {key_id} for {user} in {org}, as {role}.", err=True)
     click.echo(secret)
     if (chosen := settings.load(org_id=org)).team_database:
-        from sayou_core.exchange import adopt
+        from sayou_core.exchange.sayou022 import takeover
 
-        common.warn(adopt.org(chosen))
+        common.warn(takeover.org(chosen))
 
 
 @key.command("list")

@@ -13,8 +13,9 @@ import click
 
 from sayou_core.cli import common, sync
 from sayou_core.cli.common import dry_run_option, json_option, with_workspace
-from sayou_core.exchange import adopt, amp, claude_memory, folders, original, silo, transcripts
+from sayou_core.exchange import amp, claude_memory, folders, silo, transcripts
 from sayou_core.exchange.batch import Report
+from sayou_core.exchange.sayou022 import store, takeover
 from sayou_core.search.index import Progress
 from sayou_core.system import settings
 from sayou_core.workspace.core import Workspace
@@ -66,11 +67,11 @@ def import_sayou(directory: str, storage_path: str | None, dry_run: bool, as_jso
     """Import every workspace of sayou 0.2.2, from a folder such as ~/.sayou."""
     chosen = settings.load()
     with common.progress_bar("Importing") as progress:
-        report = original.import_store(
+        report = store.import_store(
             chosen, directory, storage=storage_path, dry_run=dry_run, progress=progress
         )
     if not dry_run:
-        adopt.settle(chosen, os.path.expanduser(directory))
+        takeover.settle(chosen, os.path.expanduser(directory))
     _finish(report, as_json, "import")
 
 

@@ -15,16 +15,7 @@ from sayou_core.store.content import MAX_BYTES
 from sayou_core.system import projects
 from sayou_core.text.decode import decode
 from sayou_core.text.plural import counted
-from sayou_core.workspace import (
-    anchoring,
-    finding,
-    grepping,
-    listing,
-    purging,
-    reading,
-    versions,
-    writing,
-)
+from sayou_core.workspace import anchors, folders, grep, purge, read, search, versions, write
 from sayou_core.workspace.core import Workspace
 
 
@@ -40,7 +31,7 @@ def file() -> None:
 @click.option("--as-of", metavar="DATE", help="The version that stood then.")
 @json_option
 @with_workspace
-def read(
+def read_command(
     ws: Workspace,
     path: str,
     token_budget: int | None,
@@ -49,7 +40,7 @@ def read(
     as_json: bool,
 ) -> None:
     """Print a note."""
-    note = reading.read(ws, path, token_budget=token_budget, version=version, as_of=as_of)
+    note = read.read(ws, path, token_budget=token_budget, version=version, as_of=as_of)
     common.warn(note.get("warnings", ()))
     if as_json:
         common.show_json(note)
@@ -70,10 +61,10 @@ def read(
 @source_option
 @json_option
 @with_workspace
-def write(ws: Workspace, path: str, text: str, as_json: bool, **options: Any) -> None:
+def write_command(ws: Workspace, path: str, text: str, as_json: bool, **options: Any) -> None:
     """Save TEXT as a note's new version. With - as TEXT, read it from stdin."""
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if text == "-" else os.fsencode(text)
-    result = anchoring.write(ws, path, data, **options)
+    result = anchors.write(ws, path, data, **options)
     common.warn(result.get("warnings", ()))
     common.report(result, as_json, f"Written {result['path']} v{result['version_number']}")
 
@@ -85,7 +76,7 @@ def write(ws: Workspace, path: str, text: str, as_json: bool, **options: Any) ->
 @with_workspace
 def list_folder(ws: Workspace, path: str, recursive: bool, as_json: bool) -> None:
     """List a folder."""
-    found = listing.list_folder(ws, path, recursive=recursive)
+    found = folders.list_folder(ws, path, recursive=recursive)
     prefix = found["path"].lstrip("/")
     rows = [(f"{prefix}{name}/", "", "") for name in found["subfolders"] if not recursive]
     rows += [(f["path"], f"v{f['version_count']}", f["updated_at"][:10]) for f in found["files"]]
@@ -107,7 +98,7 @@ def list_folder(ws: Workspace, path: str, recursive: bool, as_json: bool) -> Non
 @common.explain_option
 @json_option
 @with_workspace
-def search(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def search_command(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find notes by their words and frontmatter."""
     filters: dict[str, list[str]] = {}
     for key, sign, value in (pair.partition("=") for pair in pairs):
@@ -115,13 +106,13 @@ def search(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any)
             raise click.BadParameter(f"write {key!r} as KEY=VALUE.", param_hint="--filter")
         filters.setdefault(key, []).append(value)
     near = projects.here(ws.settings.home)
-    found = finding.search(ws, filters=filters, near=near, **options)
+    found = search.search(ws, filters=filters, near=near, **options)
     common.warn(found.get("warnings", ()))
     if common.wants_json(as_json):
         common.show_json(found)
         return
     for hit in found["results"]:
-        common.show_line(f"{hit['path']}:{hit['line_start']} ({hit['date']}{finding.marks(hit)})")
+        common.show_line(f"{hit['path']}:{hit['line_start']} ({hit['date']}{search.marks(hit)})")
         if "explain" in hit:
             common.show_line(f"  {common.explained(hit['score'], hit['explain'])}")
         common.show_line(f"  {hit['snippet']}\n")
@@ -135,7 +126,7 @@ def search(ws: Workspace, pairs: tuple[str, ...], as_json: bool, **options: Any)
 @with_workspace
 def delete(ws: Workspace, path: str, source: str | None, as_json: bool) -> None:
     """Delete a note. Its versions are kept."""
-    result = writing.delete(ws, path, source=source)
+    result = write.delete(ws, path, source=source)
     common.report(result, as_json, f"Deleted {result['path']}")
 
 
@@ -147,7 +138,7 @@ def delete(ws: Workspace, path: str, source: str | None, as_json: bool) -> None:
 @with_workspace
 def move(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -> None:
     """Move a note, with its history."""
-    result = writing.move(ws, old, new, source=source)
+    result = write.move(ws, old, new, source=source)
     common.report(result, as_json, f"Moved {result['source']} to {result['destination']}")
 
 
@@ -159,7 +150,7 @@ def move(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -
 @with_workspace
 def copy(ws: Workspace, old: str, new: str, source: str | None, as_json: bool) -> None:
     """Copy a note's current version to a new path."""
-    result = writing.copy(ws, old, new, source=source)
+    result = write.copy(ws, old, new, source=source)
     common.report(result, as_json, f"Copied {result['source']} to {result['destination']}")
 
 
@@ -173,7 +164,7 @@ def restore(
     ws: Workspace, path: str, version: int | None, source: str | None, as_json: bool
 ) -> None:
     """Bring back a deleted note, or make an old version the newest."""
-    result = writing.restore(ws, path, version, source=source)
+    result = write.restore(ws, path, version, source=source)
     common.report(result, as_json, f"Restored {result['path']} as v{result['version_number']}")
 
 
@@ -183,7 +174,7 @@ def restore(
 @with_workspace
 def glob(ws: Workspace, pattern: str, as_json: bool) -> None:
     """List the paths that match a pattern with *, ** and ?."""
-    found = listing.glob(ws, pattern)
+    found = folders.glob(ws, pattern)
     rows = [(f["path"], f"v{f['version_count']}", f["updated_at"][:10]) for f in found["files"]]
     common.tabulate(found, as_json, ("Path", "Version", "Updated"), rows)
 
@@ -195,11 +186,11 @@ def glob(ws: Workspace, pattern: str, as_json: bool) -> None:
 @click.option("-C", "--context-lines", type=click.IntRange(0), default=2, show_default=True)
 @json_option
 @with_workspace
-def grep(ws: Workspace, query: str, as_json: bool, **options: Any) -> None:
+def grep_command(ws: Workspace, query: str, as_json: bool, **options: Any) -> None:
     """Find the lines with this exact text, ignoring case."""
-    found = grepping.grep(ws, query, **options)
-    common.warn([f"only {grepping.MAX_MATCHES:,} matches are shown"] * found["truncated"])
-    common.report(found, as_json, "\n".join(grepping.as_lines(found)) or "No line matches.")
+    found = grep.grep(ws, query, **options)
+    common.warn([f"only {grep.MAX_MATCHES:,} matches are shown"] * found["truncated"])
+    common.report(found, as_json, "\n".join(grep.as_lines(found)) or "No line matches.")
 
 
 @file.command()
@@ -245,7 +236,7 @@ def diff(ws: Workspace, path: str, version_a: int, version_b: int, as_json: bool
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @json_option
 @with_workspace
-def purge(
+def purge_command(
     ws: Workspace, path: str | None, text: str | None, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
     """Erase a note, or a leaked text, from every version. This cannot be undone."""
@@ -260,14 +251,14 @@ def purge(
             )
         text = decode(data).rstrip("\r\n")
     if not dry_run:  # if this purge was cut off before, its path is gone and its traces are not
-        ws.run(lambda: purging.wipe_traces(ws), tied=False)
-    result = purging.purge(ws, path=path, text=text, dry_run=True)
+        ws.run(lambda: purge.wipe_traces(ws), synced=False)
+    result = purge.purge(ws, path=path, text=text, dry_run=True)
     extent = f"{counted(result['versions'], 'version')} of {counted(len(result['paths']), 'note')}"
     if not dry_run:
         if not yes:
             click.echo("\n".join(result["paths"][:20]), err=True)
             click.confirm(f"Purge {extent} for good? (--yes skips this)", abort=True, err=True)
-        result = purging.purge(ws, path=path, text=text)
+        result = purge.purge(ws, path=path, text=text)
     common.warn(["no note has that exact text"] * (not result["paths"]))
     common.report(result, as_json, f"{'Would purge' if dry_run else 'Purged'} {extent}.")
     if result["left_in"]:

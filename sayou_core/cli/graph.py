@@ -8,37 +8,37 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
-from sayou_core.search import tags
+from sayou_core.search import tag_graph
 from sayou_core.system import projects
-from sayou_core.workspace import links, tagging
+from sayou_core.workspace import graph, tags
 from sayou_core.workspace.core import Workspace
 
 _relation = click.option(
     "-r",
     "--relation",
-    type=click.Choice(list(tags.RELATIONS), case_sensitive=False),
+    type=click.Choice(list(tag_graph.RELATIONS), case_sensitive=False),
     default="RELATED_TO",
     show_default=True,
 )
 
 
 @click.group()
-def graph() -> None:
+def graph_group() -> None:
     """Follow the links between notes, and relate tags."""
 
 
-@graph.command()
+@graph_group.command()
 @click.argument("name", metavar="ID")
 @click.option("-d", "--depth", type=click.IntRange(1), default=1, show_default=True)
 @json_option
 @with_workspace
 def show(ws: Workspace, name: str, depth: int, as_json: bool) -> None:
     """Follow the links to and from the note with this id or path."""
-    found = links.neighbours(ws, name, depth=depth, near=projects.here(ws.settings.home))
-    common.report(found, as_json, "\n".join(links.as_lines(found)))
+    found = graph.neighbours(ws, name, depth=depth, near=projects.here(ws.settings.home))
+    common.report(found, as_json, "\n".join(graph.as_lines(found)))
 
 
-@graph.command()
+@graph_group.command()
 @click.argument("source")
 @click.argument("target")
 @_relation
@@ -49,11 +49,11 @@ def link(
     ws: Workspace, source: str, target: str, relation: str, weight: float | None, as_json: bool
 ) -> None:
     """Say that SOURCE has a relation to TARGET."""
-    result = tagging.link(ws, source, target, relation, weight)
+    result = tags.link(ws, source, target, relation, weight)
     common.report(result, as_json, f"{source} {relation} {target}")
 
 
-@graph.command()
+@graph_group.command()
 @click.argument("source")
 @click.argument("target")
 @_relation
@@ -61,7 +61,7 @@ def link(
 @with_workspace
 def unlink(ws: Workspace, source: str, target: str, relation: str, as_json: bool) -> None:
     """Remove a relation."""
-    result = tagging.unlink(ws, source, target, relation)
+    result = tags.unlink(ws, source, target, relation)
     is_missing = result["status"] == "not_found"
     common.report(
         result,
@@ -71,10 +71,12 @@ def unlink(ws: Workspace, source: str, target: str, relation: str, as_json: bool
     sys.exit(int(is_missing))
 
 
-@graph.command()
+@graph_group.command()
 @click.argument("seeds", metavar="TAGS", nargs=-1, required=True)
 @click.option("-d", "--depth", type=click.IntRange(1, 3), default=2, show_default=True)
-@click.option("--min-score", type=click.FloatRange(0, 1), default=tags.MIN_SCORE, show_default=True)
+@click.option(
+    "--min-score", type=click.FloatRange(0, 1), default=tag_graph.MIN_SCORE, show_default=True
+)
 @click.option("-n", "--limit", type=click.IntRange(1, 100), default=32, show_default=True)
 @json_option
 @with_workspace
@@ -83,18 +85,18 @@ def expand(
 ) -> None:
     """List the tags that a search for TAGS also reaches."""
     words = " ".join(seeds).replace(",", " ").split()
-    found = tagging.expand(ws, [*seeds, *words], depth, min_score, limit)
+    found = tags.expand(ws, [*seeds, *words], depth, min_score, limit)
     common.tabulate(
         found, as_json, ("Tag", "Depth", "Score"), [list(each.values()) for each in found]
     )
 
 
-@graph.command()
+@graph_group.command()
 @json_option
 @with_workspace
 def status(ws: Workspace, as_json: bool) -> None:
     """Count the tags and their relations."""
-    found = tagging.status(ws)
+    found = tags.status(ws)
     common.tabulate(
         found, as_json, ("Tags", "Edges", "Stated", "From use together"), [list(found.values())]
     )

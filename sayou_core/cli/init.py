@@ -11,10 +11,10 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.errors import NotFoundError, SayouError
-from sayou_core.hosts import bundle, catalog, ledger, servers, setup, shell
+from sayou_core.hosts import plugin_files, receipts, servers, setup, shell, table
 from sayou_core.hosts.launch import Launch
-from sayou_core.hosts.ledger import Ledger
 from sayou_core.hosts.plan import Plan, Step
+from sayou_core.hosts.receipts import Ledger
 from sayou_core.system import home
 
 _HOSTS = {
@@ -54,7 +54,7 @@ def init(auto: bool, everywhere: bool, no_hooks: bool, **flags: bool) -> None:
     """Set hosts up to use sayou. With no flag, print what to paste into any other."""
 
     launch = Launch.of(shell.behind_our_link(Ledger(home.locate()), common.own_path()))
-    hosts = catalog.hosts()
+    hosts = table.hosts()
     found = [name for name, host in hosts.items() if auto and host.is_installed()]
     names = [name for name in (*_HOSTS, _PATH) if flags[name] or name in found]
 
@@ -75,12 +75,12 @@ def init(auto: bool, everywhere: bool, no_hooks: bool, **flags: bool) -> None:
             "`sayou init` for what to paste into another."
         )
     elif flags["as_json"]:
-        common.show_json(servers.snippet(launch) | {"agents_md": bundle.instructions(launch)})
+        common.show_json(servers.snippet(launch) | {"agents_md": plugin_files.instructions(launch)})
     else:
         click.echo("For a host that speaks MCP, add this to its configuration:\n")
         common.show_json(servers.snippet(launch))
         click.echo("\nFor one that has only a shell, add this to AGENTS.md:\n")
-        common.show_line(bundle.instructions(launch))
+        common.show_line(plugin_files.instructions(launch))
         click.echo("\n`sayou init --auto` sets up the hosts that it knows; --help lists them.")
 
 
@@ -105,9 +105,9 @@ def _carry_out(
 ) -> list[dict[str, Any]]:
     """One host's trouble does not stop the others."""
 
-    titles = {name: host.title for name, host in catalog.hosts().items()} | {_PATH: "PATH"}
+    titles = {name: host.title for name, host in table.hosts().items()} | {_PATH: "PATH"}
     results = []
-    with ledger.opened(home.locate(), to_change=not dry_run) as records:
+    with receipts.opened(home.locate(), to_change=not dry_run) as records:
         for name in names:
             plan, error = Plan(records, name), None
             try:

@@ -8,27 +8,27 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
-from sayou_core.workspace import keyvalues
+from sayou_core.workspace import kv
 from sayou_core.workspace.core import Workspace
 
 
 @click.group()
-def kv() -> None:
+def kv_group() -> None:
     """Keep JSON values by key."""
 
 
-@kv.command()
+@kv_group.command()
 @click.argument("key")
 @json_option
 @with_workspace
 def get(ws: Workspace, key: str, as_json: bool) -> None:
     """Print a key's value."""
-    found = keyvalues.get(ws, key)
+    found = kv.get(ws, key)
     value = json.dumps(found.get("value"), indent=2, ensure_ascii=False)
     common.report(found, as_json, value if found["found"] else f"Key not found: {key}")
 
 
-@kv.command("set", cls=common.TextCommand)
+@kv_group.command("set", cls=common.TextCommand)
 @click.argument("key")
 @click.argument("value")
 @click.option("--ttl", type=click.IntRange(1), help="Seconds until it expires.")
@@ -36,29 +36,29 @@ def get(ws: Workspace, key: str, as_json: bool) -> None:
 @with_workspace
 def set_value(ws: Workspace, key: str, value: str, ttl: int | None, as_json: bool) -> None:
     """Set a key to VALUE: JSON if it is that, and otherwise text."""
-    result = keyvalues.put(ws, key, keyvalues.parse(value), ttl_seconds=ttl)
+    result = kv.put(ws, key, kv.parse(value), ttl_seconds=ttl)
     common.report(result, as_json, f"Set {key}")
 
 
-@kv.command()
+@kv_group.command()
 @click.argument("key")
 @json_option
 @with_workspace
 def delete(ws: Workspace, key: str, as_json: bool) -> None:
     """Delete a key."""
-    result = keyvalues.delete(ws, key)
+    result = kv.delete(ws, key)
     common.report(
         result, as_json, f"Deleted {key}" if result["deleted"] else f"Key not found: {key}"
     )
 
 
-@kv.command("list")
+@kv_group.command("list")
 @click.option("--prefix", help="Only keys that start with this.")
 @json_option
 @with_workspace
 def list_items(ws: Workspace, prefix: str | None, as_json: bool) -> None:
     """List the keys and their values."""
-    found = keyvalues.list_items(ws, prefix=prefix)
+    found = kv.list_items(ws, prefix=prefix)
     rows = [
         (
             item["key"],

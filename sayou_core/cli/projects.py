@@ -8,7 +8,7 @@ from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.system import home, projects
 from sayou_core.text.plural import counted
-from sayou_core.workspace import project_folders
+from sayou_core.workspace import projects as project_folders
 from sayou_core.workspace.core import Workspace
 
 _everywhere = click.option(

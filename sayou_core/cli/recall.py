@@ -6,9 +6,9 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.text.frontmatter import as_list
-from sayou_core.workspace import finding
+from sayou_core.workspace import search
 from sayou_core.workspace.core import Workspace
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir
 
 
 @click.command()
@@ -31,8 +31,8 @@ def recall(
     as_json: bool,
 ) -> None:
     """Quote the passages that best answer QUERY."""
-    place = Place.here(ws.settings.home)
-    found = finding.recall(
+    place = ProjectDir.here(ws.settings.home)
+    found = search.recall(
         ws,
         " ".join(query),
         token_budget=budget,

@@ -10,17 +10,18 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import Command, json_option, with_workspace
-from sayou_core.sessions import upkeep, witness
-from sayou_core.sessions import why as explaining
+from sayou_core.sessions import caller
+from sayou_core.sessions.inject import why as explaining
+from sayou_core.sessions.notes import pending
 from sayou_core.system import projects
 from sayou_core.text import dates, paths, record
 from sayou_core.text.decode import decode
 from sayou_core.text.fence import visible
 from sayou_core.text.frontmatter import as_list
 from sayou_core.text.plural import counted
-from sayou_core.workspace import anchoring, forgetting, records
+from sayou_core.workspace import anchors, forget, records
 from sayou_core.workspace.core import Workspace
-from sayou_core.workspace.place import CHANGED, GONE, Place, describe
+from sayou_core.workspace.project_dir import CHANGED, GONE, ProjectDir, describe
 from sayou_core.workspace.record_results import ForgetResult
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
@@ -75,7 +76,7 @@ def _save(
         text = decode(sys.stdin.buffer.read(4 * records.MAX_CHARS + 1))
     for name in ("aliases", "tags"):
         fields[name] = as_list(",".join(fields[name]))
-    saved = records.remember(ws, text, witness.of_shell(ws.settings.home, "cli"), **fields)
+    saved = records.remember(ws, text, caller.of_shell(ws.settings.home, "cli"), **fields)
     common.warn(saved.get("warnings", ()))
     lines = [f"Remembered {saved['id']} at {saved['path']}"]
     lines += [f"It supersedes {saved['supersedes']}."] if "supersedes" in saved else []
@@ -102,7 +103,7 @@ def _age(_context: click.Context, _option: click.Parameter, value: str | None) -
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @json_option
 @with_workspace
-def forget(
+def forget_command(
     ws: Workspace, name: str | None, dry_run: bool, yes: bool, as_json: bool, **which: Any
 ) -> None:
     """Delete a note, or many after a preview. `sayou file restore` brings one back."""
@@ -110,15 +111,15 @@ def forget(
         raise click.UsageError("Give an ID, or else --session, --project or --older-than.")
     which["near"] = projects.here(ws.settings.home)
     if name is None and not dry_run:
-        upkeep.finish_pending(ws.settings.home)  # or what still waits there would be back soon
+        pending.finish_pending(ws.settings.home)  # or what still waits there would be back soon
     asks = name is None and not (yes or dry_run)
-    found = forgetting.forget(ws, name, dry_run=dry_run or asks, **which)
+    found = forget.forget(ws, name, dry_run=dry_run or asks, **which)
     if asks and found["total"] and not sys.stdin.isatty():
         click.echo("This is a preview. Add --yes to forget them.", err=True)
     elif asks and found["total"]:
         click.echo(visible("\n".join(_listed(found))), err=True)
         click.confirm(f"Forget {counted(found['total'], 'note')}?", abort=True, err=True)
-        found = forgetting.forget(ws, only={note["path"] for note in found["notes"]}, **which)
+        found = forget.forget(ws, only={note["path"] for note in found["notes"]}, **which)
     verb = "Forgot" if found["forgotten"] else "Would forget"
     verdict = f"{verb} {counted(found['total'], 'note')}." if found["total"] else "Nothing matches."
     lines = [] if asks and found["forgotten"] else _listed(found)
@@ -127,7 +128,7 @@ def forget(
 
 def _listed(found: ForgetResult) -> list[str]:
     lines = [f"{note['path']} ({note['date']}) {note['title']}" for note in found["notes"]]
-    return lines + forgetting.consequences(found)
+    return lines + forget.consequences(found)
 
 
 @click.command()
@@ -138,7 +139,9 @@ def _listed(found: ForgetResult) -> list[str]:
 @with_workspace
 def index(ws: Workspace, markdown: bool, budget: int, project: str | None, as_json: bool) -> None:
     """List this project's and the shared records and notes, a line each."""
-    found = records.index(ws, Place.here(ws.settings.home), token_budget=budget, project=project)
+    found = records.index(
+        ws, ProjectDir.here(ws.settings.home), token_budget=budget, project=project
+    )
     if markdown and not as_json:
         common.show_line(found["markdown"])
     else:
@@ -151,7 +154,7 @@ def index(ws: Workspace, markdown: bool, budget: int, project: str | None, as_js
 @with_workspace
 def stale(ws: Workspace, no_sessions: bool, as_json: bool) -> None:
     """List the notes whose files have changed or gone in this checkout."""
-    found = anchoring.stale(ws, Place.here(ws.settings.home), sessions=not no_sessions)
+    found = anchors.stale(ws, ProjectDir.here(ws.settings.home), sessions=not no_sessions)
     # Nearly every old session is stale, and would scroll the saved notes off the screen.
     older = [note["path"] for note in found["notes"] if paths.is_captured(note["path"])][_CAPTURED:]
     lines, left_out = [], set(older)
@@ -169,7 +172,7 @@ def stale(ws: Workspace, no_sessions: bool, as_json: bool) -> None:
 @with_workspace
 def confirm(ws: Workspace, name: str, as_json: bool) -> None:
     """Say that the note with this id or path is true of its files as they are now."""
-    done = anchoring.confirm(ws, name, Place.here(ws.settings.home))
+    done = anchors.confirm(ws, name, ProjectDir.here(ws.settings.home))
     common.warn(f"{path} is gone, so it is no longer watched" for path in done["gone"])
     common.report(done, as_json, f"Confirmed {done['id'] or done['path']}.")
 
@@ -181,7 +184,7 @@ def confirm(ws: Workspace, name: str, as_json: bool) -> None:
 @click.option("--full", is_flag=True, help="Print each item's text too.")
 @json_option
 @with_workspace
-def why(
+def why_command(
     ws: Workspace, limit: int, session: str | None, project: str | None, full: bool, as_json: bool
 ) -> None:
     """Show what the last sessions were told, why, and at what cost in tokens."""

@@ -10,18 +10,19 @@ from typing import Any
 import click
 
 from sayou_core import __version__
+from sayou_core.capture import health, journal
 from sayou_core.cli import common
 from sayou_core.cli.sync import describe
 from sayou_core.errors import StoreError
-from sayou_core.exchange import adopt
+from sayou_core.exchange.sayou022 import takeover
 from sayou_core.hosts import survey
 from sayou_core.mcp import manifest
-from sayou_core.sessions import health, journal
 from sayou_core.sync import connection, syncing
 from sayou_core.system import projects
 from sayou_core.text import dates
 from sayou_core.text.plural import counted
-from sayou_core.workspace import checking, project_folders
+from sayou_core.workspace import check
+from sayou_core.workspace import projects as project_folders
 from sayou_core.workspace.core import Workspace
 
 
@@ -48,9 +49,9 @@ def _gather(ws: Workspace) -> dict[str, Any]:
     state = None
     try:
         counts, about_notes = ws.run(
-            lambda: (project_folders.counts(ws), checking.warnings(ws)), tied=False
+            lambda: (project_folders.counts(ws), check.warnings(ws)), synced=False
         )
-        warnings += adopt.warnings(settings) + about_notes
+        warnings += takeover.warnings(settings) + about_notes
         state = syncing.status(ws)
     except StoreError as problem:
         error = str(problem)  # the rest of the status is what helps to mend it
@@ -131,7 +132,7 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
         times = counted(failure["count"], "failure")
         lines.append(("Failing", f"{failure['hook']} hook, {times} in a row: {failure['error']}"))
     if found["hook_failures"]:
-        lines.append(("Log", found["hook_log"]))
+        lines.append(("DatabaseRemote", found["hook_log"]))
     lines += [("Warning", warning) for warning in found["warnings"][:10]]
     if (more := len(found["warnings"]) - 10) > 0:
         lines.append(("Warning", f"and {more} more, which --json lists"))

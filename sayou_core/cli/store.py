@@ -10,22 +10,22 @@ import click
 from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.text.plural import counted
-from sayou_core.workspace import checking, enriching, overview, querying
+from sayou_core.workspace import audit, check, embeddings, sql
 from sayou_core.workspace.core import Workspace
 
 
 @click.command()
 @click.option("--path", help="Only this file.")
-@click.option("--action", type=click.Choice(overview.ACTIONS, case_sensitive=False))
+@click.option("--action", type=click.Choice(audit.ACTIONS, case_sensitive=False))
 @click.option("--agent-id", help="Only changes with this source.")
 @click.option("--since", metavar="DATE")
 @click.option("--until", metavar="DATE")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 @json_option
 @with_workspace
-def audit(ws: Workspace, as_json: bool, **criteria: Any) -> None:
+def audit_command(ws: Workspace, as_json: bool, **criteria: Any) -> None:
     """List what was done to files, newest first."""
-    found = overview.audit(ws, **criteria)
+    found = audit.audit(ws, **criteria)
     rows = [
         (e["created_at"][:19], e["action"], e["file_path"], e["created_by"], e["agent_id"])
         for e in found["entries"]
@@ -37,10 +37,10 @@ def audit(ws: Workspace, as_json: bool, **criteria: Any) -> None:
 @common.dry_run_option
 @json_option
 @with_workspace
-def check(ws: Workspace, dry_run: bool, as_json: bool) -> None:
+def check_command(ws: Workspace, dry_run: bool, as_json: bool) -> None:
     """Verify every hash and invariant, and repair what can be. Exits 1 if something is left."""
     with common.progress_bar("Checking") as progress:
-        found = checking.check(ws, repair=not dry_run, progress=progress)
+        found = check.check(ws, repair=not dry_run, progress=progress)
     lines = [p["problem"] + " Repaired." * p["repaired"] for p in found["problems"]]
     verdict = "The workspace is sound." if found["ok"] else "Problems remain."
     lines.append(f"Checked {counted(found['changes'], 'change')}. {verdict}")
@@ -54,23 +54,23 @@ def check(ws: Workspace, dry_run: bool, as_json: bool) -> None:
 def reindex(ws: Workspace, as_json: bool) -> None:
     """Build the search index afresh, and with a provider, embed what is not yet."""
     with common.progress_bar("Indexing") as progress:
-        result = {"files": checking.reindex(ws, progress)}
+        result = {"files": check.reindex(ws, progress)}
     if ws.settings.embedding_provider:
         with common.progress_bar("Embedding") as progress:
-            embedded = enriching.embed_all(ws, progress)
+            embedded = embeddings.embed_all(ws, progress)
         if "error" in embedded:
             raise click.ClickException(embedded["error"])
         result["embedded"] = embedded["reindexed"]
     common.report(result, as_json, f"Indexed {counted(result['files'], 'file')}.")
 
 
-@click.command(epilog=f"The views: {', '.join(querying.VIEWS)}.")
+@click.command(epilog=f"The views: {', '.join(sql.VIEWS)}.")
 @click.argument("query")
 @click.option("--limit", type=click.IntRange(1), default=1000, show_default=True, help="Rows.")
 @json_option
 @with_workspace
-def sql(ws: Workspace, query: str, limit: int, as_json: bool) -> None:
+def sql_command(ws: Workspace, query: str, limit: int, as_json: bool) -> None:
     """Run one read-only SQL query."""
-    found = querying.sql(ws, query, limit=limit)
+    found = sql.sql(ws, query, limit=limit)
     common.warn([f"only the first {limit:,} rows are shown; see --limit"] * found["truncated"])
     common.tabulate(found, as_json, found["columns"], found["rows"])

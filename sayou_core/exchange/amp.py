@@ -22,7 +22,7 @@ from sayou_core.store.history import History
 from sayou_core.system import disk, projects
 from sayou_core.text import dates, paths, tokens
 from sayou_core.text.decode import decode
-from sayou_core.workspace import lookup, records, writing
+from sayou_core.workspace import lookup, records, write
 from sayou_core.workspace.core import Workspace, operation
 
 SOURCE = "amp"
@@ -186,9 +186,9 @@ def import_repository(
         data = amp_format.to_note(fields, project).encode()
         if head and not batch.is_news(history, head, data, SOURCE, report):
             return False
-        writing.inspect(path, data)
+        write.inspect(path, data)
         moment = dates.now() if head else min(_observed(fields) or found.modified, dates.now())
-        writing.put(history, path, data, ws.stamp(SOURCE, moment))
+        write.put(history, path, data, ws.stamp(SOURCE, moment))
         for warning in warnings:
             report.warn(path, warning)
         return True

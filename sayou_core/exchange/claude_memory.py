@@ -13,13 +13,12 @@ from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Report
 from sayou_core.exchange.transcript import Transcript
 from sayou_core.search.index import Progress
-from sayou_core.sessions import claude_files
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
-from sayou_core.system import git, projects
+from sayou_core.system import claude, git, projects
 from sayou_core.text import paths
 from sayou_core.text.decode import decode
-from sayou_core.workspace import records, writing
+from sayou_core.workspace import records, write
 from sayou_core.workspace.core import Workspace
 
 SOURCE = "claude-memory"
@@ -42,14 +41,14 @@ def import_memory(
         data, head = f"{text}\n".encode() if warnings else found.data, history.head(path)
         if head and not batch.is_news(history, head, data, SOURCE, report):
             return False
-        writing.inspect(path, data)
-        writing.put(history, path, data, ws.stamp(SOURCE, batch.dated(found, head)))
+        write.inspect(path, data)
+        write.put(history, path, data, ws.stamp(SOURCE, batch.dated(found, head)))
         for warning in warnings:
             report.warn(path, warning)
         return True
 
     items: list[batch.Item] = []
-    for memory in _memories(directory or claude_files.projects_folder()):
+    for memory in _memories(directory or claude.transcripts_folder()):
         root = _repository(os.path.dirname(memory), registry)
         project = registry.project_of(root, remember=not dry_run and os.path.isdir(root))
         if registry.is_paused(project, root):

@@ -15,7 +15,7 @@ from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.text import paths
-from sayou_core.workspace import writing
+from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace, operation
 
 SOURCE = "import"
@@ -49,8 +49,8 @@ def import_folder(
         head = history.head(path)
         if head and not batch.is_news(history, head, found.data, SOURCE, report):
             return False
-        _, warning = writing.inspect(path, found.data)
-        writing.put(history, path, found.data, ws.stamp(SOURCE, batch.dated(found, head)))
+        _, warning = write.inspect(path, found.data)
+        write.put(history, path, found.data, ws.stamp(SOURCE, batch.dated(found, head)))
         if warning:
             report.warn(path, warning)
         return True

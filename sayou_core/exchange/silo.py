@@ -19,7 +19,7 @@ from sayou_core.system.projects import Registry
 from sayou_core.text import dates, paths, record, tokens
 from sayou_core.text.decode import decode, split_lines
 from sayou_core.text.fields import tag_key
-from sayou_core.workspace import writing
+from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace
 
 SOURCE = "silo"
@@ -60,7 +60,7 @@ def _memory(
             f"{_folder(ws, header.get('source'), report.dry_run)}/{memory_id}.md"
         )
         path = names.distinct(path, mark) if history.head(path) else path
-        writing.check_free(history, path)
+        write.check_free(history, path)
     created = header.get("created_at") if not earlier else None
     stamp = ws.stamp(SOURCE, dates.parse_moment(created) if created else None)
     history.put(path, data, stamp, {IMPORT: mark})

@@ -11,15 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from sayou_core.capture import payloads
+from sayou_core.capture.payloads import field
 from sayou_core.errors import InvalidInputError
-from sayou_core.sessions import capture
-from sayou_core.sessions.capture import field
 from sayou_core.system import git
 from sayou_core.text import dates
 from sayou_core.text.redact import scrub
 
 if TYPE_CHECKING:
-    from sayou_core.sessions.journal import Event
+    from sayou_core.capture.journal import Event
 
 MAX_LINE_BYTES = 4 * 1024 * 1024  # parsed, a line can take many times its size
 _MAX_CALLS, _MAX_DELEGATED = 100, 10_000
@@ -81,7 +81,7 @@ class Transcript:
 
     def _reply(self, texts: list[str], time: int) -> Iterator[Event]:
         stop = {"hook_event_name": "Stop", "last_assistant_message": "\n\n".join(texts)}
-        for event in capture.events(stop, self.folder) if texts else ():
+        for event in payloads.events(stop, self.folder) if texts else ():
             yield event | {"time": time}
 
     def _delegated(self) -> deque[Event]:
@@ -115,7 +115,7 @@ class Transcript:
 
     def _captured(self, line: dict[str, Any], **payload: Any) -> Iterator[Event]:
         payload["cwd"] = field(line, "cwd").replace("\0", "")
-        for event in capture.events(payload, self.folder, is_live=False):
+        for event in payloads.events(payload, self.folder, is_live=False):
             yield event | {"time": self._time}
 
     def _lines(self, path: str, advanced: Callable[[int], None]) -> Iterator[dict[str, Any]]:

@@ -9,24 +9,25 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from sayou_core.capture.journal import Journal
 from sayou_core.errors import InvalidInputError
 from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Marks, Report
 from sayou_core.exchange.transcript import MAX_LINE_BYTES, Transcript
 from sayou_core.search.index import Progress
-from sayou_core.sessions import claude_files, fixes, summary, upkeep
-from sayou_core.sessions.fixes import Author, Fix
-from sayou_core.sessions.journal import Journal
+from sayou_core.sessions import import_offer
+from sayou_core.sessions.notes import fixes, pending, summary
+from sayou_core.sessions.notes.fixes import Author, Fix
 from sayou_core.store.change import FILE, IMPORT, Change
 from sayou_core.store.content import digest
 from sayou_core.store.history import History
-from sayou_core.system import disk, projects
+from sayou_core.system import claude, disk, projects
 from sayou_core.text import dates, paths
-from sayou_core.workspace import writing
+from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace, operation
 
 if TYPE_CHECKING:
-    from sayou_core.sessions.journal import Event
+    from sayou_core.capture.journal import Event
 
 SOURCE = "transcript"
 _LOG_END = 500_000  # characters that are kept at each end of a very long session's log
@@ -48,7 +49,7 @@ def import_transcripts(
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    files, report = _files(directory or claude_files.projects_folder()), Report(dry_run)
+    files, report = _files(directory or claude.transcripts_folder()), Report(dry_run)
     total, done = sum(map(os.path.getsize, files)), 0
 
     def advanced(size: int) -> None:
@@ -64,7 +65,7 @@ def import_transcripts(
         importer.flush(_BATCH_BYTES)
     importer.flush(0)
     if not dry_run:
-        claude_files.stop_offering(ws.settings.home)
+        import_offer.stop_offering(ws.settings.home)
     return report
 
 
@@ -144,7 +145,7 @@ class _Importer:
         batch.run(self._ws, items, self._report, None)
         for author, progress, _, _ in self._waiting if not self._report.dry_run else ():
             idle = (dates.now() - progress["digest"]["updated"]) / dates.DAY
-            if progress["path"] and idle < upkeep.KEEP_DAYS:
+            if progress["path"] and idle < pending.KEEP_DAYS:
                 saved = Journal(self._ws.settings.home, author.session).imported
                 disk.write_state(saved, {"after": progress})
         self._waiting = []
@@ -161,7 +162,7 @@ class _Importer:
             return False  # an older copy of the transcript
         path = note.key if note else summary.new_path(author, progress["digest"])
         if not note:
-            writing.check_free(history, path)
+            write.check_free(history, path)
         stamp = self._ws.stamp(SOURCE, progress["digest"]["updated"])
         history.put(path, data, stamp, {IMPORT: mark})
         for fix in found:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayou_core.hosts import bundle, dialects_gemini
-from sayou_core.hosts.dialects import mapping
+from sayou_core.hosts import plugin_files
+from sayou_core.hosts.dialects import gemini, mapping
 from sayou_core.hosts.documents import Document
 from sayou_core.hosts.launch import Launch
-from sayou_core.hosts.ledger import Record
+from sayou_core.hosts.receipts import Receipt
 
 _OURS = re.compile(r" hook --host \w+ \|\| true$")
 _BY_HAND = re.compile(r"""sayou['"]? hook\b""")
@@ -22,9 +22,9 @@ def wanted(host: str, launch: Launch) -> dict[str, dict[str, Any]]:
     """The plugin's hooks in this host's terms: one group for each event."""
     # Even a command that has been removed must not hold up a prompt.
     command = f"{launch.shell('hook', '--host', host)} || true"
-    gemini_names = {claudes: name for name, claudes in dialects_gemini.EVENTS.items()}
+    gemini_names = {claudes: name for name, claudes in gemini.EVENTS.items()}
     groups = {}
-    for event, (group, *others) in bundle.hooks().items():
+    for event, (group, *others) in plugin_files.hooks().items():
         handler = group["hooks"][0] | {"command": command}
         matcher = "|".join(each.get("matcher", "") for each in (group, *others))
         name: str | None = event
@@ -35,7 +35,7 @@ def wanted(host: str, launch: Launch) -> dict[str, dict[str, Any]]:
                 handler["timeout"] = _CODEX_SECONDS_AT_THE_END
         elif host == "gemini":
             name = gemini_names.get(event)
-            tools = [t for t, same in dialects_gemini.TOOLS.items() if same in matcher.split("|")]
+            tools = [t for t, same in gemini.TOOLS.items() if same in matcher.split("|")]
             matcher = matcher and f"^({'|'.join(tools)})$"
             handler = {"name": "sayou", **handler, "timeout": handler["timeout"] * 1000}
         if name:
@@ -48,7 +48,7 @@ def places(document: Document) -> list[tuple[str, int, int]]:
     return [place for place, command in _commands(document) if _OURS.search(command)]
 
 
-def add(document: Document, record: Record, groups: dict[str, dict[str, Any]]) -> None:
+def add(document: Document, record: Receipt, groups: dict[str, dict[str, Any]]) -> None:
     """In place or at the end: Codex knows the hooks that the user trusts by their position."""
     by_hand = {
         event

@@ -18,8 +18,8 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from sayou_core.errors import NotFoundError
-from sayou_core.hosts.bundle import ROOT
 from sayou_core.hosts.dialects import mapping
+from sayou_core.hosts.plugin_files import ROOT
 from sayou_core.system import disk
 
 _BY_HAND = (

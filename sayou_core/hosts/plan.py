@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from sayou_core.errors import ConflictError, InvalidInputError
 from sayou_core.hosts import hooks, servers
 from sayou_core.hosts.documents import Document
-from sayou_core.hosts.ledger import CONFIG, LINK, PROFILE, SKILL, Ledger, Record, digest
+from sayou_core.hosts.receipts import CONFIG, LINK, PROFILE, SKILL, Ledger, Receipt, digest
 from sayou_core.system import disk
 
 BACKUP_SUFFIX = ".before-sayou"
@@ -20,7 +20,7 @@ BACKUP_SUFFIX = ".before-sayou"
 @dataclass
 class Step:
     key: str
-    record: Record
+    record: Receipt
     what: str
     before: bytes | None
     after: bytes | None
@@ -40,14 +40,14 @@ class Plan:
     done: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def record(self, kind: str, path: str, syntax: str = "") -> Record:
+    def record(self, kind: str, path: str, syntax: str = "") -> Receipt:
         """A copy of what is known of `path`, to be changed and given to `write`."""
         known = self.ledger.records.get(_key(kind, path))
         if known and os.path.lexists(path):
             return copy.deepcopy(known)
-        return Record(kind, path, syntax, hosts=list(known.hosts) if known else [])
+        return Receipt(kind, path, syntax, hosts=list(known.hosts) if known else [])
 
-    def write(self, record: Record, what: str, before: bytes | None, after: bytes) -> None:
+    def write(self, record: Receipt, what: str, before: bytes | None, after: bytes) -> None:
         step = Step(_key(record.kind, record.path), record, what, before, after)
         if step.changes:
             if record.written is None:
@@ -61,7 +61,7 @@ class Plan:
             record.hosts.append(self.host)
         self._add(step)
 
-    def retract(self, record: Record) -> None:
+    def retract(self, record: Receipt) -> None:
         """Take back what was done to a file, unless another host still needs it."""
         record, key = copy.deepcopy(record), _key(record.kind, record.path)
         before = after = read(record.kind, record.path)
@@ -144,12 +144,12 @@ def _key(kind: str, path: str) -> str:
     return os.path.realpath(path)
 
 
-def _backup(record: Record) -> bytes | None:
+def _backup(record: Receipt) -> bytes | None:
     data = disk.read(record.path + BACKUP_SUFFIX)
     return data if digest(data) == record.backup else None
 
 
-def _restored(record: Record, current: bytes) -> bytes | None:
+def _restored(record: Receipt, current: bytes) -> bytes | None:
     is_untouched = record.is_exact and digest(current) == record.written
     if is_untouched and record.is_new:
         return None
@@ -166,7 +166,7 @@ def _restored(record: Record, current: bytes) -> bytes | None:
     return None if record.is_new and is_empty else document.data()
 
 
-def prune(document: Document, record: Record) -> None:
+def prune(document: Document, record: Receipt) -> None:
     for keys in sorted(record.made, key=len, reverse=True):
         if document.get(*keys) in ({}, []):
             document.delete(keys)

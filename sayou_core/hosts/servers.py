@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from sayou_core.hosts.catalog import Host
 from sayou_core.hosts.documents import Document
 from sayou_core.hosts.launch import Launch
-from sayou_core.hosts.ledger import Record
+from sayou_core.hosts.receipts import Receipt
+from sayou_core.hosts.table import Host
 from sayou_core.system import disk
 
 NAME = "sayou"
@@ -53,7 +53,7 @@ def is_remote(found: dict[str, Any]) -> bool:
     return not {"url", "httpUrl", "serverUrl"}.isdisjoint(found)
 
 
-def add(document: Document, record: Record, host: Host, launch: Launch) -> None:
+def add(document: Document, record: Receipt, host: Host, launch: Launch) -> None:
     """Whatever else the user put in an entry of this name stays."""
     keys, wanted = [*host.servers, NAME], entry(host.name, launch)
     found = document.expect(dict, *keys)
@@ -83,7 +83,7 @@ def add(document: Document, record: Record, host: Host, launch: Launch) -> None:
         _assign(document, [*keys, *inner], value)
 
 
-def remove(document: Document, record: Record) -> None:
+def remove(document: Document, record: Receipt) -> None:
     """An entry that was there before goes back to what it was."""
     if record.server is None or not isinstance(document.get(*record.server), dict):
         return

@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 import sys
 
-from sayou_core.hosts import bundle, catalog, dialects_claude, hooks, servers
-from sayou_core.hosts.catalog import Host
+from sayou_core.hosts import hooks, plugin_files, servers, table
 from sayou_core.hosts.documents import Document
 from sayou_core.hosts.launch import Launch
-from sayou_core.hosts.ledger import CONFIG, SKILL, digest
 from sayou_core.hosts.plan import Plan, prune
-from sayou_core.system import disk
+from sayou_core.hosts.receipts import CONFIG, SKILL, digest
+from sayou_core.hosts.table import Host
+from sayou_core.system import claude, disk
 
 TRUST_IN_CODEX = "Start Codex and trust them in /hooks."
 
 
 def install(plan: Plan, host: Host, launch: Launch, *, with_hooks: bool, everywhere: bool) -> None:
-    if host.name == "claude" and dialects_claude.has_plugin():
+    if host.name == "claude" and claude.has_plugin():
         plan.notes.append("The plugin is enabled, and brings the server, the hooks and the skills.")
         for record in plan.ledger.of(host.name).values():
             plan.retract(record)
@@ -49,7 +49,7 @@ def uninstall(plan: Plan) -> None:
     records = plan.ledger.of(plan.host)
     for record in records.values():
         plan.retract(record)
-    if not (host := catalog.hosts().get(plan.host)):
+    if not (host := table.hosts().get(plan.host)):
         return
     # Hooks can be told by their command. Of a server, only the ledger knows who added it.
     if host.hooks and os.path.realpath(host.hooks) not in records and _mentions_us(host.hooks):
@@ -61,7 +61,7 @@ def uninstall(plan: Plan) -> None:
             plan.notes.append(
                 f"The server in {path} was left: {plan.ledger.path} has no record of adding it."
             )
-    if host.name == "claude" and dialects_claude.has_plugin():
+    if host.name == "claude" and claude.has_plugin():
         plan.notes.append("The plugin was left. `claude plugin uninstall sayou` removes it.")
 
 
@@ -85,7 +85,7 @@ def _set_hooks(plan: Plan, host: Host, path: str, groups: dict[str, dict[str, ob
 
 
 def _add_skills(plan: Plan, host: Host, launch: Launch) -> None:
-    for name, text in bundle.skills(launch).items():
+    for name, text in plugin_files.skills(launch).items():
         path = skill_path(host, name)
         before, record = disk.read(path), plan.record(SKILL, path)
         if before in (None, text) or digest(before) == record.written:

@@ -8,8 +8,8 @@ import sys
 
 from sayou_core.errors import AlreadyExistsError, InvalidInputError
 from sayou_core.hosts import plan as plans
-from sayou_core.hosts.ledger import LINK, PROFILE, Ledger, digest
 from sayou_core.hosts.plan import Plan
+from sayou_core.hosts.receipts import LINK, PROFILE, Ledger, digest
 from sayou_core.system import disk
 
 NAME = "path"

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from sayou_core.errors import SayouError
-from sayou_core.hosts import bundle, catalog, dialects_claude, hooks, servers, setup
-from sayou_core.hosts.catalog import Host
+from sayou_core.hosts import hooks, plugin_files, servers, setup, table
 from sayou_core.hosts.documents import Document
 from sayou_core.hosts.launch import Launch
-from sayou_core.hosts.ledger import Ledger, Record, digest
-from sayou_core.system import disk, projects
+from sayou_core.hosts.receipts import Ledger, Receipt, digest
+from sayou_core.hosts.table import Host
+from sayou_core.system import claude, disk, projects
 
 
 class Standing(TypedDict):
@@ -32,7 +32,7 @@ class Standing(TypedDict):
 
 def survey(sayou_home: str) -> list[Standing]:
     """Never raises over a file: this is what people run when something is broken."""
-    return [_standing(host, sayou_home) for host in catalog.hosts().values()]
+    return [_standing(host, sayou_home) for host in table.hosts().values()]
 
 
 def _standing(host: Host, sayou_home: str) -> Standing:
@@ -64,14 +64,14 @@ def _examine(host: Host, sayou_home: str, found: Standing) -> Iterator[str]:
     hooked = Document(host.hooks or "", host.hooks_syntax, disk.read(host.hooks or ""))
     found["hooks"] = bool(hooks.places(hooked))
 
-    if host.name == "claude" and dialects_claude.has_plugin(projects.launch_folder()):
-        if (entry or found["hooks"]) and dialects_claude.has_plugin():
+    if host.name == "claude" and claude.has_plugin(projects.launch_folder()):
+        if (entry or found["hooks"]) and claude.has_plugin():
             remedy = f"{again} to keep the plugin alone."
             if not Ledger(sayou_home).of(host.name):
                 remedy = "Run `claude mcp remove --scope user sayou` and `sayou uninstall claude`."
             yield f"It has both the plugin and a set-up of its own. {remedy}"
         found.update({"state": "plugin", "server": True, "hooks": True})
-        found["skills"] = list(bundle.skills(Launch("")))
+        found["skills"] = list(plugin_files.skills(Launch("")))
         yield from _switched_off(host, config, hooked)
         return
     if not isinstance(entry, dict):
@@ -104,7 +104,7 @@ def _examine(host: Host, sayou_home: str, found: Standing) -> Iterator[str]:
 
 def _would_change(hooked: Document, host: Host, launch: Launch) -> bool:
     trial = Document(hooked.path, hooked.syntax, hooked.data())
-    hooks.add(trial, Record("", ""), hooks.wanted(host.name, launch))
+    hooks.add(trial, Receipt("", ""), hooks.wanted(host.name, launch))
     return trial.text != hooked.text
 
 
@@ -139,7 +139,7 @@ def _skills(
     host: Host, launch: Launch, ledger: Ledger, found: Standing, again: str
 ) -> Iterator[str]:
     stale = []
-    for name, text in bundle.skills(launch).items():
+    for name, text in plugin_files.skills(launch).items():
         path = setup.skill_path(host, name)
         data, record = disk.read(path), ledger.records.get(os.path.realpath(path))
         if data == text or (record and data):
@@ -147,7 +147,7 @@ def _skills(
         if record and host.name in record.hosts and digest(data) in (None, record.written):
             # Hosts share these, so it may name another host's copy of sayou.
             named = Launch(*record.launch)
-            if data != bundle.skills(named)[name] or not shutil.which(named.command):
+            if data != plugin_files.skills(named)[name] or not shutil.which(named.command):
                 stale.append(name)
     if stale:
         yield f"Skills are missing or out of date: {', '.join(stale)}. {again}."

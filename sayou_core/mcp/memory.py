@@ -8,11 +8,11 @@ from typing import Any
 from sayou_core.errors import InvalidInputError
 from sayou_core.mcp.manifest import AMP_TOOLS
 from sayou_core.mcp.tools import LIST_TOKENS, allowed, bounded
-from sayou_core.search import pack
-from sayou_core.sessions import witness
+from sayou_core.search import excerpts
+from sayou_core.sessions import caller
 from sayou_core.text import fence, tokens
 from sayou_core.text.redact import scrub
-from sayou_core.workspace import finding, forgetting, links, lookup, reading, records
+from sayou_core.workspace import forget, graph, lookup, read, records, search
 from sayou_core.workspace.core import Workspace
 
 
@@ -21,8 +21,8 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
     room = budget - tokens.count(fence.wrap(""))
     if room < 40:
         raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
-    place = witness.of_server(ws).place
-    found = finding.recall(
+    place = caller.of_server(ws).place
+    found = search.recall(
         ws, query, token_budget=room, near=place.project or None, place=place, **scope
     )
     notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
@@ -34,7 +34,7 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
 
 
 def memory_remember(ws: Workspace, text: str, **fields: Any) -> str:
-    saved = records.remember(ws, text, witness.of_server(ws), **fields)
+    saved = records.remember(ws, text, caller.of_server(ws), **fields)
     lines = [f"Remembered {saved['id']} at {saved['path']}"]
     if "supersedes" in saved:
         lines.append(f"It supersedes {saved['supersedes']}.")
@@ -48,11 +48,11 @@ def memory_remember(ws: Workspace, text: str, **fields: Any) -> str:
 def memory_forget(
     ws: Workspace, id: str | None = None, reason: str = "", confirm: bool = False, **which: Any
 ) -> str:
-    found = forgetting.forget(
+    found = forget.forget(
         ws,
         id,
         dry_run=id is None and not confirm,
-        near=witness.project_of_server(ws),
+        near=caller.project_of_server(ws),
         source=f"mcp: {tokens.one_line(scrub(reason), 200)}" if reason else None,
         **which,
     )
@@ -63,33 +63,31 @@ def memory_forget(
         heading = f"Would forget {found['total']}. If the user agrees, repeat with confirm=true."
     lines = [f"- {note['path']} ({note['date']}): {note['title']}" for note in found["notes"]]
     return bounded(
-        [heading, *lines, *forgetting.consequences(found)], "`sayou forget` lists them all.", 1500
+        [heading, *lines, *forget.consequences(found)], "`sayou forget` lists them all.", 1500
     )
 
 
 def memory_index(ws: Workspace, token_budget: int) -> str:
     room = max(allowed(token_budget) - tokens.count(fence.wrap("")), 1)
-    found = records.index(ws, witness.of_server(ws).place, token_budget=room)
+    found = records.index(ws, caller.of_server(ws).place, token_budget=room)
     return fence.wrap(tokens.fit(fence.defuse(found["markdown"]), room))
 
 
 def memory_get(ws: Workspace, id: str) -> str:
-    place = witness.of_server(ws).place
+    place = caller.of_server(ws).place
     note = ws.run(lambda: lookup.note(ws, id, place.project))
-    label = pack.label(
+    label = excerpts.label(
         note,
         f"superseded by {note.superseded_by}" if note.superseded_by else "",
         "expired" if note.has_expired else "",
         place.remark(note),
     )
-    return fence.wrap(
-        f"{label}\n{reading.read(ws, note.path, token_budget=LIST_TOKENS)['content']}"
-    )
+    return fence.wrap(f"{label}\n{read.read(ws, note.path, token_budget=LIST_TOKENS)['content']}")
 
 
 def memory_graph(ws: Workspace, id: str, depth: int) -> str:
-    found = links.neighbours(ws, id, depth=depth, near=witness.project_of_server(ws))
-    return fence.wrap(bounded(links.as_lines(found), "Lower the depth."))
+    found = graph.neighbours(ws, id, depth=depth, near=caller.project_of_server(ws))
+    return fence.wrap(bounded(graph.as_lines(found), "Lower the depth."))
 
 
 HANDLERS: dict[str, Callable[..., str]] = {

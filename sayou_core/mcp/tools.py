@@ -10,22 +10,22 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.mcp.manifest import ALL_TOOLS
-from sayou_core.sessions import witness
+from sayou_core.sessions import caller
 from sayou_core.text import fence, paths, tokens
 from sayou_core.text.decode import is_text_type
 from sayou_core.workspace import (
-    anchoring,
+    anchors,
     arguments,
     chunks,
-    finding,
-    grepping,
-    keyvalues,
-    links,
-    listing,
+    folders,
+    graph,
+    grep,
+    kv,
     overview,
-    reading,
+    read,
+    search,
     versions,
-    writing,
+    write,
 )
 from sayou_core.workspace.core import Workspace
 from sayou_core.workspace.results import SearchResult, WriteResult
@@ -49,13 +49,11 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    place = witness.place_of_server(ws)
-    written = anchoring.write(
-        ws, path, data, place, source=source, content_type=content_type, **edit
-    )
+    place = caller.place_of_server(ws)
+    written = anchors.write(ws, path, data, place, source=source, content_type=content_type, **edit)
     lines = _written(written)
     with suppress(StoreError):  # the write is done, and must not read as failed for want of a hint
-        if written["version_number"] == 1 and (alike := finding.similar(ws, written["path"])):
+        if written["version_number"] == 1 and (alike := search.similar(ws, written["path"])):
             named = ", ".join(f"{record.path} ({record.date})" for record in alike)
             lines.append(f"Similar notes: {named}. If this replaces one, add `supersedes: <path>`.")
     return "\n".join(lines)
@@ -72,14 +70,14 @@ def workspace_read(
     budget = allowed(token_budget)
     room = max(budget - tokens.count(path) - 25, 1)  # the rest is for the heading
     if line_start is None and line_end is None:
-        note = reading.read(ws, path, token_budget=room, **when)
+        note = read.read(ws, path, token_budget=room, **when)
         facts = f"v{note['version_number']}, {note['size_bytes']} bytes"
         if "encoding" in note:
             advice = "over the token budget, so not shown" if note["truncated"] else "base64"
             facts += f", {note['content_type']}, {advice}"
         return tokens.fit(f"**{note['path']}** ({facts})\n\n{note['content']}", budget)
     start = 1 if line_start is None else line_start
-    part = reading.read_lines(ws, path, start, line_end, token_budget=room, **when)
+    part = read.read_lines(ws, path, start, line_end, token_budget=room, **when)
     facts = f"lines {part['line_start']}-{part['line_end']} of {part['total_lines']}"
     if part["truncated"] and "\n" not in part["content"]:
         facts += "; cut at or within this line: raise token_budget, or grep"
@@ -89,9 +87,9 @@ def workspace_read(
 
 
 def workspace_list(ws: Workspace, path: str, token_budget: int, recursive: bool = False) -> str:
-    found = listing.list_folder(ws, path, recursive=recursive)
+    found = folders.list_folder(ws, path, recursive=recursive)
     lines = [f"**{found['path']}** ({found['file_count']} files)"]
-    if found["path"] in ("/", "projects/") and (project := witness.project_of_server(ws)):
+    if found["path"] in ("/", "projects/") and (project := caller.project_of_server(ws)):
         lines.append(f"This project's folder: {paths.project_folder(project)}/")
     if found["subfolders"]:
         lines.append(tokens.clip(f"Folders: {'/, '.join(found['subfolders'])}/", token_budget * 2))
@@ -106,26 +104,26 @@ def workspace_search(
     if chunk_level:
         if not (query := criteria.pop("query", "")):
             raise InvalidInputError("chunk_level needs a query.")
-        parts = chunks.search(ws, query, near=witness.project_of_server(ws), **criteria)
+        parts = chunks.search(ws, query, near=caller.project_of_server(ws), **criteria)
         lines = [f"Found {parts['total']} chunks"] + [
             f"- {hit['path']} (chunk {hit['chunk_index']}, lines {hit['line_start']}-"
             f"{hit['line_end']}, {hit['date']}): {tokens.one_line(hit['content_preview'], 300)}"
             for hit in parts["results"]
         ]
     else:
-        lines = _hits(finding.search(ws, near=witness.project_of_server(ws), **criteria))
+        lines = _hits(search.search(ws, near=caller.project_of_server(ws), **criteria))
     return bounded(lines, "Narrow the search.", token_budget)
 
 
 def workspace_semantic_search(ws: Workspace, query: str, top_k: int) -> str:
     return bounded(
-        _hits(finding.semantic_search(ws, query, top_k, witness.project_of_server(ws))),
+        _hits(search.semantic_search(ws, query, top_k, caller.project_of_server(ws))),
         "Lower top_k.",
     )
 
 
 def workspace_delete(ws: Workspace, path: str) -> str:
-    return f"Deleted {writing.delete(ws, path)['path']}"
+    return f"Deleted {write.delete(ws, path)['path']}"
 
 
 def workspace_history(
@@ -147,24 +145,24 @@ def workspace_history(
 
 
 def workspace_restore(ws: Workspace, path: str, version: int | None = None) -> str:
-    return "\n".join(_written(writing.restore(ws, path, version)))
+    return "\n".join(_written(write.restore(ws, path, version)))
 
 
 def workspace_move(ws: Workspace, source_path: str, dest_path: str, copy: bool = False) -> str:
-    done = (writing.copy if copy else writing.move)(ws, source_path, dest_path)
+    done = (write.copy if copy else write.move)(ws, source_path, dest_path)
     return f"{'Copied' if copy else 'Moved'} {done['source']} to {done['destination']}"
 
 
 def workspace_glob(ws: Workspace, pattern: str, token_budget: int) -> str:
-    found = listing.glob(ws, pattern)
+    found = folders.glob(ws, pattern)
     lines = [f"Found {found['total']} files", *(f"- {file['path']}" for file in found["files"])]
     return bounded(lines, "Narrow the pattern.", token_budget)
 
 
 def workspace_grep(ws: Workspace, query: str, token_budget: int, **options: Any) -> str:
-    found = grepping.grep(ws, query, **options)
+    found = grep.grep(ws, query, **options)
     total = sum(file["match_count"] for file in found["results"])
-    lines = [f"Found {total} lines in {found['total_files']} files", *grepping.as_lines(found)]
+    lines = [f"Found {total} lines in {found['total_files']} files", *grep.as_lines(found)]
     return bounded(lines, "Narrow the query or the path_pattern.", token_budget)
 
 
@@ -172,15 +170,15 @@ def workspace_kv(ws: Workspace, action: str, key: str = "", **rest: Any) -> str:
     if action == "set":
         if "value" not in rest:
             raise InvalidInputError('set needs a value. For null, give the text "null".')
-        value = keyvalues.parse(rest["value"]) if isinstance(rest["value"], str) else rest["value"]
-        return f"Set {keyvalues.put(ws, key, value, ttl_seconds=rest.get('ttl_seconds'))['key']}"
+        value = kv.parse(rest["value"]) if isinstance(rest["value"], str) else rest["value"]
+        return f"Set {kv.put(ws, key, value, ttl_seconds=rest.get('ttl_seconds'))['key']}"
     if action == "list":
-        items = keyvalues.list_items(ws, prefix=rest.get("prefix"))["items"]
+        items = kv.list_items(ws, prefix=rest.get("prefix"))["items"]
         lines = [tokens.clip(_entry(item["key"], item["value"]), 400) for item in items]
         return bounded([f"Found {len(items)} keys", *lines], "Give a prefix.")
-    if action == "delete" and keyvalues.delete(ws, key)["deleted"]:
+    if action == "delete" and kv.delete(ws, key)["deleted"]:
         return f"Deleted {key}"
-    if action == "get" and (found := keyvalues.get(ws, key))["found"]:
+    if action == "get" and (found := kv.get(ws, key))["found"]:
         return bounded([_entry(key, found["value"])], "`sayou kv get` prints it whole.", MAX_TOKENS)
     return f"Key not found: {key}"
 
@@ -189,9 +187,9 @@ def workspace_links(
     ws: Workspace, path: str, link_type: str, add_target: str = "", context: str | None = None
 ) -> str:
     if add_target:
-        added = links.add(ws, path, add_target, link_type, context)
+        added = graph.add(ws, path, add_target, link_type, context)
         return f"Linked {added['source_path']} -> {added['target_path']} ({link_type})"
-    found = links.links(ws, path)
+    found = graph.links(ws, path)
     lines = [f"**{found['path']}**", f"Outgoing ({len(found['outgoing'])}):"]
     lines += [f"- {link['target_path']} ({link['link_type']})" for link in found["outgoing"]]
     lines += [f"Incoming ({len(found['incoming'])}):"]
@@ -242,7 +240,7 @@ def _hits(found: SearchResult) -> list[str]:
     for hit in found["results"]:
         facts = f"lines {hit['line_start']}-{hit['line_end']}, {hit['date']}"
         facts += f", score {hit['score']:.2f}" if hit["score"] else ""
-        facts += finding.marks(hit)
+        facts += search.marks(hit)
         lines.append(f"- {hit['path']} ({facts}): {tokens.clip(hit['snippet'], 300)}")
     return lines
 

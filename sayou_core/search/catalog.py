@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from sayou_core.search.anchors import Anchors
+from sayou_core.search.file_hashes import Anchors
 from sayou_core.search.index import Index
 from sayou_core.text import dates, frontmatter, paths
 from sayou_core.text.fields import KINDS, TRUSTED, comparable
 from sayou_core.text.frontmatter import Frontmatter
-from sayou_core.tuples import NamedTuple
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 # The notes that supersede `n`. People number their notes afresh in each project, so an id that is
 # not a record's reaches no further than its own project and the shared notes.
@@ -24,7 +20,7 @@ AND (target = n.path OR n.origin NOT NULL OR coalesce(s.project = n.project, 1))
 """
 
 
-class Record(NamedTuple):
+class IndexedNote(NamedTuple):
     """A current file, as the index knows it."""
 
     id: int
@@ -117,7 +113,7 @@ class Scope(NamedTuple):
     def visible_to(self, project: str) -> Scope:
         return self.where("n.project IS NULL OR n.project = ?", project)
 
-    def standing(self, moment: int | None = None) -> Scope:
+    def valid(self, moment: int | None = None) -> Scope:
         """Without the notes that are superseded, have expired or say that they are untrusted."""
         return self.where(
             "n.path NOT IN (SELECT target FROM supersedes)"
@@ -156,7 +152,7 @@ class Scope(NamedTuple):
             index.db.create_function("path_matches", 2, paths.matches, deterministic=True)
 
 
-def records(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) -> list[Record]:
+def notes(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) -> list[IndexedNote]:
     scope.bind(index)
     rows = index.db.execute(
         "SELECT n.id, n.path, n.project, n.is_session, n.time, n.importance, d.date, d.title,"
@@ -165,7 +161,7 @@ def records(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) 
         f" FROM notes n JOIN details d USING (id) WHERE {scope.sql} ORDER BY {order} LIMIT ?",
         (*scope.parameters, limit),
     )
-    return list(map(Record._make, rows))
+    return list(map(IndexedNote._make, rows))
 
 
 def ids(index: Index, scope: Scope, limit: int = -1) -> set[int]:

@@ -6,6 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from sayou_core.search import schema
 from sayou_core.store import database
@@ -13,9 +14,9 @@ from sayou_core.store.change import FILE, TAG, Change
 from sayou_core.store.history import History
 from sayou_core.system import disk
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayou_core.search.filler import Filler
+    from sayou_core.search.index_writer import IndexWriter
+
 
 _BATCH = 200
 # A cue is a file or an error that should bring a note up. They are also listed in a text file
@@ -57,15 +58,15 @@ class Index:
         """Apply the changes that history has and we lack. Each batch is kept as it is done."""
         while self._backlog(1) and time.monotonic() < deadline:
             with database.transaction(self.db), self._history.snapshot():
-                filler = self._filler()
+                writer = self._writer()
                 for change in (batch := self._backlog(size)):
                     if change.kind == FILE:
-                        filler.show(change.key, change)
+                        writer.show(change.key, change)
                     elif change.kind == TAG:
-                        filler.relate(change)
+                        writer.relate(change)
                 if batch:
                     self.db.execute("UPDATE state SET seq = ?, change_id = ?", batch[-1][:2])
-                if filler.has_new_cues:
+                if writer.has_new_cues:
                     self.list_cues()
             if batch and progress:
                 progress(batch[-1].seq, self._history.last_seq())
@@ -74,16 +75,18 @@ class Index:
         """A throwaway copy in memory, showing the notes as they stood then."""
         past = Index(sqlite3.connect(":memory:", isolation_level=None), self._history)
         self.db.backup(past.db)
-        filler = past._filler()
+        writer = past._writer()
         with database.transaction(past.db):
             for path, change in self._history.changed_since(moment).items():
-                filler.show(path, change)
+                writer.show(path, change)
         return past
 
-    def _filler(self) -> Filler:
-        from sayou_core.search.filler import Filler  # a hook that only searches does without
+    def _writer(self) -> IndexWriter:
+        from sayou_core.search.index_writer import (
+            IndexWriter,  # a hook that only searches does without
+        )
 
-        return Filler(self.db, self._history)
+        return IndexWriter(self.db, self._history)
 
     def _backlog(self, limit: int) -> list[Change]:
         (seq,) = self.db.execute("SELECT seq FROM state").fetchone()
@@ -93,10 +96,10 @@ class Index:
 class IndexFile:
     """The index on disk, opened on demand, and started afresh whenever it cannot be trusted."""
 
-    def __init__(self, path: str, history: History, patience: float) -> None:
+    def __init__(self, path: str, history: History, timeout: float) -> None:
         self._path = path
         self._history = history
-        self._patience = patience
+        self._patience = timeout
         self._index: Index | None = None
         self._inode = 0
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from sayou_core.capture.journal import Journal
 from sayou_core.errors import StoreError
-from sayou_core.sessions import context as contexts
-from sayou_core.sessions.context import Context
-from sayou_core.sessions.journal import Journal
+from sayou_core.sessions.inject import context as contexts
+from sayou_core.sessions.inject.context import Context
 from sayou_core.system import settings
 from sayou_core.text import tokens
 from sayou_core.workspace.core import Workspace
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayou_core.sessions.cues import Noticed
+    from sayou_core.sessions.inject.triggers import Noticed
 
-_PATIENCE = 1.0
+
+_TIMEOUT = 1.0
 
 
 def carry_on(journal: Journal, forked_after: float | None) -> None:
@@ -30,14 +31,14 @@ def start(journal: Journal, project: str) -> Iterator[str]:
     context = Context(journal)
     # Saved first: if the briefing cannot be made now, the next prompt brings it.
     context.restart(context.own_note()[1])
-    with Workspace(settings.load(), patience=_PATIENCE, catch_up_time=2) as ws:
+    with Workspace(settings.load(), timeout=_TIMEOUT, catch_up_time=2) as ws:
         yield from _catch_up_and_brief(ws, context, project, 2)
 
 
 def prompt(journal: Journal, project: str, text: str) -> Iterator[str]:
     context = Context(journal)
     room = contexts.HOST_LIMIT_TOKENS
-    with Workspace(settings.load(), patience=0.2, catch_up_time=0.1, scans=False) as ws:
+    with Workspace(settings.load(), timeout=0.2, catch_up_time=0.1, scans=False) as ws:
         if not context.is_briefed:
             for briefing in _catch_up_and_brief(ws, context, project, 0.5, journal):
                 room -= tokens.count(briefing) + 1
@@ -47,16 +48,16 @@ def prompt(journal: Journal, project: str, text: str) -> Iterator[str]:
 
 
 def tool_used(journal: Journal, project: str, noticed: Noticed) -> str:
-    from sayou_core.sessions import reminders
+    from sayou_core.sessions.inject import reminders
 
-    with Workspace(settings.load(), patience=0.2, catch_up_time=0.1, scans=False) as ws:
+    with Workspace(settings.load(), timeout=0.2, catch_up_time=0.1, scans=False) as ws:
         return reminders.offer(ws, Context(journal), project, noticed)
 
 
 def turn_ended(journal: Journal) -> None:
-    from sayou_core.sessions import summary
+    from sayou_core.sessions.notes import summary
 
-    with Workspace(settings.load(), patience=_PATIENCE, catch_up_time=1, scans=False) as ws:
+    with Workspace(settings.load(), timeout=_TIMEOUT, catch_up_time=1, scans=False) as ws:
         summary.fold(ws, journal)
 
 
@@ -78,6 +79,6 @@ def _catch_up_and_brief(
 
 
 def _finish_pending(seconds: float, skip: Journal | None = None) -> None:
-    from sayou_core.sessions import upkeep
+    from sayou_core.sessions.notes import pending
 
-    upkeep.finish_pending(settings.load().home, seconds, skip)
+    pending.finish_pending(settings.load().home, seconds, skip)

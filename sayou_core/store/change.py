@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import json
+from typing import Any, NamedTuple
 
 from sayou_core.store.content import digest
-from sayou_core.tuples import NamedTuple
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 FILE = "file"
 KV = "kv"

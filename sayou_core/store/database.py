@@ -13,18 +13,18 @@ from sayou_core.system import disk
 BULK_CACHE = "PRAGMA cache_size = -16384"  # KiB; hashes land all over their indexes
 
 
-def connect(path: str, patience: float) -> sqlite3.Connection:
+def connect(path: str, timeout: float) -> sqlite3.Connection:
     if not os.path.exists(path):
         # Made private by a link, since closing a descriptor of it would drop this process's locks.
         # If that fails, another process was first, or SQLite will make the file.
         with disk.staged(path, b"") as empty, suppress(OSError):
             os.link(empty, path)
-    return sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
 
 
-def use_wal(db: sqlite3.Connection, patience: float) -> None:
+def use_wal(db: sqlite3.Connection, timeout: float) -> None:
     """Switch to WAL. SQLite does not wait for the lock that this needs, so we do."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")

@@ -4,26 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.store import database, schema
 from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import Content, digest
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 _HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
 _IS_DEPARTURE = "content IS NULL AND json_extract(meta, '$.moved_to') NOT NULL"
 
 
 class History:
-    def __init__(self, path: str, patience: float) -> None:
+    def __init__(self, path: str, timeout: float) -> None:
         self.path = path
-        self.db = database.connect(path, patience)
+        self.db = database.connect(path, timeout)
         try:
-            schema.prepare(self.db, path, patience)
+            schema.prepare(self.db, path, timeout)
             self.db.execute("PRAGMA synchronous = FULL")
             self.db.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone stops at the cache
             self.db.execute("PRAGMA secure_delete = ON")
@@ -130,9 +127,9 @@ class History:
         paths = self.db.execute(
             "SELECT DISTINCT key FROM changes WHERE kind = ? AND time > ?", (FILE, moment)
         )
-        return {path: self.standing_at(path, moment) for (path,) in paths.fetchall()}
+        return {path: self.version_at(path, moment) for (path,) in paths.fetchall()}
 
-    def standing_at(self, path: str, moment: int) -> Change | None:
+    def version_at(self, path: str, moment: int) -> Change | None:
         found = self.select(
             "SELECT * FROM changes WHERE kind = ? AND key = ? AND time <= ?"
             " ORDER BY seq DESC LIMIT 1",

@@ -93,10 +93,10 @@ def checked_format(db: sqlite3.Connection, path: str) -> int:
     return int(found)
 
 
-def prepare(db: sqlite3.Connection, path: str, patience: float) -> None:
+def prepare(db: sqlite3.Connection, path: str, timeout: float) -> None:
     if checked_format(db, path) == FORMAT:
         return
-    database.use_wal(db, patience)
+    database.use_wal(db, timeout)
     with database.transaction(db):
         for migration in MIGRATIONS[checked_format(db, path) :]:
             database.run_script(db, migration)

@@ -10,8 +10,8 @@ from sayou_core.store.change import FILE
 from sayou_core.sync import address, background, connection, credentials, syncing
 from sayou_core.sync.connection import Connection
 from sayou_core.sync.dial import dial
-from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.policy import Policy
+from sayou_core.sync.remote_state import RemoteState
 from sayou_core.sync.remotes.base import Access
 from sayou_core.system import disk, extras, home
 from sayou_core.system.settings import THROWAWAY, Settings
@@ -79,7 +79,7 @@ def connect(ws: Workspace, url: str, key: str | None, access: Access) -> str | N
     elif old and (old.url, old.org) == (url, access.org):
         key_in = old.key_in
     if access.is_shared is not None:
-        Ledger(ws.history, url).update(shared=access.is_shared, problems="[]")
+        RemoteState(ws.history, url).update(shared=access.is_shared, problems="[]")
     connection.save(settings, Connection(url, access.org, access.user, key_in))
     disk.remove(background.path(settings, background.RESTING))
     return cause
@@ -94,7 +94,7 @@ def disconnect(ws: Workspace) -> list[str]:
         warning = credentials.remove(ws.settings, old)
         connection.save(ws.settings, None)
         with syncing.alone(ws):
-            Ledger(ws.history, old.url).forget()
+            RemoteState(ws.history, old.url).forget()
         return [warning] if warning else []
 
-    return ws.run(work, tied=False)
+    return ws.run(work, synced=False)

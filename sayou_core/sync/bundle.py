@@ -11,13 +11,13 @@ from sayou_core.errors import AlreadyExistsError, InvalidInputError
 from sayou_core.search.index import Progress
 from sayou_core.sync import conflicts, outgoing, pack, syncing
 from sayou_core.sync.intake import Intake
-from sayou_core.sync.ledger import Ledger
-from sayou_core.sync.pack import DamagedPackError, Parcel
+from sayou_core.sync.pack import ChangeSet, DamagedPackError
 from sayou_core.sync.policy import Policy
+from sayou_core.sync.remote_state import RemoteState
 from sayou_core.sync.remotes.base import Page
 from sayou_core.sync.results import Conflict
 from sayou_core.system import disk
-from sayou_core.workspace import purging
+from sayou_core.workspace import purge
 from sayou_core.workspace.core import Workspace, operation
 
 
@@ -49,7 +49,7 @@ def export(ws: Workspace, path: str, progress: Progress | None = None) -> Export
                 count += len(parcel.items)
                 if progress:
                     progress(count, len(due))
-            file.write(pack.encode(Parcel()))  # an empty pack marks the end
+            file.write(pack.encode(ChangeSet()))  # an empty pack marks the end
         disk.sync(temporary)
         disk.replace(temporary, path)
         disk.sync(os.path.dirname(path))
@@ -65,7 +65,7 @@ def take(ws: Workspace, path: str, progress: Progress | None = None) -> Imported
     if not os.path.isfile(path):
         raise InvalidInputError(f"There is no file {path}. Name one from `sayou export bundle`.")
     with _ledger(ws) as ledger, open(path, "rb") as file:
-        intake, parcel = Intake(ws, ledger), Parcel()
+        intake, parcel = Intake(ws, ledger), ChangeSet()
         try:
             for parcel in pack.read(file):
                 page = Page(parcel, "", 1, bool(parcel.items), False, None, [])
@@ -80,7 +80,7 @@ def take(ws: Workspace, path: str, progress: Progress | None = None) -> Imported
                 f"Cannot read {path}: {error}.{kept} Export the bundle again."
             ) from None
         finally:
-            purging.wipe_traces(ws)
+            purge.wipe_traces(ws)
             ws.catch_up()
         lacking = [f"{i.change.key} lacks an earlier change or its content" for i in ledger.inbox()]
     return Imported(
@@ -92,11 +92,11 @@ def take(ws: Workspace, path: str, progress: Progress | None = None) -> Imported
 
 
 @contextmanager
-def _ledger(ws: Workspace) -> Iterator[Ledger]:
+def _ledger(ws: Workspace) -> Iterator[RemoteState]:
     """A bundle is a remote that is met once."""
     with syncing.alone(ws):
-        Ledger(ws.history, "bundle:").forget()
-        ledger = Ledger(ws.history, "bundle:")
+        RemoteState(ws.history, "bundle:").forget()
+        ledger = RemoteState(ws.history, "bundle:")
         try:
             yield ledger
         finally:

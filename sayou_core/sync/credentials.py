@@ -15,7 +15,7 @@ from sayou_core.system.settings import Settings
 from sayou_core.workspace.core import folder_of
 
 VARIABLE = "SAYOU_API_KEY"
-PATIENCE = 10  # seconds; a locked keyring may wait for ever for a dialog that nobody sees
+TIMEOUT = 10  # seconds; a locked keyring may wait for ever for a dialog that nobody sees
 
 
 class _NoKeyring(Exception):
@@ -95,12 +95,12 @@ def _keyring(verb: str, settings: Settings, url: str, key: str | None = None) ->
             input=json.dumps([verb, _account(settings, url), key]).encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
             check=False,
         )
         answer = json.loads(done.stdout)
     except subprocess.TimeoutExpired:
-        raise _NoKeyring(f"the keyring did not answer in {PATIENCE} seconds") from None
+        raise _NoKeyring(f"the keyring did not answer in {TIMEOUT} seconds") from None
     except (OSError, ValueError):
         raise _NoKeyring("the keyring's library failed") from None
     if "error" in answer:

@@ -13,7 +13,7 @@ from sayou_core.sync import address, credentials
 from sayou_core.sync.connection import Connection
 from sayou_core.sync.remotes import buckets, serverless
 from sayou_core.sync.remotes.base import Remote
-from sayou_core.sync.remotes.shelves import FolderShelf
+from sayou_core.sync.remotes.blob_store import FolderBlobStore
 from sayou_core.system import extras
 from sayou_core.system.settings import Settings
 
@@ -29,17 +29,17 @@ def dial(settings: Settings, connection: Connection, key: str | None = None) -> 
     if settings.team_database:
         extras.require_database(url)
         from sayou_core.sync.sql.database import Database
-        from sayou_core.sync.sql.log import Log
+        from sayou_core.sync.sql.remote import DatabaseRemote
 
         with closing(Database(settings)) as database:
-            yield Log(database, settings.org_id, settings.workspace, settings.user_id)
+            yield DatabaseRemote(database, settings.org_id, settings.workspace, settings.user_id)
         return
     if not key and needs_key(settings, url):
         key = credentials.load(settings, connection)[0]
     folder = "/".join(map(names.portable_part, (settings.org_id, settings.workspace)))
     remote: Remote
     if url.startswith("file:"):
-        remote = serverless.Serverless(url, FolderShelf(address.folder(url)), folder, None)
+        remote = serverless.Serverless(url, FolderBlobStore(address.folder(url)), folder, None)
     elif url.startswith("s3:"):
         shelf = buckets.open_shelf(_bucket(settings, url, key))
         remote = serverless.Serverless(url, shelf, folder, serverless.WINDOW)

@@ -6,7 +6,7 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from sayou_core.text.comparing import common_ends
+from sayou_core.text.diff import common_ends
 
 _OPEN, _MIDDLE, _CLOSE = "<<<<<<< sayou: ", "=======", ">>>>>>> sayou: "
 _QUOTE = "# "  # in frontmatter the marks and the second text are comments, so that it still parses

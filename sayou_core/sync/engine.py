@@ -13,10 +13,10 @@ from sayou_core.search.index import Progress
 from sayou_core.store.change import MERGE
 from sayou_core.sync import outgoing
 from sayou_core.sync.intake import Intake
-from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.policy import Policy
+from sayou_core.sync.remote_state import RemoteState
 from sayou_core.sync.remotes.base import Remote
-from sayou_core.workspace import purging
+from sayou_core.workspace import purge
 from sayou_core.workspace.core import Workspace
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Exchange:
     ) -> None:
         self._ws, self._remote, self._pauses = ws, remote, pauses
         self._progress = progress or (lambda done, total: None)
-        self.ledger = Ledger(ws.history, remote.url)
+        self.ledger = RemoteState(ws.history, remote.url)
         self.intake = Intake(ws, self.ledger)
         self.pushed = 0
         self.refused: dict[str, str] = {}  # by id
@@ -78,7 +78,7 @@ class Exchange:
 
     def _wipe(self) -> None:
         try:
-            purging.wipe_traces(self._ws)
+            purge.wipe_traces(self._ws)
         except StoreError as error:
             self.intake.problems.append(str(error))  # the next pull tries again
 

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
+from sayou_core.capture import erase
 from sayou_core.store import purge
 from sayou_core.store.change import FILE, PURGE, Change
 from sayou_core.store.content import digest
 from sayou_core.sync.policy import Policy
-from sayou_core.workspace import purging, traces
+from sayou_core.workspace import purge as purging
 from sayou_core.workspace.core import Workspace
 
 Key = tuple[str, str]
@@ -50,13 +51,15 @@ class Eraser:
             purge.carry_out(history, plan, stamp)
             self._touch(plan.affected)
             self.has_erased |= bool(plan.contents)
-            traces.scrub_text(home, text)  # now, since the text cannot be found out again
+            erase.scrub_files(
+                home, partial(purge.scrub, text=text)
+            )  # now, since the text cannot be found out again
         if self.may_have_remnants:
             remnants = purge.plan_remnants(history)
             purge.carry_out(history, remnants, stamp)
             purge.retire(history, self._victims, stamp)
             self._touch(remnants.changes)
-            traces.drop_notes(home, {c.key for c in (*self._victims, *remnants.affected)})
+            erase.drop_notes(home, {c.key for c in (*self._victims, *remnants.affected)})
         self._scrubbed, self._victims, self.may_have_remnants = set(), [], False
 
     def finish(self) -> None:

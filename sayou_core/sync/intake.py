@@ -9,10 +9,10 @@ from sayou_core.errors import SayouError
 from sayou_core.store.change import FILE, PURGE
 from sayou_core.sync import verify
 from sayou_core.sync.erasing import Eraser, Key
-from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.merge import Merger
 from sayou_core.sync.pack import Item
 from sayou_core.sync.policy import Policy
+from sayou_core.sync.remote_state import RemoteState
 from sayou_core.sync.remotes.base import Page
 from sayou_core.workspace.core import Workspace
 
@@ -20,7 +20,7 @@ from sayou_core.workspace.core import Workspace
 class Intake:
     """One pull. Each page is one transaction, with the cursor that it leads to."""
 
-    def __init__(self, ws: Workspace, ledger: Ledger) -> None:
+    def __init__(self, ws: Workspace, ledger: RemoteState) -> None:
         self._ws, self._history, self._ledger = ws, ws.history, ledger
         self.taken = self.merged = 0
         self.problems: list[str] = []

@@ -8,15 +8,15 @@ from sayou_core.errors import StoreError
 from sayou_core.store.change import Change
 from sayou_core.store.history import History
 from sayou_core.sync import pack
-from sayou_core.sync.ledger import Ledger
-from sayou_core.sync.pack import Item, Parcel
+from sayou_core.sync.pack import ChangeSet, Item
+from sayou_core.sync.remote_state import RemoteState
 
 
 def parcels(
-    history: History, ledger: Ledger, changes: list[Change], failed: dict[str, str]
-) -> Iterator[Parcel]:
+    history: History, ledger: RemoteState, changes: list[Change], failed: dict[str, str]
+) -> Iterator[ChangeSet]:
     """`failed` holds, by id, why a change cannot go. What follows such a change joins it."""
-    parcel, size = Parcel(), 0
+    parcel, size = ChangeSet(), 0
     for change in changes:
         if not failed.keys().isdisjoint(change.parents):
             failed[change.id] = "it follows a change that was not sent"
@@ -38,6 +38,6 @@ def parcels(
         size += len(change.key) + sum(map(len, change.meta.values()))
         if size >= pack.FULL_BYTES or len(parcel.items) >= pack.FULL_ITEMS:
             yield parcel
-            parcel, size = Parcel(), 0
+            parcel, size = ChangeSet(), 0
     if parcel.items:
         yield parcel

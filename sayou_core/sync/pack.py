@@ -55,7 +55,7 @@ class Item(NamedTuple):
 
 
 @dataclass
-class Parcel:
+class ChangeSet:
     """Changes, with their content by hash."""
 
     items: list[Item] = field(default_factory=list)
@@ -74,19 +74,19 @@ class Parcel:
         """The ids and hashes that its purges name."""
         return {item.change.key for item in self.items if item.change.kind == PURGE}
 
-    def extend(self, other: Parcel) -> None:
+    def extend(self, other: ChangeSet) -> None:
         self.items += other.items
         self.contents |= other.contents
 
-    def without(self, names: Collection[str]) -> Parcel:
+    def without(self, names: Collection[str]) -> ChangeSet:
         """Less these changes and contents, and the content that only those changes had."""
         items = [item for item in self.items if item.change.id not in names]
         used = {item.change.content for item in items}
         contents = {k: data for k, data in self.contents.items() if k in used and k not in names}
-        return Parcel(items, contents)
+        return ChangeSet(items, contents)
 
 
-def encode(parcel: Parcel) -> bytes:
+def encode(parcel: ChangeSet) -> bytes:
     out, written = [_line({"sayou_pack": FORMAT})], set()
     last: dict[str, str] = {}  # by key: the content before, which the next is probably close to
     for item in parcel.items:
@@ -105,9 +105,9 @@ def encode(parcel: Parcel) -> bytes:
     return gzip.compress(b"".join(out), 3, mtime=0)
 
 
-def decode(data: bytes, limit: int = MAX_PACK_BYTES) -> Parcel:
+def decode(data: bytes, limit: int = MAX_PACK_BYTES) -> ChangeSet:
     """One pack, or several end to end, of `limit` bytes at most when unpacked."""
-    whole = Parcel()
+    whole = ChangeSet()
     for parcel in read(io.BytesIO(data)):
         whole.extend(parcel)
         if (limit := limit - parcel.size) < 0:
@@ -115,7 +115,7 @@ def decode(data: bytes, limit: int = MAX_PACK_BYTES) -> Parcel:
     return whole
 
 
-def read(file: IO[bytes]) -> Iterator[Parcel]:
+def read(file: IO[bytes]) -> Iterator[ChangeSet]:
     """The packs in a file, one at a time."""
     try:
         with gzip.GzipFile(fileobj=file, mode="rb") as stream:
@@ -133,12 +133,12 @@ def read(file: IO[bytes]) -> Iterator[Parcel]:
         raise DamagedPackError("it is garbled, or not sayou's") from None
 
 
-def _read_one(stream: gzip.GzipFile) -> Parcel:
+def _read_one(stream: gzip.GzipFile) -> ChangeSet:
     if (found := json.loads(_next_line(stream))["sayou_pack"]) > FORMAT:
         raise NewerPackError(
             f"These changes are in format {found}, and this sayou reads up to {FORMAT}. Update it."
         )
-    parcel, room = Parcel(), MAX_PACK_BYTES
+    parcel, room = ChangeSet(), MAX_PACK_BYTES
     for _ in range(_MAX_RECORDS):
         record = json.loads(line := _next_line(stream))
         room -= len(line)

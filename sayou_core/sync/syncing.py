@@ -11,25 +11,25 @@ from sayou_core.search.index import Progress
 from sayou_core.sync import background, conflicts, connection
 from sayou_core.sync.dial import dial
 from sayou_core.sync.engine import Exchange
-from sayou_core.sync.ledger import Ledger
 from sayou_core.sync.policy import Policy
+from sayou_core.sync.remote_state import RemoteState
 from sayou_core.sync.results import SyncResult, SyncStatus
 from sayou_core.system import disk
 from sayou_core.text import dates
 from sayou_core.workspace.core import Workspace
 
-_PATIENCE = 660  # for another sync to end; longer than a background job may run
+_TIMEOUT = 660  # for another sync to end; longer than a background job may run
 _KEPT_PROBLEMS = 20
 
 
 def sync(ws: Workspace, progress: Progress | None = None) -> SyncResult:
     """What single changes fail of is in `problems`. A remote that fails raises RemoteError."""
-    return ws.run(lambda: _sync(ws, progress), tied=False)
+    return ws.run(lambda: _sync(ws, progress), synced=False)
 
 
 def status(ws: Workspace) -> SyncStatus:
     """Asks nothing of the remote."""
-    return ws.run(lambda: _status(ws), tied=False)
+    return ws.run(lambda: _status(ws), synced=False)
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def alone(ws: Workspace) -> Iterator[None]:
     """Two syncs at once would do no harm, but would send everything twice."""
     with ExitStack() as stack:
         try:
-            stack.enter_context(disk.locked(background.path(ws.settings, "sync.lock"), _PATIENCE))
+            stack.enter_context(disk.locked(background.path(ws.settings, "sync.lock"), _TIMEOUT))
         except TimeoutError:
             raise StoreError("Another sync of this workspace has not ended. End it.") from None
         yield
@@ -47,7 +47,7 @@ def _sync(ws: Workspace, progress: Progress | None) -> SyncResult:
     with alone(ws):
         if not (found := connection.find(ws.settings)):
             raise InvalidInputError("There is no remote to sync with. Set one with `sayou auth`.")
-        ledger = Ledger(ws.history, found.url)
+        ledger = RemoteState(ws.history, found.url)
         try:
             with dial(ws.settings, found) as remote:
                 exchange = Exchange(ws, remote, progress)
@@ -81,7 +81,7 @@ def _status(ws: Workspace) -> SyncStatus:
         problems=[],
     )
     if remote:
-        ledger = Ledger(ws.history, remote.url)
+        ledger = RemoteState(ws.history, remote.url)
         state = ledger.state
         policy = Policy.of(ws.settings, state.shared or bool(ws.settings.team_database))
         found["last_sync"] = dates.iso(state.synced) if state.synced else None

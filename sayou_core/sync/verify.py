@@ -7,14 +7,14 @@ import re
 from sayou_core.errors import InvalidInputError
 from sayou_core.store.change import FILE, KV, LINK, PURGE, TAG, Change
 from sayou_core.store.content import MAX_BYTES, digest
-from sayou_core.sync.pack import Item, Parcel
+from sayou_core.sync.pack import ChangeSet, Item
 from sayou_core.text import jsonvalue, paths
 
 _IS_HASH = re.compile(r"[0-9a-f]{64}").fullmatch
 _TIMES = range(-(2**55), 2**57)  # what a date can show, in any time zone
 
 
-def sift(parcel: Parcel) -> tuple[Parcel, dict[str, str]]:
+def sift(parcel: ChangeSet) -> tuple[ChangeSet, dict[str, str]]:
     """The sound part of a parcel, and why each other change, by id, is refused."""
     contents = {
         name: data
@@ -35,7 +35,7 @@ def sift(parcel: Parcel) -> tuple[Parcel, dict[str, str]]:
             refused[change.id] = "it is malformed"
         else:
             items.append(item)
-    return Parcel(items, contents).without(()), refused
+    return ChangeSet(items, contents).without(()), refused
 
 
 def _check_fields(item: Item) -> None:

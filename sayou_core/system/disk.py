@@ -7,12 +7,9 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-
-TYPE_CHECKING = False  # importing `typing` would cost the capture hook a fifth of its time
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+from typing import Any
 
 TEMPORARY_PREFIX = ".sayou-"
 
@@ -122,11 +119,11 @@ def try_lock(descriptor: int) -> bool:
 
 
 @contextmanager
-def locked(path: str, patience: float) -> Iterator[None]:
-    """Hold the lock file at `path`. Raises TimeoutError after `patience` seconds."""
+def locked(path: str, timeout: float) -> Iterator[None]:
+    """Hold the lock file at `path`. Raises TimeoutError after `timeout` seconds."""
     descriptor = open_private(path, os.O_RDWR)
     try:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while not try_lock(descriptor):
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"another process holds {path}")

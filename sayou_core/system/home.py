@@ -7,6 +7,10 @@ import sys
 
 
 def locate() -> str:
+    return locate_before_install()
+
+
+def locate_before_install() -> str:
     """`$SAYOU_HOME`, or the folder that platformdirs' `user_data_dir` names.
 
     The rule is restated here because hooks run before any library is installed; a test holds
@@ -23,11 +27,6 @@ def locate() -> str:
     else:
         base = os.path.expanduser("~/.local/share")
     return os.path.join(base, "sayou")
-
-
-def claude_folder() -> str:
-    """Where Claude Code keeps its own settings and transcripts."""
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
 
 def state(home: str, *names: str) -> str:

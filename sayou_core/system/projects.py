@@ -9,15 +9,12 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.system import disk, git
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
 
 EVERYWHERE = "*"
 

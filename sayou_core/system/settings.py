@@ -5,15 +5,11 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.system import disk, home
 from sayou_core.text.decode import decode
-from sayou_core.tuples import NamedTuple
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 VARIABLES = {
     "org_id": "SAYOU_ORG_ID",
@@ -132,9 +128,9 @@ def _original(name: str) -> str:
     return os.path.abspath(os.path.expanduser(os.path.join(_ORIGINAL_HOME, name)))
 
 
-def load(**given: str | None) -> Settings:
+def load(sayou_home: str | None = None, /, **given: str | None) -> Settings:
     """The settings in force. An argument stands in for its variable, unless it is None."""
-    defaults = Settings(home.locate())
+    defaults = Settings(sayou_home or home.locate())
     path = defaults.inherited_config or defaults.config_path
     config = _flattened(_read(path, defaults.home))
     chosen: dict[str, Any] = {}

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
+from typing import Any
 
 from sayou_core.text import dates, frontmatter
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 DEFAULT_IMPORTANCE = 5
 KINDS = ("fact", "entity", "episode", "procedure")

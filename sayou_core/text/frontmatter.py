@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.text.decode import split_lines
-from sayou_core.tuples import NamedTuple
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _OPENING = 1024 * 1024  # characters: well past the longest header that is allowed
 

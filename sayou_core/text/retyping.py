@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from sayou_core.text.comparing import compare
 from sayou_core.text.decode import decode, encoding_of
+from sayou_core.text.diff import compare
 
 _ENDING = re.compile(r"(\r\n|\r|\n)")
 

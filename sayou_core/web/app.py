@@ -11,7 +11,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from sayou_core.sync import ties
+from sayou_core.sync import modes
 from sayou_core.web import changes, graphs, notes, timeline, upkeep
 from sayou_core.web.guard import Access, Guard
 from sayou_core.web.scanner import Scanner
@@ -49,7 +49,7 @@ _PAGES = {
 def opened(watched: Workspace, access: Access) -> Iterator[ASGIApp]:
     """`watched` is left to look for hand edits. The pages get a connection of their own."""
     scanner, settings = Scanner(watched), watched.settings
-    with Workspace(settings, source=SOURCE, scans=False, tie=ties.of(settings)) as ws:
+    with Workspace(settings, source=SOURCE, scans=False, sync_mode=modes.of(settings)) as ws:
         console = Console(ws, scanner, access.base)
         static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
         routes = [

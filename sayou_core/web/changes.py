@@ -7,14 +7,16 @@ from typing import Any
 from starlette.responses import Response
 
 from sayou_core.errors import ConflictError, InvalidInputError, SayouError, StoreError
-from sayou_core.sessions import upkeep
+from sayou_core.sessions.notes import pending
 from sayou_core.store.content import digest
 from sayou_core.text import paths
 from sayou_core.text.plural import counted
 from sayou_core.web import diffs
 from sayou_core.web.visit import Visit
-from sayou_core.workspace import browsing, forgetting, inspecting, writing
-from sayou_core.workspace.inspecting import Draft
+from sayou_core.workspace import forget as forgetting
+from sayou_core.workspace import write
+from sayou_core.workspace.console import browse, note_page
+from sayou_core.workspace.console.note_page import Draft
 from sayou_core.workspace.record_results import ForgottenNote
 
 _LISTED = 200
@@ -22,7 +24,7 @@ _LISTED = 200
 
 def edit(visit: Visit) -> Response:
     path = visit.text("path") and visit.path
-    return _editor(visit, 200, path, inspecting.draft(visit.ws, path) if path else Draft("", 0))
+    return _editor(visit, 200, path, note_page.draft(visit.ws, path) if path else Draft("", 0))
 
 
 def save(visit: Visit) -> Response:
@@ -37,9 +39,9 @@ def save(visit: Visit) -> Response:
     is_new = not mine.version
     try:
         try:
-            written = inspecting.save(visit.ws, path, mine.text, mine.version)
+            written = note_page.save(visit.ws, path, mine.text, mine.version)
         except ConflictError:
-            theirs = inspecting.draft(visit.ws, path)
+            theirs = note_page.draft(visit.ws, path)
             diff = diffs.between(theirs.text, mine.text)
             # Saving again is a choice, made with that version in view.
             again = Draft(mine.text, theirs.version)
@@ -66,7 +68,7 @@ def restore(visit: Visit) -> Response:
     if not chosen:
         return visit.done("Nothing was chosen. Tick the notes to restore.", "deleted", True)
     version = visit.number("version") or None
-    written = [writing.restore(visit.ws, path, version) for path in chosen]
+    written = [write.restore(visit.ws, path, version) for path in chosen]
     if len(written) > 1:
         return visit.done(f"Restored {counted(len(written), 'note')}.", "deleted")
     words = f"Restored as version {written[0]['version_number']}."
@@ -75,7 +77,7 @@ def restore(visit: Visit) -> Response:
 
 def deleted(visit: Visit) -> Response:
     start = visit.number("start")
-    total, found = browsing.deleted(visit.ws, start, _LISTED)
+    total, found = browse.deleted(visit.ws, start, _LISTED)
     return visit.page("deleted", total=total, deletions=found, start=start, size=_LISTED)
 
 
@@ -87,7 +89,7 @@ def preview(visit: Visit, status: int = 200) -> Response:
         status,
         at=which.get("name", ""),
         asked={name: visit.text(name) for name in ("path", "project", "session", "days")},
-        projects=[name for name, _ in browsing.projects(visit.ws)],
+        projects=[name for name, _ in browse.projects(visit.ws)],
         notes=notes,
         listed=_LISTED,
         seen=_fingerprint(notes or []),
@@ -115,7 +117,7 @@ def _which(visit: Visit) -> dict[str, Any]:
 
 def _matching(visit: Visit, which: dict[str, Any]) -> list[ForgottenNote]:
     if "name" not in which:
-        upkeep.finish_pending(visit.ws.settings.home)  # or what waits there would be back soon
+        pending.finish_pending(visit.ws.settings.home)  # or what waits there would be back soon
     return forgetting.forget(visit.ws, dry_run=True, **which)["notes"]
 
 

@@ -6,9 +6,9 @@ import re
 from itertools import zip_longest
 from typing import NamedTuple
 
-from sayou_core.search.typed import Spans
-from sayou_core.text.comparing import compare
+from sayou_core.search.typeahead import Spans
 from sayou_core.text.decode import split_lines
+from sayou_core.text.diff import compare
 
 MAX_LINES = 1000
 _CONTEXT = 3

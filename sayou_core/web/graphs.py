@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from starlette.responses import Response
 
-from sayou_core.search import tags
+from sayou_core.search import tag_graph
 from sayou_core.web.visit import Visit
-from sayou_core.workspace import browsing, mapping, tagging
+from sayou_core.workspace import tags as tagging
+from sayou_core.workspace.console import browse, pictures
 
 
 def page(visit: Visit) -> Response:
@@ -15,15 +16,15 @@ def page(visit: Visit) -> Response:
         of="tags" if visit.text("of") == "tags" else "links",
         focus=visit.text("focus"),
         project=visit.text("project"),
-        projects=[name for name, _ in browsing.projects(visit.ws)],
-        relations=sorted(tags.RELATIONS, key=lambda name: tags.RELATIONS[name].weight),
+        projects=[name for name, _ in browse.projects(visit.ws)],
+        relations=sorted(tag_graph.RELATIONS, key=lambda name: tag_graph.RELATIONS[name].weight),
     )
 
 
 def picture(visit: Visit) -> Response:
     if visit.text("of") == "tags":
-        return visit.json(mapping.of_tags(visit.ws, visit.text("focus")))
-    return visit.json(mapping.of_links(visit.ws, visit.text("project"), visit.text("focus")))
+        return visit.json(pictures.of_tags(visit.ws, visit.text("focus")))
+    return visit.json(pictures.of_links(visit.ws, visit.text("project"), visit.text("focus")))
 
 
 def relate(visit: Visit) -> Response:

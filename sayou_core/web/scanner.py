@@ -5,7 +5,7 @@ from __future__ import annotations
 from starlette.background import BackgroundTask
 
 from sayou_core.errors import StoreError
-from sayou_core.workspace import browsing
+from sayou_core.workspace.console import browse
 from sayou_core.workspace.core import Workspace
 
 FEW = 2000  # files, which a page may wait for
@@ -25,7 +25,7 @@ class Scanner:
 
     def _scan(self) -> None:
         # Any operation scans, if a scan is due.
-        self._files = self._ws.run(lambda: browsing.file_count(self._ws), tied=False)
+        self._files = self._ws.run(lambda: browse.file_count(self._ws), synced=False)
 
     def _scan_unwatched(self) -> None:
         try:

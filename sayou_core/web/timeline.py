@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from sayou_core.search.catalog import Record
-from sayou_core.sessions import why
-from sayou_core.sessions.journal import Journal
+from sayou_core.capture.journal import Journal
+from sayou_core.search.catalog import IndexedNote
+from sayou_core.sessions.inject import why
 from sayou_core.system import projects
 from sayou_core.text import dates
 from sayou_core.web.visit import Visit
-from sayou_core.workspace import browsing, inspecting
+from sayou_core.workspace.console import browse, note_page
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.record_results import ToldSession
 
@@ -24,13 +24,13 @@ _STATE = re.compile(r"(?m)^- (Outcome|Left failing|Unfinished): (.*)")
 class Entry(NamedTuple):
     time: int
     session: str
-    note: Record | None
+    note: IndexedNote | None
     told: ToldSession | None  # only on the machine where it ran, and for some weeks
     state: list[tuple[str, str]]  # from its note: how it ended
 
 
 def sessions(visit: Visit) -> Response:
-    known = [name for name, _ in browsing.projects(visit.ws)]
+    known = [name for name, _ in browse.projects(visit.ws)]
     here = projects.here(visit.ws.settings.home)
     project = visit.text("project") or (here if here in known or not known else known[0])
     start, only = visit.number("start"), visit.text("session")
@@ -44,7 +44,7 @@ def sessions(visit: Visit) -> Response:
         entries=entries[:_PAGE],
         only=only,
         costs=[log["tokens"] for log in logs],
-        titles=browsing.titles_of(visit.ws, filter(None, quoted)),
+        titles=browse.titles_of(visit.ws, filter(None, quoted)),
         start=start,
         size=_PAGE,
         has_more=len(entries) > _PAGE,
@@ -57,7 +57,7 @@ def _entries(ws: Workspace, project: str, start: int, limit: int) -> list[Entry]
     logs = {s["session"]: s for s in why.sessions(ws, project, limit=start + limit)["sessions"]}
     noted = [log["note"] for log in logs.values() if log["note"]]
     entries = []
-    for note in browsing.sessions(ws, project, start + limit, noted):
+    for note in browse.sessions(ws, project, start + limit, noted):
         session = note.header.text("session")
         entries.append(Entry(note.time, session, note, logs.pop(session, None), []))
     entries += [
@@ -70,7 +70,7 @@ def _entries(ws: Workspace, project: str, start: int, limit: int) -> list[Entry]
 
 @operation
 def _one(ws: Workspace, session: str) -> list[Entry]:
-    if note := browsing.session_note(ws, session):
+    if note := browse.session_note(ws, session):
         return [_completed(ws, Entry(note.time, session, note, None, []))]
     log = _log(ws, session)
     return [Entry(dates.parse_moment(log["active_at"]), session, None, log, [])] if log else []
@@ -86,5 +86,5 @@ def _completed(ws: Workspace, entry: Entry) -> Entry:
         return entry
     # An edit brings an old session's note to the top, but not its log.
     told = entry.told or _log(ws, entry.session)
-    head = (inspecting.content(ws, entry.note.path)[2] or "").split("\n## ", 2)[:2]
+    head = (note_page.content(ws, entry.note.path)[2] or "").split("\n## ", 2)[:2]
     return entry._replace(told=told, state=_STATE.findall("\n".join(head))[:4])

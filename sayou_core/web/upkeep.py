@@ -5,15 +5,16 @@ from __future__ import annotations
 from starlette.responses import Response
 
 from sayou_core.errors import ConflictError, InvalidInputError, RemoteError
-from sayou_core.exchange import adopt
+from sayou_core.opener import open_workspace
 from sayou_core.sync import conflicts, syncing
 from sayou_core.system import projects
 from sayou_core.text.plural import counted
 from sayou_core.web import diffs
 from sayou_core.web.visit import SOURCE, Visit
-from sayou_core.workspace import anchoring, browsing, inspecting
+from sayou_core.workspace import anchors
+from sayou_core.workspace.console import browse, note_page
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir
 
 _LISTED = 100  # stale notes of one project
 _COMPARED = 10  # conflicts
@@ -25,13 +26,13 @@ def stale(visit: Visit) -> Response:
     # Every session that touched a file goes stale with it, so they are shown only on request.
     with_sessions = bool(chosen and visit.text("sessions"))
     here = projects.here(ws.settings.home)
-    names = [chosen] if chosen else dict.fromkeys([here, *browsing.anchored_projects(ws)])
-    places = {name: Place.of(ws.settings.home, name) for name in names}
-    found = [anchoring.stale(ws, p, sessions=with_sessions) for p in places.values() if p]
+    names = [chosen] if chosen else dict.fromkeys([here, *browse.anchored_projects(ws)])
+    places = {name: ProjectDir.of(ws.settings.home, name) for name in names}
+    found = [anchors.stale(ws, p, sessions=with_sessions) for p in places.values() if p]
     return visit.page(
         "stale",
         project=chosen,
-        projects=[name for name, _ in browsing.projects(ws)],
+        projects=[name for name, _ in browse.projects(ws)],
         with_sessions=with_sessions,
         groups=[group for group in found if group["total"]],
         elsewhere=[name for name, place in places.items() if not place],
@@ -40,11 +41,11 @@ def stale(visit: Visit) -> Response:
 
 
 def confirm(visit: Visit) -> Response:
-    if not (place := inspecting.place_of(visit.ws, visit.path)):
+    if not (place := note_page.place_of(visit.ws, visit.path)):
         raise InvalidInputError(
             f"The files of {visit.path} are not here. Confirm it where they are."
         )
-    done = anchoring.confirm(visit.ws, visit.path, place)
+    done = anchors.confirm(visit.ws, visit.path, place)
     words = "Confirmed against its files as they are now."
     words += "".join(f" {name} is gone, so it is no longer watched." for name in done["gone"])
     if visit.text("back") == "stale":
@@ -67,7 +68,7 @@ def status(visit: Visit) -> Response:
 
 def sync(visit: Visit) -> Response:
     # On a connection of its own, so that other pages do not wait for the network.
-    with adopt.workspace(visit.ws.settings, SOURCE) as ws:
+    with open_workspace(visit.ws.settings, SOURCE) as ws:
         try:
             done = syncing.sync(ws)
         except RemoteError as error:

@@ -19,7 +19,7 @@ from sayou_core.sync import conflicts
 from sayou_core.text import paths
 from sayou_core.web import wording
 from sayou_core.web.scanner import Scanner
-from sayou_core.workspace import browsing
+from sayou_core.workspace.console import browse
 from sayou_core.workspace.core import Workspace
 
 SOURCE = "web"
@@ -122,7 +122,7 @@ class Visit:
         """In the frame, with the tree open down to the path `at`, or else to the projects."""
         parts = (at or paths.project_folder("")).split("/")
         folders = ["/".join(parts[:depth]) for depth in range(len(parts))]
-        tree = {folder: browsing.branch(self.ws, folder, BRANCH_SIZE, at) for folder in folders}
+        tree = {folder: browse.branch(self.ws, folder, BRANCH_SIZE, at) for folder in folders}
         in_conflict = [conflict["path"] for conflict in conflicts.unresolved(self.ws)]
         frame = {
             "tree": tree,

@@ -9,11 +9,11 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from sayou_core.search.catalog import Record
+from sayou_core.search.catalog import IndexedNote
 from sayou_core.system.settings import Settings
 from sayou_core.text import dates, frontmatter, paths
 from sayou_core.text.plural import counted
-from sayou_core.workspace import browsing
+from sayou_core.workspace.console import browse
 
 _MINUTE = 60_000_000
 _CUT_CONTEXT = 59  # characters on one side of a link, at which the index cuts
@@ -43,7 +43,7 @@ def with_counts(values: list[tuple[str, int]]) -> list[tuple[str, str]]:
     return [(value, f"{value} ({count:,})") for value, count in values]
 
 
-def other_fields(record: Record) -> dict[str, Any]:
+def other_fields(record: IndexedNote) -> dict[str, Any]:
     """The frontmatter that a note's page does not show in some better way."""
     shown = {"title", "tags", "host", "session", "commit"}
     shown |= {"files", "hashes"} if record.anchors.hashes else set()
@@ -78,11 +78,11 @@ def field(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False) if is_nested else frontmatter.as_text(value)
 
 
-def type_of(record: Record) -> str:
+def type_of(record: IndexedNote) -> str:
     return record.header.text("type", "kind")
 
 
-def tags_of(record: Record) -> list[str]:
+def tags_of(record: IndexedNote) -> list[str]:
     return record.header.items("tags")
 
 
@@ -93,7 +93,7 @@ def excerpt(context: str) -> str:
         before = f"… {before.partition(' ')[2]}"
     if len(after.partition("]")[2]) >= _CUT_CONTEXT and not after.endswith((".", "]")):
         after = f"{after.rpartition(' ')[0] or after} …"
-    return browsing.plain(before + bracket + after)
+    return browse.plain(before + bracket + after)
 
 
 def with_code(text: str) -> Markup:

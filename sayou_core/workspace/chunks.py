@@ -8,7 +8,8 @@ from typing import Any
 from sayou_core.errors import NotFoundError
 from sayou_core.text import frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import split_lines
-from sayou_core.workspace import arguments, finding, lookup
+from sayou_core.workspace import arguments, lookup
+from sayou_core.workspace import search as finding
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import (
     Chunk,

@@ -9,6 +9,8 @@ from _thread import RLock  # `threading` is slow to import
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
+from threading import Timer
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.search.index import Index, IndexFile
@@ -20,16 +22,12 @@ from sayou_core.system.settings import THROWAWAY, Settings
 from sayou_core.text import dates
 from sayou_core.text.decode import well_formed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from threading import Timer
-    from typing import Concatenate, ParamSpec, Self, TypeVar
-
     from sayou_core.search.vectors import VectorStore
     from sayou_core.store.mirror import Mirror
 
-    P = ParamSpec("P")
-    T = TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 CONNECTION = "remote.json"
 SCAN_INTERVAL = 2.0
@@ -38,7 +36,7 @@ _BULK = 1000
 _INDEX_DELAY = 0.05
 
 
-class Tie:
+class SyncMode:
     """What a remote adds to each operation. This one is for a workspace that has none."""
 
     def before(self, ws: Workspace) -> None:
@@ -57,7 +55,7 @@ class Tie:
 class Workspace:
     """Safe to share between threads. Opened by its first operation.
 
-    `patience` is how long to wait for a lock. `catch_up_time` bounds the work of bringing files/
+    `timeout` is how long to wait for a lock. `catch_up_time` bounds the work of bringing files/
     and the index up to date in one operation; hooks set it, and `scans=False`, to stay fast.
     """
 
@@ -70,14 +68,14 @@ class Workspace:
         settings: Settings,
         *,
         source: str | None = None,
-        patience: float = 30,
+        timeout: float = 30,
         catch_up_time: float = FOREVER,
         scans: bool = True,
         before_opening: Callable[[], None] | None = None,
-        tie: Tie | None = None,
+        sync_mode: SyncMode | None = None,
     ) -> None:
         self._before_opening = before_opening
-        self._tie = tie or Tie()
+        self._sync_mode = sync_mode or SyncMode()
         self.settings = settings
         self._is_throwaway = settings.private_database == THROWAWAY
         self.folder = folder_of(settings, _scratch_folder(self) if self._is_throwaway else None)
@@ -86,7 +84,7 @@ class Workspace:
         self.vectors_path = os.path.join(self.folder, "vectors.db")
         self.vectors: VectorStore | None = None
         self._source = source
-        self._patience = patience
+        self._patience = timeout
         self._catch_up_time = catch_up_time
         self._scans = scans
         self._next_scan = FOREVER
@@ -109,7 +107,7 @@ class Workspace:
                 self._index_deferred()
                 self.index_file.close()
                 self.history.close()
-            self._tie.close()
+            self._sync_mode.close()
             if self._is_throwaway:
                 import shutil
 
@@ -134,7 +132,7 @@ class Workspace:
         self.mirror.restore_if_emptied()
         for path in paths:
             self.mirror.notice(path)
-        with self._tie.transaction(self):
+        with self._sync_mode.transaction(self):
             yield
         self.catch_up()
 
@@ -170,13 +168,13 @@ class Workspace:
         """If there are enough of them to pay for it, another process indexes these writes."""
         with ExitStack() as stack:
             if writes >= _BULK and (os.cpu_count() or 1) > 1:
-                from sayou_core.search import indexer
+                from sayou_core.search import index_process
 
                 self.history.db.execute(database.BULK_CACHE)
                 stack.callback(self.catch_up)
                 stack.callback(setattr, self, "_indexer", self._indexer)
                 with suppress(OSError):
-                    self._indexer = stack.enter_context(indexer.running(self.folder))
+                    self._indexer = stack.enter_context(index_process.running(self.folder))
             yield
 
     @contextmanager
@@ -192,16 +190,16 @@ class Workspace:
         with database.transaction(index.db, "DEFERRED"):
             yield index
 
-    def run(self, work: Callable[[], T], *, tied: bool = True) -> T:
-        """Without `tied`, on this copy alone, whether or not its remote can be reached."""
+    def run(self, work: Callable[[], T], *, synced: bool = True) -> T:
+        """Without `synced`, on this copy alone, whether or not its remote can be reached."""
         with self._lock:
             if self._depth:
                 return work()
             self._depth += 1
             try:
                 self._prepare()
-                tie = self._tie if tied else Tie()
-                tie.before(self)
+                mode = self._sync_mode if synced else SyncMode()
+                mode.before(self)
                 try:
                     result = work()
                 except sqlite3.DatabaseError as error:
@@ -210,7 +208,7 @@ class Workspace:
                     # If it was the index, this mends it. If it was the history, it fails again.
                     self.index_file.discard()
                     result = work()
-                tie.after(self)
+                mode.after(self)
                 return result
             except (sqlite3.Error, OSError) as error:
                 raise StoreError(database.explain(error, self.folder)) from error

@@ -6,7 +6,7 @@ from datetime import date
 
 from sayou_core.errors import InvalidInputError, NotFoundError
 from sayou_core.search import catalog
-from sayou_core.search.catalog import Record, Scope
+from sayou_core.search.catalog import IndexedNote, Scope
 from sayou_core.store.change import Change
 from sayou_core.text import dates, paths
 from sayou_core.text.decode import interpret
@@ -35,11 +35,11 @@ def current(ws: Workspace, path: str) -> Change:
     return found
 
 
-def note(ws: Workspace, name: str, project: str | None = None) -> Record:
+def note(ws: Workspace, name: str, project: str | None = None) -> IndexedNote:
     """The note with this `id`, or else at this path. `project` settles an id that two have."""
     name = arguments.text("id", name).strip().removeprefix("[[").removesuffix("]]")
     with ws.searching() as index:
-        found = catalog.records(index, Scope().where("n.ident = ?", name))
+        found = catalog.notes(index, Scope().where("n.ident = ?", name))
     found = [each for each in found if each.project == project] or found
     if len(found) > 1:
         both = " and ".join(each.path for each in found[:3])
@@ -48,7 +48,7 @@ def note(ws: Workspace, name: str, project: str | None = None) -> Record:
         raise _no_such_id(ws, name)
     path = current(ws, found[0].path if found else name).key
     with ws.searching() as index:
-        for record in catalog.records(index, Scope().at(path)):
+        for record in catalog.notes(index, Scope().at(path)):
             return record
     raise missing(ws, path)
 
@@ -87,7 +87,7 @@ def version(ws: Workspace, path: str, number: int) -> Change:
 def as_of(ws: Workspace, path: str, when: str | date) -> Change:
     """The version that stood then, under whatever name the file had."""
     newest, moment = head(ws, path), dates.parse_moment(when)
-    then = ws.history.standing_at(newest.key, moment)
+    then = ws.history.version_at(newest.key, moment)
     if not (then and then.content):
         then = next((c for c in ws.history.ancestry(newest) if c.time <= moment), None)
     if not (then and then.content):

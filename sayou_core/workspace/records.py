@@ -11,20 +11,14 @@ from typing import Any, NamedTuple
 
 from sayou_core.errors import ConflictError, InvalidInputError
 from sayou_core.search import catalog
-from sayou_core.search.catalog import Record, Scope
+from sayou_core.search.catalog import IndexedNote, Scope
 from sayou_core.system import projects
 from sayou_core.text import dates, frontmatter, paths, record, tokens
 from sayou_core.text.redact import MASK, scrub
-from sayou_core.workspace import (
-    anchoring,
-    arguments,
-    finding,
-    lookup,
-    project_folders,
-    writing,
-)
+from sayou_core.workspace import anchors, arguments, lookup, search, write
+from sayou_core.workspace import projects as project_folders
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir
 from sayou_core.workspace.record_results import (
     IndexEntry,
     IndexResult,
@@ -42,10 +36,10 @@ _INHERITED = ("aliases", "tags", "importance", "entity_type", "triggers")
 Texts = Sequence[str] | str | None
 
 
-class Witness(NamedTuple):
+class Caller(NamedTuple):
     """Who is speaking, and from where."""
 
-    place: Place
+    place: ProjectDir
     origin: str  # unless the caller names one
     host: str
     session: str | None = None
@@ -55,7 +49,7 @@ class Witness(NamedTuple):
 def remember(
     ws: Workspace,
     text: str,
-    witness: Witness,
+    caller: Caller,
     *,
     kind: str | None = None,
     aliases: Texts = None,
@@ -70,8 +64,8 @@ def remember(
     supersedes: str | None = None,
 ) -> RememberResult:
     """Save a record. One that `supersedes` a note takes its scope, and what is not given anew."""
-    origin = record.checked_origin(witness.origin if origin is None else origin)
-    place, warnings = witness.place, dict[str, None]()
+    origin = record.checked_origin(caller.origin if origin is None else origin)
+    place, warnings = caller.place, dict[str, None]()
     old = lookup.note(ws, supersedes, place.project) if supersedes is not None else None
     before = old.frontmatter if old else {}
     kind = record.checked_kind(kind or (old.kind if old else None) or "fact")
@@ -92,8 +86,8 @@ def remember(
         "valid_to": None if valid_to is None else _moment(valid_to),
         "supersedes": old and (old.ident if old.kind else old.path),
         "source": source and tokens.one_line(masked("source", source, warnings), 500),
-        "session": witness.session,
-        "host": witness.host,
+        "session": caller.session,
+        "host": caller.host,
         "commit": place.commit(),
         **_anchors(place, files, old, home),
     }
@@ -101,18 +95,18 @@ def remember(
     path, data = path_of(fields["id"], home), record.compose(fields, text).encode()
     if old and old.path.startswith(f"{paths.PREFERENCES}/") and home is None:
         path = f"{paths.PREFERENCES}/{fields['id']}.md"  # or it would drop out of the briefings
-    writing.inspect(path, data)
+    write.inspect(path, data)
     was_masked = bool(warnings)
     warnings |= dict.fromkeys(_out_of_sight(ws, fields, home if project else None, place))
     with ws.writing(path):
         if old and (newer := lookup.note(ws, old.path).superseded_by):
             raise ConflictError(f"{supersedes} is superseded already. Correct {newer} instead.")
-        writing.put(ws.history, path, data, ws.stamp())
+        write.put(ws.history, path, data, ws.stamp())
     result = RememberResult(id=fields["id"], path=path, similar=[], masked=was_masked)
-    with suppress(*anchoring.FAILURES):  # it is saved, and must not read as failed over a hint
+    with suppress(*anchors.FAILURES):  # it is saved, and must not read as failed over a hint
         result["similar"] = [
             SimilarNote(id=note.ident, path=note.path, date=note.date, text=note.gist)
-            for note in finding.similar(ws, path)
+            for note in search.similar(ws, path)
         ]
     if old:
         result["supersedes"] = fields["supersedes"]
@@ -122,7 +116,7 @@ def remember(
 
 
 @operation
-def provenance(ws: Workspace, name: str, place: Place | None = None) -> Provenance:
+def provenance(ws: Workspace, name: str, place: ProjectDir | None = None) -> Provenance:
     """Where the note with this id or path came from, and whether it still holds in `place`."""
     note = lookup.note(ws, name, place.project if place else None)
     header = note.header
@@ -145,16 +139,16 @@ def provenance(ws: Workspace, name: str, place: Place | None = None) -> Provenan
 
 @operation
 def index(
-    ws: Workspace, place: Place, *, token_budget: int = 2000, project: str | None = None
+    ws: Workspace, place: ProjectDir, *, token_budget: int = 2000, project: str | None = None
 ) -> IndexResult:
     """A line for each standing record and saved note, the most important first."""
     budget = arguments.whole_number("token_budget", token_budget)
-    with ws.searching() as search:
-        name = project_folders.known_project(search, project or place.project, place.project)
-        scope = Scope().standing().visible_to(name).saved()
-        total = catalog.count(search, scope)
+    with ws.searching() as notes_index:
+        name = project_folders.known_project(notes_index, project or place.project, place.project)
+        scope = Scope().valid().visible_to(name).saved()
+        total = catalog.count(notes_index, scope)
         order = "n.importance DESC, n.origin IS NULL, n.time DESC, n.path"
-        notes = catalog.records(search, scope, order, budget // 4)
+        notes = catalog.notes(notes_index, scope, order, budget // 4)
     entries: list[IndexEntry] = []
     lines = [f"# Memory of {name}: {total:,} in all", ""]
     rest = "\n{:,} more are left out. Recall finds them."
@@ -197,31 +191,33 @@ def _checked_text(given: str, warnings: dict[str, None]) -> str:
 
 
 def _home(
-    ws: Workspace, place: Place, old: Record | None, shared: bool, project: str | None
+    ws: Workspace, place: ProjectDir, old: IndexedNote | None, shared: bool, project: str | None
 ) -> str | None:
     if shared and project:
         raise InvalidInputError("Give either shared or a project, not both.")
     if project:
-        with ws.searching() as search:
+        with ws.searching() as notes_index:
             named = projects.Registry(ws.settings.home).named(arguments.text("project", project))
-            return project_folders.full_name(search, named, place.project)
+            return project_folders.full_name(notes_index, named, place.project)
     return None if shared else old.project if old else place.project or None
 
 
 def _out_of_sight(
-    ws: Workspace, fields: dict[str, Any], project: str | None, place: Place
+    ws: Workspace, fields: dict[str, Any], project: str | None, place: ProjectDir
 ) -> Iterator[str]:
     """Why no session may ever be told of this record."""
     if "valid_to" in fields and dates.parse_moment(fields["valid_to"]) < dates.now():
         yield f"valid_to {fields['valid_to']} has passed, so only search will find it"
     if project and project != place.project:
-        with ws.searching() as search:
-            is_known = project_folders.has_notes(search, project)
+        with ws.searching() as notes_index:
+            is_known = project_folders.has_notes(notes_index, project)
         if not (is_known or projects.Registry(ws.settings.home).folders(project)):
             yield f"{project} is a new project, and sessions of other projects are not told of it"
 
 
-def _anchors(place: Place, files: Texts, old: Record | None, home: str | None) -> dict[str, Any]:
+def _anchors(
+    place: ProjectDir, files: Texts, old: IndexedNote | None, home: str | None
+) -> dict[str, Any]:
     """A correction is about the same files, as they are now."""
     names = list(dict.fromkeys(map(place.name, _texts("files", files))))
     if names and home not in (None, place.project):
@@ -263,7 +259,7 @@ def _moment(value: str | date) -> str:
     return dates.iso(moment) if ":" in str(value) else dates.local(moment)
 
 
-def _entry(note: Record, place: Place) -> IndexEntry:
+def _entry(note: IndexedNote, place: ProjectDir) -> IndexEntry:
     return IndexEntry(
         id=note.ident,
         path=note.path,

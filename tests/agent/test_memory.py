@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sayou_core.sessions import upkeep
+from sayou_core.sessions.notes import pending
 from sayou_core.system import projects
 from tests.agent.vendors import calls, says
 from tests.support.machine import files_holding
@@ -54,7 +54,7 @@ def test_a_request_without_a_session_leaves_a_note_and_no_state(agent, home, not
 
 
 def test_old_journals_are_cleared_out(agent, home, notes, monkeypatch):
-    monkeypatch.setattr(upkeep, "KEEP_SESSIONS", 2)
+    monkeypatch.setattr(pending, "KEEP_SESSIONS", 2)
     for name in "abcd":
         agent.ask(session_id=name)
     assert (len(list(home.glob("state/sessions/*"))), len(notes(SESSIONS))) == (2, 4)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sayou_core.workspace import reading, versions, writing
+from sayou_core.workspace import read as reading
+from sayou_core.workspace import versions, write
 from tests.agent.vendors import PAGE, Whole, calls
 
 WORKSPACE_TOOLS = ["workspace_search", "workspace_read", "workspace_list", "workspace_write"]
@@ -54,7 +55,7 @@ def test_findings_are_saved_with_frontmatter_and_sources(agent, vendors, ws):
 
 
 def test_a_note_is_replaced_only_by_one_who_has_read_it(agent, use, ws):
-    writing.write(ws, "artifacts/wal.md", "---\nowner: dana\ntags: [db]\n---\nOld")
+    write.write(ws, "artifacts/wal.md", "---\nowner: dana\ntags: [db]\n---\nOld")
     assert "version 1" in use(agent, "workspace_write", **NOTE)["error"]
     read = use(agent, "workspace_read", path="artifacts/wal.md")
     changed = NOTE | {"content": read["content"].replace("Old", "New")}
@@ -72,8 +73,8 @@ def test_the_model_writes_only_under_artifacts(agent, use):
 
 def test_searching_listing_and_reading_a_long_note(agent, use, ws):
     lines = [f"Line {n} of the heron manual." for n in range(1, 3001)]
-    writing.write(ws, "docs/manual.md", "\n".join(lines))
-    writing.write(ws, "docs/old/a.md", "Ospreys nest on poles.")
+    write.write(ws, "docs/manual.md", "\n".join(lines))
+    write.write(ws, "docs/old/a.md", "Ospreys nest on poles.")
     assert "Ospreys nest" in use(agent, "workspace_search", query="osprey")["passages"]
     assert use(agent, "workspace_list", path="docs")["entries"] == ["docs/old/", "docs/manual.md"]
     assert use(agent, "workspace_read", path="docs/manual.md")["truncated"]

@@ -4,9 +4,9 @@ import pytest
 
 from sayou_core.errors import AlreadyExistsError, InvalidInputError
 from sayou_core.exchange import amp, amp_format
-from sayou_core.sessions import witness
+from sayou_core.sessions import caller
 from sayou_core.system import projects, settings
-from sayou_core.workspace import finding, forgetting, links, reading, records, writing
+from sayou_core.workspace import forget, graph, read, records, search, write
 from sayou_core.workspace.core import Workspace
 from tests.support.machine import git, make_repo
 
@@ -40,7 +40,7 @@ In two parts.
 def remember(ws, home, repo, monkeypatch):
     monkeypatch.chdir(repo)
     return lambda text, **more: records.remember(
-        ws, text, witness.of_shell(str(home), "cli"), **more
+        ws, text, caller.of_shell(str(home), "cli"), **more
     )
 
 
@@ -67,17 +67,17 @@ def test_our_records_come_back_whole(ws, remember, repo, tmp_path):
     with Workspace(settings.load(workspace="second")) as second:
         assert amp.import_repository(second, str(tmp_path / "out")).added == 3
         for path in (saved["path"] for saved in (old, new, other)):
-            assert reading.read(second, path)["content"] == reading.read(ws, path)["content"]
+            assert read.read(second, path)["content"] == read.read(ws, path)["content"]
     assert amp.import_repository(ws, str(tmp_path / "out")).added == 0
 
 
 def test_talewells_records_come_back_whole(ws, tmp_path, home):
     source = repository(tmp_path / "theirs", a=THEIRS.replace("---\n", "--- \r\n", 2))
     assert [amp.import_repository(ws, source).added for _ in range(2)] == [1, 0]
-    (hit, *_) = finding.recall(ws, "who owns billing", as_of="2025-04-01")["results"]
+    (hit, *_) = search.recall(ws, "who owns billing", as_of="2025-04-01")["results"]
     clone = make_repo(tmp_path / "clone", "git@github.com:acme/shop.git")
     assert hit["project"] == projects.Registry(str(home)).project_of(str(clone))
-    assert len(links.links(ws, hit["path"])["outgoing"]) == 2
+    assert len(graph.links(ws, hit["path"])["outgoing"]) == 2
     amp.export_repository(ws, str(tmp_path / "out"))
     name = "memory/entities/team/e-7k2m9q.md"
     ours = amp_format.parse((tmp_path / "out" / name).read_text(encoding="utf-8"), name)
@@ -88,13 +88,13 @@ def test_talewells_records_come_back_whole(ws, tmp_path, home):
 def test_an_export_has_a_commit_for_each_version_and_can_be_repeated(ws, remember, tmp_path):
     out = tmp_path / "out"
     saved = remember("The queue is Redis")
-    writing.write(ws, saved["path"], "NATS", replace="Redis")
-    writing.write(ws, "plain.md", "Not a record")
+    write.write(ws, saved["path"], "NATS", replace="Redis")
+    write.write(ws, "plain.md", "Not a record")
     assert (amp.export_repository(ws, str(out), dry_run=True).added, out.exists()) == (2, False)
     assert "not records" in amp.export_repository(ws, str(out)).warnings[0]["message"]
     assert json.loads((out / "amp.json").read_text())["policy"]["requireProvenance"]
     assert json.loads((out / "memory/index.json").read_text())["counts"]["total"] == 1
-    forgetting.forget(ws, saved["id"])
+    forget.forget(ws, saved["id"])
     report = amp.export_repository(ws, str(out))
     assert (report.added, report.unchanged, git(out, "status", "--porcelain")) == (1, 2, "")
     subjects = git(out, "log", "--format=%s").splitlines()

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from sayou_core.exchange import folders
-from sayou_core.workspace import checking, core
+from sayou_core.workspace import check, core
 from tests.exchange.conftest import snapshot
 
 FILES = {
@@ -112,4 +112,4 @@ def test_a_large_import_is_searchable_when_it_returns(ws, tmp_path, monkeypatch,
         (source / f"{number}.md").write_text(f"Note {number} about Redis")
     assert folders.import_folder(ws, str(source)).added == 5
     assert ws.index_file.open().db.execute("SELECT notes FROM state").fetchone() == (5,)
-    assert checking.check(ws, repair=False)["ok"]
+    assert check.check(ws, repair=False)["ok"]

@@ -9,7 +9,7 @@ import uuid
 import pytest
 
 from sayou_core.exchange import transcripts
-from sayou_core.workspace import purging, writing
+from sayou_core.workspace import purge, write
 from tests.support.machine import files_holding, make_repo
 
 ERROR = "ModuleNotFoundError: No module named 'tzdata'"
@@ -119,8 +119,8 @@ def test_no_session_comes_twice(past, ws, tmp_path, repo, new_session, session_n
     past.reply("The footer is in Norwegian.")
     assert (run(), len(session_notes()), len(list(files.glob("projects/*/fixes/*")))) == (1, 3, 2)
     first, second, _ = (str(p.relative_to(files)) for p in sorted(files.glob("*/*/sessions/*")))
-    writing.delete(ws, first)
-    purging.purge(ws, path=second)
+    write.delete(ws, first)
+    purge.purge(ws, path=second)
     assert (run(), len(session_notes())) == (0, 1)
 
 

@@ -9,7 +9,7 @@ import pytest
 from sayou_core.mcp import manifest, server
 from sayou_core.system import projects
 from sayou_core.text import tokens
-from sayou_core.workspace import writing
+from sayou_core.workspace import write as writing
 from tests.support.machine import wait_for
 from tests.support.plugin import StdioClient
 

@@ -14,15 +14,15 @@ from sayou_core.store.content import digest
 from sayou_core.sync import bundle, pack
 from sayou_core.system import settings
 from sayou_core.workspace import (
-    checking,
-    finding,
-    keyvalues,
-    links,
-    overview,
-    purging,
-    tagging,
+    audit,
+    check,
+    graph,
+    kv,
+    purge,
+    search,
+    tags,
     versions,
-    writing,
+    write,
 )
 from sayou_core.workspace.core import Workspace
 from tests.fuzz.inputs import fuzzed, garbled, json_values, mutated, spliced
@@ -34,14 +34,14 @@ TEXT = spliced("a.md", "b.md", "file", "kv", "link", "tag", "purge", "merge", "1
 @pytest.fixture
 def sound(ws, tmp_path):
     """A bundle with a change of every kind."""
-    writing.write(ws, "a.md", "---\nfiles: [x.py]\n---\n" + "We chose Redis for queues.\n" * 5)
-    writing.write(ws, "a.md", "A canary7.", append=True)
-    writing.copy(ws, "a.md", "b.md")
-    writing.move(ws, "b.md", "c.md")
-    links.add(ws, "a.md", "c.md")
-    keyvalues.put(ws, "k", [1], ttl_seconds=10**6)
-    tagging.link(ws, "redis", "queues", "RELATED_TO")
-    purging.purge(ws, text="canary7")
+    write.write(ws, "a.md", "---\nfiles: [x.py]\n---\n" + "We chose Redis for queues.\n" * 5)
+    write.write(ws, "a.md", "A canary7.", append=True)
+    write.copy(ws, "a.md", "b.md")
+    write.move(ws, "b.md", "c.md")
+    graph.add(ws, "a.md", "c.md")
+    kv.put(ws, "k", [1], ttl_seconds=10**6)
+    tags.link(ws, "redis", "queues", "RELATED_TO")
+    purge.purge(ws, text="canary7")
     return Path(bundle.export(ws, str(tmp_path / "sound"))["file"]).read_bytes()
 
 
@@ -52,13 +52,13 @@ def importing(data):
         tempfile.TemporaryDirectory(dir=".") as folder,
         Workspace(settings.load()._replace(home=str(Path(folder).resolve()))) as ws,
     ):
-        writing.write(ws, "mine.md", "The zebra is mine.")
+        write.write(ws, "mine.md", "The zebra is mine.")
         Path(folder, "bundle").write_bytes(data)
         with suppress(InvalidInputError, pack.NewerPackError):
             bundle.take(ws, f"{folder}/bundle")
         yield ws
-        assert checking.check(ws, repair=False)["problems"] == []
-        assert finding.search(ws, query="zebra")["total"] == 1
+        assert check.check(ws, repair=False)["problems"] == []
+        assert search.search(ws, query="zebra")["total"] == 1
 
 
 @fuzzed
@@ -93,10 +93,10 @@ def test_a_change_that_matches_its_id_is_refused_or_harmless(sound, data):
     for name, content in parcel.contents.items():
         lines += [json.dumps({"hash": name, "size": len(content)}).encode() + b"\n", content]
     extra = gzip.compress(b"".join([*lines, b'{"end":1}\n']))
-    with importing(pack.encode(pack.decode(sound)) + extra + pack.encode(pack.Parcel())) as ws:
-        answers = [keyvalues.list_items(ws), links.graph(ws), overview.audit(ws)]
+    with importing(pack.encode(pack.decode(sound)) + extra + pack.encode(pack.ChangeSet())) as ws:
+        answers = [kv.list_items(ws), graph.graph(ws), audit.audit(ws)]
         answers += [versions.history(ws, head.key) for head in ws.history.all_current()]
-        answers.append(finding.recall(ws, "redis queues"))
+        answers.append(search.recall(ws, "redis queues"))
         json.dumps(answers, allow_nan=False, ensure_ascii=False).encode()
 
 
@@ -120,6 +120,8 @@ def test_a_change_that_would_break_every_later_read_is_refused(kind, key, conten
     name = digest(content.encode())
     change = Change(0, "", kind, key, name, (), 5, "bo", None, meta, 0)
     item = pack.Item(change._replace(id=change.computed_id()))
-    data = pack.encode(pack.Parcel([item], {name: content.encode()})) + pack.encode(pack.Parcel())
+    data = pack.encode(pack.ChangeSet([item], {name: content.encode()})) + pack.encode(
+        pack.ChangeSet()
+    )
     with importing(data) as ws:
         assert ws.history.head(key, kind) is None

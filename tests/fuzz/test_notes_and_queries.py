@@ -8,19 +8,20 @@ from sayou_core.errors import InvalidInputError
 from sayou_core.text import frontmatter
 from sayou_core.text.decode import split_lines, well_formed
 from sayou_core.workspace import (
-    checking,
+    audit,
+    check,
     chunks,
-    finding,
-    grepping,
-    links,
-    listing,
+    folders,
+    graph,
+    grep,
     overview,
-    querying,
-    reading,
+    read,
     records,
-    writing,
+    search,
+    sql,
+    write,
 )
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir
 from tests.fuzz.inputs import fuzzed, json_values, spliced
 
 KEYS = "title date tags aliases type id supersedes files hashes importance valid_to errors origin"
@@ -53,41 +54,41 @@ def test_a_header_gives_fields_that_json_can_hold_or_a_warning(header):
 @fuzzed
 @given(st.dictionaries(st.sampled_from(KEYS), json_values(YAML)).map(json.dumps) | HEADERS, BODIES)
 def test_any_note_is_kept_as_given_and_can_be_used(ws, header, body):
-    place = Place.here(ws.settings.home)
+    place = ProjectDir.here(ws.settings.home)
     text = well_formed(f"---\n{header}\n---\nThe zebra crossed.\n\n{body}")
-    writing.write(ws, "a.md", text)
-    assert reading.read(ws, "a.md", token_budget=None)["content"] == text
+    write.write(ws, "a.md", text)
+    assert read.read(ws, "a.md", token_budget=None)["content"] == text
     assert chunks.outline(ws, "a.md")["path"] == "a.md"
-    assert grepping.grep(ws, "zebra crossed")["total_files"] == 1
-    answers = [finding.search(ws, query="zebra"), finding.recall(ws, "zebra"), links.graph(ws)]
-    answers += [overview.schema(ws), listing.list_folder(ws, "/"), records.index(ws, place)]
+    assert grep.grep(ws, "zebra crossed")["total_files"] == 1
+    answers = [search.search(ws, query="zebra"), search.recall(ws, "zebra"), graph.graph(ws)]
+    answers += [overview.schema(ws), folders.list_folder(ws, "/"), records.index(ws, place)]
     json.dumps(answers, allow_nan=False, ensure_ascii=False).encode()
-    writing.delete(ws, "a.md")
-    assert checking._index_is_sound(ws)
+    write.delete(ws, "a.md")
+    assert check._index_is_sound(ws)
 
 
 @fuzzed
 @given(QUERIES)
 def test_no_words_in_a_query_hide_the_one_that_matches(ws, query):
-    writing.write(ws, "a.md", "---\ntags: [redis, queues]\n---\nThe zebra chose Redis for queues.")
-    assert finding.search(ws, query=f"{query} zebra")["total"] == 1
+    write.write(ws, "a.md", "---\ntags: [redis, queues]\n---\nThe zebra chose Redis for queues.")
+    assert search.search(ws, query=f"{query} zebra")["total"] == 1
     assert chunks.search(ws, f"{query} zebra")["total"] == 1
-    assert len(finding.recall(ws, f"zebra {query}", token_budget=100)["context"]) <= 400
+    assert len(search.recall(ws, f"zebra {query}", token_budget=100)["context"]) <= 400
 
 
 @fuzzed
 @given(QUERIES, json_values(QUERIES))
 def test_a_pattern_filter_or_date_is_answered_or_refused(ws, text, value):
-    writing.write(ws, "a.md", "---\ntags: [redis]\nn: 3\n---\nWe chose Redis for queues.")
+    write.write(ws, "a.md", "---\ntags: [redis]\nn: 3\n---\nWe chose Redis for queues.")
     for ask in (
-        lambda: grepping.grep(ws, text, regex=True),
-        lambda: listing.glob(ws, text),
-        lambda: finding.search(ws, query=text, path_pattern=text),
-        lambda: finding.search(ws, filters={"n": value, text: value}),
-        lambda: finding.recall(ws, "redis", as_of=text),
-        lambda: finding.recall(ws, text, tags=[text], project=text),
-        lambda: overview.audit(ws, since=text, agent_id=text),
-        lambda: querying.sql(ws, f"SELECT {text}"),
+        lambda: grep.grep(ws, text, regex=True),
+        lambda: folders.glob(ws, text),
+        lambda: search.search(ws, query=text, path_pattern=text),
+        lambda: search.search(ws, filters={"n": value, text: value}),
+        lambda: search.recall(ws, "redis", as_of=text),
+        lambda: search.recall(ws, text, tags=[text], project=text),
+        lambda: audit.audit(ws, since=text, agent_id=text),
+        lambda: sql.sql(ws, f"SELECT {text}"),
     ):
         with suppress(InvalidInputError):
             assert json.dumps(ask(), ensure_ascii=False).encode().startswith(b"{")

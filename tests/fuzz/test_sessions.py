@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayou_core import hook
+from sayou_core.capture import health
 from sayou_core.exchange import transcripts
-from sayou_core.sessions import health
 from tests.exchange.test_transcripts import Past, work
 from tests.fuzz.inputs import fuzzed, garbled, mutated, spliced
 from tests.support.machine import ROOT

@@ -9,9 +9,9 @@ import subprocess
 
 import pytest
 
+from sayou_core.capture import health, payloads
 from sayou_core.hosts import dialects
-from sayou_core.sessions import capture, health
-from sayou_core.workspace import writing
+from sayou_core.workspace import write
 from tests.support.machine import ROOT, python
 
 ASK = "Fix the rounding of the cart total"
@@ -67,7 +67,7 @@ BRIEFING_KEYS = {"grok": [], "vscode": ["hookSpecificOutput"], "cursor": ["addit
 
 @pytest.mark.parametrize("host", SESSIONS)
 def test_hosts_that_run_claudes_hooks_are_remembered(host, session, ws, home, session_notes):
-    writing.write(ws, "preferences/style.md", "Indent with seven spaces.")
+    write.write(ws, "preferences/style.md", "Indent with seven spaces.")
     answers = []
     for payload in SESSIONS[host]:
         assert dialects.detect([], payload) == host
@@ -88,7 +88,7 @@ def test_hosts_that_run_claudes_hooks_are_remembered(host, session, ws, home, se
 
 
 def events(host, repo, **payload):
-    return capture.events(dialects.incoming(host, payload), str(repo))
+    return payloads.events(dialects.incoming(host, payload), str(repo))
 
 
 @pytest.mark.parametrize(
@@ -158,8 +158,8 @@ def test_the_adapters_run_on_python_39_and_claude_code_loads_none():
         import sys
         from sayou_core.hosts import dialects
         assert dialects.incoming(dialects.detect([], {}), {}) == {}
-        assert not [name for name in sys.modules if "dialects_" in name]
+        assert not [name for name in sys.modules if "dialects." in name]
         for host in ("claude", "codex", "cursor", "gemini", "grok", "vscode"):
             dialects.incoming(dialects.detect(["hook", f"--host={host}"], {}), {})
-        print(sum("dialects_" in name for name in sys.modules))"""
-    assert subprocess.check_output([python("3.9"), "-S", "-c", script], cwd=ROOT) == b"6\n"
+        print(sum("dialects." in name for name in sys.modules))"""
+    assert subprocess.check_output([python("3.9"), "-S", "-c", script], cwd=ROOT) == b"5\n"

@@ -11,7 +11,7 @@ import tomllib
 import pytest
 import yaml
 
-from sayou_core.hosts import bundle, jsontext, plan
+from sayou_core.hosts import jsontext, plan, plugin_files
 from tests.hosts.conftest import PROGRAM, contents, write
 from tests.support.machine import ROOT
 
@@ -250,7 +250,7 @@ def test_skills_name_nothing_of_the_plugin_and_never_replace_the_users(run, user
         assert not any(mark in text for mark in ("${", "$ARG", "plugin_sayou", "!`", "status.sh"))
     newer = dict.fromkeys(("ws", "save", "recall"), b"Newer.")
     write(skills / "recall/SKILL.md", "Edited.")
-    monkeypatch.setattr(bundle, "skills", lambda launch: newer)
+    monkeypatch.setattr(plugin_files, "skills", lambda launch: newer)
     run("init", "--codex")
     assert (skills / "ws/SKILL.md").read_text() == "Newer."
     assert "has been changed since" in run("uninstall")

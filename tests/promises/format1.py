@@ -14,12 +14,18 @@ from sayou_core.sync import bundle, conflicts
 from sayou_core.sync.engine import Exchange
 from sayou_core.sync.sql import keys
 from sayou_core.sync.sql.database import Database
-from sayou_core.sync.sql.log import Log
+from sayou_core.sync.sql.remote import DatabaseRemote as Log
 from sayou_core.system import projects
 from sayou_core.system.settings import Settings
-from sayou_core.workspace import anchoring, keyvalues, links, purging, records, tagging, writing
+from sayou_core.workspace import anchors as anchoring
+from sayou_core.workspace import graph as links
+from sayou_core.workspace import kv as keyvalues
+from sayou_core.workspace import purge as purging
+from sayou_core.workspace import records
+from sayou_core.workspace import tags as tagging
+from sayou_core.workspace import write as writing
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.place import Place
+from sayou_core.workspace.project_dir import ProjectDir as Place
 
 FOLDER = Path(__file__).parents[1] / "data/stores/format-1"
 PLAN = "".join(
@@ -50,7 +56,7 @@ def _work(ours, theirs, sync, checkout):
     (checkout / "cart.py").write_text("CENTS = 100\n")
     place = Place.at("shop", str(checkout))
     anchoring.write(ours, "cart.md", "---\nfiles: [cart.py]\n---\nPrices are cents.\n", place)
-    witness = records.Witness(place, "owner", "cli")
+    witness = records.Caller(place, "owner", "cli")
     first = records.remember(ours, "Queues run on Redis", witness, files=["cart.py"])
     records.remember(ours, "Queues run on NATS", witness, supersedes=first["id"])
     for path, data in (("draft.md", PLAN), ("draft.md", f"{PLAN}Ship in March.\n")):

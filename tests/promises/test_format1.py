@@ -7,7 +7,10 @@ import pytest
 
 from sayou_core.sync import bundle, connection, syncing
 from sayou_core.system import projects
-from sayou_core.workspace import checking, finding, versions, writing
+from sayou_core.workspace import check as checking
+from sayou_core.workspace import search as finding
+from sayou_core.workspace import versions
+from sayou_core.workspace import write as writing
 from tests.promises.format1 import FOLDER, everything
 from tests.support.drive import serving
 

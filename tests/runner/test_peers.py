@@ -61,7 +61,7 @@ def test_zep_has_no_figures_of_rank(run):
     ("ending", "cause"), [("failed", "No entities."), ("pending", "took over")]
 )
 def test_an_extraction_that_zep_does_not_finish(run, openai, monkeypatch, ending, cause):
-    monkeypatch.setattr(zep, "PATIENCE_SECONDS", 0 if ending == "pending" else 600)
+    monkeypatch.setattr(zep, "TIMEOUT_SECONDS", 0 if ending == "pending" else 600)
     openai.zep.ending = ending
     assert run("--adapter zep --scenario 02") == 1
     assert cause in run.saved("zep/02-01")["failure"]["error"]

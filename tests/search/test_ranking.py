@@ -4,10 +4,10 @@ import math
 import pytest
 
 from sayou_core.search.catalog import Scope
-from sayou_core.search.rank import Ranking
-from sayou_core.workspace import tagging
-from sayou_core.workspace.finding import recall, search
-from sayou_core.workspace.writing import write
+from sayou_core.search.ranking.rank import Ranking
+from sayou_core.workspace import tags as tagging
+from sayou_core.workspace.search import recall, search
+from sayou_core.workspace.write import write
 from tests.support.machine import ROOT
 
 
@@ -154,7 +154,7 @@ def test_counting_the_matches_first_changes_no_score(ws):
     def scores(**options):
         with ws.searching() as index:
             notes = Ranking(index, "redis pages", **options).best(Scope(), 9)
-        return [(note.record.path, note.score) for note in notes]
+        return [(note.note.path, note.score) for note in notes]
 
     assert len(scores()) == 9
     assert scores(max_rows=12) == scores()  # under half of the 36 rows, so it counts

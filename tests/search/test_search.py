@@ -5,8 +5,8 @@ import pytest
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.text import dates, tokens
-from sayou_core.workspace.finding import recall, search, similar
-from sayou_core.workspace.writing import delete, write
+from sayou_core.workspace.search import recall, search, similar
+from sayou_core.workspace.write import delete, write
 
 NOTES = {
     "hooks.md": "Run the pre-push hook on api/cart.py for v3.1.4 of @acme/ui; we can't skip it.",

@@ -4,10 +4,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from sayou_core.search.period import Period, named_in
+from sayou_core.search.ranking.period import Period, named_in
 from sayou_core.text import dates
-from sayou_core.workspace.finding import recall
-from sayou_core.workspace.writing import write
+from sayou_core.workspace.search import recall
+from sayou_core.workspace.write import write
 from tests.search.test_ranking import found
 
 WEDNESDAY = dates.parse_moment("2026-03-11")

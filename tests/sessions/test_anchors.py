@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sayou_core.sessions import witness
+from sayou_core.sessions import caller
 from sayou_core.text import tokens
-from sayou_core.workspace import anchoring, checking, finding, records, versions, writing
-from sayou_core.workspace.place import Place
+from sayou_core.workspace import anchors, check, records, search, versions, write
+from sayou_core.workspace.project_dir import ProjectDir
 from tests.support.machine import files_holding, git, make_repo
 
 FACT = "Zebra prices are integer cents"
@@ -25,20 +25,20 @@ def cart(repo, monkeypatch):
 
 @pytest.fixture
 def here(home):
-    return lambda: Place.here(str(home))
+    return lambda: ProjectDir.here(str(home))
 
 
 @pytest.fixture
 def remember(ws, home):
     def remember(text=FACT, files=("cart.py",), **fields):
-        return records.remember(ws, text, witness.of_shell(str(home), "cli"), files=files, **fields)
+        return records.remember(ws, text, caller.of_shell(str(home), "cli"), files=files, **fields)
 
     return remember
 
 
 @pytest.fixture
 def stale(ws, here):
-    return lambda: finding.recall(ws, "zebra", place=here())["results"][0].get("stale", [])
+    return lambda: search.recall(ws, "zebra", place=here())["results"][0].get("stale", [])
 
 
 def test_a_changed_file_is_said_everywhere_until_it_is_confirmed(
@@ -62,22 +62,22 @@ def test_a_changed_file_is_said_everywhere_until_it_is_confirmed(
 
 
 def test_a_written_note_is_anchored_beside_its_bytes(ws, here, cart, files, stale):
-    anchoring.write(ws, "a.md", NOTE)
+    anchors.write(ws, "a.md", NOTE)
     assert ((files / "a.md").read_text(), stale()) == (NOTE, [])
     cart.write_text("two\n")
-    anchoring.write(ws, "a.md", NOTE)
-    anchoring.write(ws, "a.md", "More.", append=True)
+    anchors.write(ws, "a.md", NOTE)
+    anchors.write(ws, "a.md", "More.", append=True)
     (files / "a.md").write_text(NOTE + "By hand.")
-    writing.move(ws, "a.md", "b.md")
-    checking.reindex(ws, None)
+    write.move(ws, "a.md", "b.md")
+    check.reindex(ws, None)
     assert stale() == ["cart.py"]
-    anchoring.confirm(ws, "b.md", here())
+    anchors.confirm(ws, "b.md", here())
     assert (stale(), versions.history(ws, "b.md")["total"]) == ([], 3)
-    writing.restore(ws, "b.md", 1)
+    write.restore(ws, "b.md", 1)
     assert stale() == ["cart.py"]
-    anchoring.write(ws, "b.md", NOTE + "Rewritten.")
+    anchors.write(ws, "b.md", NOTE + "Rewritten.")
     assert stale() == []
-    assert checking.check(ws, repair=False)["ok"]
+    assert check.check(ws, repair=False)["ok"]
 
 
 def test_a_note_added_by_hand_is_anchored_by_the_next_session(files, folder, session, cart, stale):
@@ -93,7 +93,7 @@ def test_only_plain_files_inside_the_checkout_are_read(ws, repo, tmp_path, stale
     (repo / "link").symlink_to(tmp_path / "secret")
     os.mkfifo(repo / "pipe")
     names = f"[cart.py, link, pipe, ../secret, {tmp_path}/secret, typo.py, 7, {{a: b}}]"
-    written = anchoring.write(ws, "a.md", f"---\nfiles: {names}\n---\n{FACT}")
+    written = anchors.write(ws, "a.md", f"---\nfiles: {names}\n---\n{FACT}")
     assert "typo.py" in written["warnings"][0]
     (tmp_path / "secret").write_text("two")
     assert stale() == []
@@ -123,9 +123,9 @@ def test_only_returned_notes_are_judged_and_only_while_there_is_time(ws, remembe
     for name in ("cart.py", "other.py"):
         (repo / name).write_text("two")
     place = here()
-    finding.recall(ws, "zebra", place=place)
+    search.recall(ws, "zebra", place=place)
     assert list(place._hashes) == ["cart.py"]
-    late = finding.recall(ws, "zebra", place=Place.at(place.project, place.root, 0))
+    late = search.recall(ws, "zebra", place=ProjectDir.at(place.project, place.root, 0))
     assert (FACT in late["context"], "stale" in late["context"]) == (True, False)
 
 
@@ -184,8 +184,8 @@ def test_an_offer_is_fenced_and_within_300_tokens(remember, session):
 
 def test_why_gives_each_item_its_reason_and_cost(remember, ws, session, sayou, home):
     saved = remember()
-    writing.write(ws, "preferences/a.md", "Keep replies short.")
-    writing.write(ws, "redis.md", "We chose Redis for queues, said canary7.")
+    write.write(ws, "preferences/a.md", "Keep replies short.")
+    write.write(ws, "redis.md", "We chose Redis for queues, said canary7.")
     told = [session.start(), session.prompt("Why Redis queues?"), session.read("cart.py")]
     session.prompt("ok, go on")
     (found,) = sayou.json("why")["sessions"]
@@ -207,21 +207,21 @@ def test_a_server_follows_its_session_through_a_clear(ws, new_session, home, mon
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", first.id)
     first.start()
     second.start("clear")
-    assert witness.of_server(ws).session == first.id
+    assert caller.of_server(ws).session == first.id
     first.end()
-    assert witness.of_server(ws)[1:] == ("agent", "claude", second.id)
+    assert caller.of_server(ws)[1:] == ("agent", "claude", second.id)
 
 
 def test_a_hook_that_is_out_of_time_anchors_nothing_wrongly(ws, folder, here, cart, stale):
-    writing.write(ws, f"{folder}/a.md", NOTE)
-    anchoring.adopt(ws, Place.at(here().project, here().root, 0))
+    write.write(ws, f"{folder}/a.md", NOTE)
+    anchors.anchor_new(ws, ProjectDir.at(here().project, here().root, 0))
     assert stale() == []  # which anchors it
     cart.write_text("two\n")
     assert stale() == ["cart.py"]
 
 
 def test_a_locked_store_does_not_cost_the_briefing_for_want_of_an_anchor(ws, folder, session):
-    writing.write(ws, f"{folder}/a.md", NOTE)
+    write.write(ws, f"{folder}/a.md", NOTE)
     with ws.history.transaction():
         assert FACT in session.start()
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sayou_core.sessions import commands
+from sayou_core.capture import commands
 from tests.support.machine import ROOT, files_holding, git
 
 

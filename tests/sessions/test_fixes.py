@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from sayou_core.sessions import capture, commands, fixes, signatures
+from sayou_core.capture import commands, payloads, signatures
+from sayou_core.sessions.notes import fixes
 from tests.support.machine import files_holding, require
 
 _ENV = dict(os.environ, HOME=os.path.expanduser("~"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
@@ -210,7 +211,7 @@ def test_colours_do_not_make_another_error(tmp_path):
     for colour in ("never", "always"):
         error = failure(tmp_path, ["gcc", f"-fdiagnostics-color={colour}", name], name, source)
         call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": error}
-        (event,) = capture.events(call | {"hook_event_name": "PostToolUseFailure"}, str(tmp_path))
+        (event,) = payloads.events(call | {"hook_event_name": "PostToolUseFailure"}, str(tmp_path))
         found.append(event["signatures"])
     assert found[0] == found[1] != []
 

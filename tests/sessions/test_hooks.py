@@ -12,7 +12,7 @@ import pytest
 
 from examples.session import COMMAND, HOOKS
 from sayou_core import hook
-from sayou_core.sessions import health
+from sayou_core.capture import health
 from tests.support.machine import git, python
 
 
@@ -183,10 +183,10 @@ def test_parallel_hooks_lose_nothing(new_session, session_notes):
 @pytest.mark.parametrize(
     ("payload", "unwanted"),
     [
-        ({"hook_event_name": "PostToolUse", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
-        ({"hook_event_name": "PostToolUse", "tool_name": "Read"}, "sqlite3 typing hashlib"),
-        ({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
-        ({"hook_event_name": "UserPromptSubmit", "prompt": "Why Redis queues?"}, "typing hashlib"),
+        ({"hook_event_name": "PostToolUse", "tool_name": "Bash"}, "sqlite3 hashlib"),
+        ({"hook_event_name": "PostToolUse", "tool_name": "Read"}, "sqlite3 hashlib"),
+        ({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}, "sqlite3 hashlib"),
+        ({"hook_event_name": "UserPromptSubmit", "prompt": "Why Redis queues?"}, "hashlib"),
     ],
     ids=["capture", "read", "failure", "prompt"],
 )

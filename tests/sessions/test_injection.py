@@ -3,7 +3,7 @@ import re
 import pytest
 
 from sayou_core.text import tokens
-from sayou_core.workspace.writing import write
+from sayou_core.workspace.write import write
 from tests.support.machine import ROOT
 
 REDIS = "We chose Redis for queues because the team already runs it."

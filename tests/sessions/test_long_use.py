@@ -8,11 +8,13 @@ import sys
 import pytest
 
 from benchmarks import year_life
-from sayou_core.sessions import claude_files, digest, told, upkeep
-from sayou_core.sessions.journal import Journal
+from sayou_core.capture.journal import Journal
+from sayou_core.sessions import import_offer
+from sayou_core.sessions.inject import injection_log
+from sayou_core.sessions.notes import digest, pending
 from sayou_core.text import dates
-from sayou_core.workspace import finding
-from sayou_core.workspace.writing import write
+from sayou_core.workspace import search
+from sayou_core.workspace.write import write
 from tests.support.machine import ROOT, git
 
 DECISION = "For the job queue we chose Redis, because operations refused a second broker."
@@ -45,12 +47,12 @@ def busy(ws, folder):
 
 
 def recalled(ws, query):
-    return list(dict.fromkeys(hit["path"] for hit in finding.recall(ws, query)["results"]))
+    return list(dict.fromkeys(hit["path"] for hit in search.recall(ws, query)["results"]))
 
 
 def test_a_decision_comes_before_the_sessions_on_its_subject(ws, busy):
     assert recalled(ws, "job queue")[0] == busy
-    assert finding.search(ws, query="job queue", limit=3)["results"][0]["path"] == busy
+    assert search.search(ws, query="job queue", limit=3)["results"][0]["path"] == busy
 
 
 def test_a_session_that_has_more_of_the_query_stays_first(ws, busy, folder):
@@ -136,11 +138,13 @@ def test_stale_sessions_do_not_scroll_the_saved_notes_away(ws, folder, repo, say
 
 
 def test_the_log_of_an_endless_session_is_bounded(home, monkeypatch):
-    monkeypatch.setattr(told, "_MAX_BYTES", 1000)
+    monkeypatch.setattr(injection_log, "_MAX_BYTES", 1000)
     journal = Journal(str(home), "endless")
     journal.describe({})
     for _ in range(100):
-        told.record(journal, "prompt", "text", [told.item("a.md", "it matches", "text")])
+        injection_log.record(
+            journal, "prompt", "text", [injection_log.item("a.md", "it matches", "text")]
+        )
     assert os.path.getsize(journal.file("told.jsonl")) < 2300
 
 
@@ -149,11 +153,11 @@ def test_captured_sessions_are_not_offered_for_import_once_they_leave_state(home
     (tmp_path / ".claude/projects/shop/old.jsonl").touch()
     journal = Journal(str(home), "old")
     journal.describe({})
-    assert claude_files.offer_import(str(home), 1500) == ""
+    assert import_offer.offer_import(str(home), 1500) == ""
     os.utime(journal.folder, (0, 0))
-    upkeep.finish_pending(str(home))
+    pending.finish_pending(str(home))
     assert not os.path.exists(journal.folder)
-    assert claude_files.offer_import(str(home), 1500) == ""
+    assert import_offer.offer_import(str(home), 1500) == ""
 
 
 def test_the_benchmarks_year_is_the_same_in_one_process_as_in_many(tmp_path):

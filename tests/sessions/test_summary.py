@@ -3,14 +3,14 @@ import time
 
 import pytest
 
-from sayou_core.search.filler import Filler
-from sayou_core.sessions import summary, upkeep
-from sayou_core.sessions.journal import Journal
+from sayou_core.capture.journal import Journal
+from sayou_core.search.index_writer import IndexWriter
+from sayou_core.sessions.notes import pending, summary
 from sayou_core.system import disk
 from sayou_core.text import frontmatter, markdown
 from sayou_core.text.decode import split_lines
-from sayou_core.workspace import writing
-from sayou_core.workspace.reading import read
+from sayou_core.workspace import write
+from sayou_core.workspace.read import read
 
 
 def test_a_turn_is_searchable_once_stop_returns(session, sayou, folder):
@@ -184,9 +184,11 @@ def test_over_300_turns_work_per_turn_is_flat_and_history_is_linear(
     ws, journal, store, monkeypatch
 ):
     indexed, work, sizes = [], {}, {}
-    add_terms = Filler._add_terms
+    add_terms = IndexWriter._add_terms
     monkeypatch.setattr(
-        Filler, "_add_terms", lambda *a: (indexed.extend(text for _, text in a[1]), add_terms(*a))
+        IndexWriter,
+        "_add_terms",
+        lambda *a: (indexed.extend(text for _, text in a[1]), add_terms(*a)),
     )
     for n in range(1, 301):
         indexed.clear()
@@ -219,7 +221,7 @@ def test_a_crash_at_any_step_of_a_summary_loses_and_repeats_nothing(ws, journal,
 
     targets = {
         "saving progress": (disk, "write_state"),
-        "writing the note": (writing, "put"),
+        "writing the note": (write, "put"),
         "dropping the events": (disk, "remove"),
     }
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -245,5 +247,5 @@ def test_old_state_is_cleared_but_never_before_it_is_summarised(journal, home, s
     turn(journal, 1)
     for is_kept in (True, False):
         os.utime(journal.folder, (time.time() - 100 * 86400,) * 2)
-        upkeep.finish_pending(str(home))
+        pending.finish_pending(str(home))
         assert (os.path.exists(journal.folder), len(session_notes())) == (is_kept, 1)

@@ -5,23 +5,14 @@ import tracemalloc
 
 import pytest
 
+from sayou_core.capture import erase
 from sayou_core.errors import InvalidInputError, StoreError
-from sayou_core.search.filler import Filler
+from sayou_core.search.index_writer import IndexWriter
 from sayou_core.store import purge
 from sayou_core.store.change import KV
 from sayou_core.text import frontmatter
-from sayou_core.workspace import (
-    checking,
-    finding,
-    grepping,
-    keyvalues,
-    listing,
-    purging,
-    querying,
-    reading,
-    traces,
-    writing,
-)
+from sayou_core.workspace import check, folders, grep, kv, read, search, sql, write
+from sayou_core.workspace import purge as purging
 from tests.support.machine import files_holding
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT"
@@ -51,7 +42,7 @@ def test_a_header_is_too_large_however_late_it_closes(newline):
 
 def test_a_querys_answer_is_bounded(ws):
     with pytest.raises(InvalidInputError, match="over 64 MiB"):
-        querying.sql(ws, f"{COUNTING} zeroblob(9000000) FROM n", limit=10)
+        sql.sql(ws, f"{COUNTING} zeroblob(9000000) FROM n", limit=10)
 
 
 def test_a_text_to_purge_is_bounded(sayou):
@@ -60,26 +51,26 @@ def test_a_text_to_purge_is_bounded(sayou):
 
 
 def test_no_memory_for_indexing_fails_the_search_and_not_the_write(ws, monkeypatch):
-    monkeypatch.setattr(Filler, "show", no_memory)
-    assert writing.write(ws, "a.md", "zebra")["version_number"] == 1
+    monkeypatch.setattr(IndexWriter, "show", no_memory)
+    assert write.write(ws, "a.md", "zebra")["version_number"] == 1
     with pytest.raises(StoreError, match="too little memory"):
-        finding.search(ws, query="zebra")
+        search.search(ws, query="zebra")
     monkeypatch.undo()
-    assert reading.read(ws, "a.md")["content"] == "zebra"
-    assert finding.search(ws, query="zebra")["total"] == 1
+    assert read.read(ws, "a.md")["content"] == "zebra"
+    assert search.search(ws, query="zebra")["total"] == 1
 
 
 def test_half_a_character_is_replaced_or_refused(ws):
-    writing.write(ws, "a.md", "zebra")
-    assert grepping.grep(ws, "\ud83d")["query"] == listing.glob(ws, "\ud83d")["pattern"] == "\ufffd"
+    write.write(ws, "a.md", "zebra")
+    assert grep.grep(ws, "\ud83d")["query"] == folders.glob(ws, "\ud83d")["pattern"] == "\ufffd"
     with pytest.raises(InvalidInputError, match="not valid Unicode"):
-        finding.search(ws, filters={"\ud83d": "a"})
+        search.search(ws, filters={"\ud83d": "a"})
 
 
 @pytest.fixture
 def half_purged(ws, home, monkeypatch):
     """`ws` stays open, as a server's does, so nothing else empties the database's log."""
-    writing.write(ws, "leak.md", "canary7")
+    write.write(ws, "leak.md", "canary7")
     with monkeypatch.context() as patch, pytest.raises(StoreError):
         patch.setattr(purge, "compact", no_memory)
         purging.purge(ws, path="leak.md")
@@ -92,43 +83,43 @@ def test_purging_again_finishes_a_purge_that_was_cut_off(half_purged, home, sayo
 
 
 def test_check_finishes_a_purge_that_was_cut_off(half_purged, home, ws):
-    assert "cut off" in checking.check(ws, repair=False)["problems"][0]["problem"]
-    assert checking.check(ws)["ok"]
-    assert (files_holding(home, "canary7"), checking.check(ws)["problems"]) == ([], [])
+    assert "cut off" in check.check(ws, repair=False)["problems"][0]["problem"]
+    assert check.check(ws)["ok"]
+    assert (files_holding(home, "canary7"), check.check(ws)["problems"]) == ([], [])
 
 
 def test_a_value_too_deep_to_send_is_refused(ws):
     deepest = json.loads("[" * 100 + "]" * 100)
-    keyvalues.put(ws, "k", deepest)
+    kv.put(ws, "k", deepest)
     with pytest.raises(InvalidInputError, match="over 100 levels"):
-        keyvalues.put(ws, "k", {"a": deepest})
-    assert keyvalues.get(ws, "k")["value"] == deepest
+        kv.put(ws, "k", {"a": deepest})
+    assert kv.get(ws, "k")["value"] == deepest
 
 
 @pytest.mark.parametrize("text", ["[" * 300 + "]" * 300, '"\\ud83d"'])
 def test_a_value_from_elsewhere_that_cannot_be_sent_reads_as_text(ws, text):
-    keyvalues.list_items(ws)
+    kv.list_items(ws)
     with ws.writing():
         ws.history.put("k", text.encode(), ws.stamp(), kind=KV)
-    assert keyvalues.get(ws, "k")["value"] == text
+    assert kv.get(ws, "k")["value"] == text
 
 
 def test_flags_that_contradict_each_other_are_a_bad_pattern(ws):
     with pytest.raises(InvalidInputError, match="not a regular expression"):
-        grepping.grep(ws, "(?au)x", regex=True)
+        grep.grep(ws, "(?au)x", regex=True)
 
 
 def test_infinity_in_an_answer_is_still_json(ws):
-    assert querying.sql(ws, "SELECT 1e999, -1e999, 1.5")["rows"] == [["inf", "-inf", 1.5]]
+    assert sql.sql(ws, "SELECT 1e999, -1e999, 1.5")["rows"] == [["inf", "-inf", 1.5]]
 
 
 def test_a_purge_cut_off_in_the_sessions_state_can_be_repeated(ws, home, session, monkeypatch):
     session.prompt("Rename the canary7 ledger")
     session.edit("ledger.py")
     session.reply("Done.")
-    (note,) = listing.glob(ws, "projects/**")["files"]
+    (note,) = folders.glob(ws, "projects/**")["files"]
     with monkeypatch.context() as patch, pytest.raises(StoreError):
-        patch.setattr(traces, "drop_notes", no_memory)
+        patch.setattr(erase, "drop_notes", no_memory)
         purging.purge(ws, path=note["path"])
     purging.purge(ws, path=note["path"])
     assert files_holding(home, "canary7") == []
@@ -136,10 +127,10 @@ def test_a_purge_cut_off_in_the_sessions_state_can_be_repeated(ws, home, session
 
 @pytest.mark.parametrize(("ours", "theirs"), [("plan", "plan/a.md"), ("plan/a.md", "plan")])
 def test_a_file_and_a_folder_of_one_name_are_both_kept_until_one_is_moved(ws, files, ours, theirs):
-    writing.write(ws, ours, "ours")
+    write.write(ws, ours, "ours")
     with ws.writing():
         ws.history.put(theirs, b"theirs", ws.stamp())  # as a sync would
-    assert "Move one of them" in checking.check(ws)["problems"][0]["problem"]
-    writing.move(ws, ours, "ours.md")
-    assert checking.check(ws)["problems"] == []
+    assert "Move one of them" in check.check(ws)["problems"][0]["problem"]
+    write.move(ws, ours, "ours.md")
+    assert check.check(ws)["problems"] == []
     assert [(files / name).read_text() for name in ("ours.md", theirs)] == ["ours", "theirs"]

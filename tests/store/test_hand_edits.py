@@ -4,12 +4,12 @@ import pytest
 
 from sayou_core.errors import AccessDeniedError, NotFoundError
 from sayou_core.store.mirror import Mirror
-from sayou_core.workspace import checking, core
-from sayou_core.workspace.finding import search
-from sayou_core.workspace.listing import list_folder
-from sayou_core.workspace.reading import read
+from sayou_core.workspace import check, core
+from sayou_core.workspace.folders import list_folder
+from sayou_core.workspace.read import read
+from sayou_core.workspace.search import search
 from sayou_core.workspace.versions import history
-from sayou_core.workspace.writing import write
+from sayou_core.workspace.write import write
 
 
 def paths(ws):
@@ -111,7 +111,7 @@ def test_symbolic_links_are_never_followed(ws, files, tmp_path):
     with pytest.raises(AccessDeniedError):
         write(ws, "link/new.md", "x")
     assert paths(ws) == ["a.md"]
-    assert "symbolic link" in checking.warnings(ws)[0]
+    assert "symbolic link" in check.warnings(ws)[0]
 
 
 def test_awkward_paths_get_distinct_legal_names(ws, files):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from sayou_core.errors import AlreadyExistsError, NotFoundError, StoreError
 from sayou_core.store import delta
 from sayou_core.store.change import Change
-from sayou_core.workspace.reading import read
+from sayou_core.workspace.read import read
 from sayou_core.workspace.versions import history
-from sayou_core.workspace.writing import delete, move, write
+from sayou_core.workspace.write import delete, move, write
 from tests.support.machine import ROOT
 
 

@@ -11,8 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from sayou_core.errors import AlreadyExistsError, NotFoundError
 from sayou_core.system.settings import Settings
-from sayou_core.workspace import core, finding, listing, reading, versions, writing
-from sayou_core.workspace.checking import check
+from sayou_core.workspace import core, folders, read, search, versions, write
+from sayou_core.workspace.check import check
 
 WORDS = ("zebra", "camel", "llama")
 PADDING = "".join(f"padding line {n}, so that versions are kept as deltas\n" for n in range(8))
@@ -46,7 +46,7 @@ class Store(RuleBasedStateMachine):
 
     @rule(path=paths, text=texts, append=st.booleans())
     def write(self, path, text, append):
-        version = writing.write(self.ws, path, text, append=append)["version_number"]
+        version = write.write(self.ws, path, text, append=append)["version_number"]
         self.record(path, self.current.get(path, "") * append + text, version)
 
     @rule(path=paths, text=texts, reopen=st.booleans())
@@ -55,15 +55,15 @@ class Store(RuleBasedStateMachine):
         (self.files / path).write_text(text)
         if reopen:
             self.ws.close()
-        self.record(path, text, reading.read(self.ws, path)["version_number"])
+        self.record(path, text, read.read(self.ws, path)["version_number"])
 
     @rule(path=paths)
     def delete(self, path):
         if self.current.pop(path, None):
-            writing.delete(self.ws, path)
+            write.delete(self.ws, path)
         else:
             with pytest.raises(NotFoundError):
-                writing.delete(self.ws, path)
+                write.delete(self.ws, path)
 
     @precondition(lambda self: len(self.current) > 1)
     @rule(data=st.data())
@@ -79,14 +79,14 @@ class Store(RuleBasedStateMachine):
         old = data.draw(st.sampled_from(sorted(self.current)))
         if new in self.current:
             with pytest.raises(AlreadyExistsError):
-                writing.move(self.ws, old, new)
+                write.move(self.ws, old, new)
             return
         if by_hand:
             (self.files / new).parent.mkdir(parents=True, exist_ok=True)
             (self.files / old).rename(self.files / new)
             self.ws.close()
         else:
-            writing.move(self.ws, old, new)
+            write.move(self.ws, old, new)
         text = self.current[new] = self.current.pop(old)
         if new in self.past:
             self.past[new][max(*self.past[new], *self.past[old]) + 1] = text
@@ -98,7 +98,7 @@ class Store(RuleBasedStateMachine):
     def restore(self, data):
         path = data.draw(st.sampled_from(sorted(self.past)))
         number = data.draw(st.sampled_from(sorted(self.past[path])))
-        version = writing.restore(self.ws, path, number)["version_number"]
+        version = write.restore(self.ws, path, number)["version_number"]
         self.record(path, self.past[path][number], version)
 
     @rule(lost=st.sampled_from(["index.db", "files"]))
@@ -111,19 +111,19 @@ class Store(RuleBasedStateMachine):
 
     @invariant()
     def list_folder_and_search_agree(self):
-        listed = listing.list_folder(self.ws, recursive=True)["files"]
+        listed = folders.list_folder(self.ws, recursive=True)["files"]
         assert [file["path"] for file in listed] == sorted(self.current)
         on_disk = {str(p.relative_to(self.files)): p.read_text() for p in self.files.rglob("*.md")}
         assert on_disk == self.current
         for word in WORDS:
-            found = {hit["path"] for hit in finding.search(self.ws, query=word)["results"]}
+            found = {hit["path"] for hit in search.search(self.ws, query=word)["results"]}
             assert found == {path for path, text in self.current.items() if word in text}
 
     @invariant()
     def every_version_still_reads_the_same(self):
         for path, known in self.past.items():
             assert versions.history(self.ws, path)["deleted"] == (path not in self.current)
-            assert {n: reading.read(self.ws, path, version=n)["content"] for n in known} == known
+            assert {n: read.read(self.ws, path, version=n)["content"] for n in known} == known
 
 
 TestStore = Store.TestCase

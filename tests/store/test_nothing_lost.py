@@ -4,18 +4,18 @@ import subprocess
 import sys
 import time
 
-from sayou_core.workspace.checking import check
-from sayou_core.workspace.reading import read
+from sayou_core.workspace.check import check
+from sayou_core.workspace.read import read
 from sayou_core.workspace.versions import history
-from sayou_core.workspace.writing import write
+from sayou_core.workspace.write import write
 
 APPENDER = """if True:
     import sys
     from sayou_core.system import settings
-    from sayou_core.workspace import core, writing
+    from sayou_core.workspace import core, write
     with core.Workspace(settings.load()) as ws:
         for n in range(int(sys.argv[2])):
-            writing.write(ws, "log.md", f"line {sys.argv[1]}-{n}", append=True)
+            write.write(ws, "log.md", f"line {sys.argv[1]}-{n}", append=True)
             sys.stdout.write(f"line {sys.argv[1]}-{n}\\n")
             sys.stdout.flush()"""
 

@@ -1,13 +1,13 @@
 import pytest
 
 from sayou_core.errors import InvalidInputError, NotFoundError
-from sayou_core.workspace import links
-from sayou_core.workspace.checking import check
-from sayou_core.workspace.finding import search
-from sayou_core.workspace.purging import purge
-from sayou_core.workspace.reading import read
+from sayou_core.workspace import graph
+from sayou_core.workspace.check import check
+from sayou_core.workspace.purge import purge
+from sayou_core.workspace.read import read
+from sayou_core.workspace.search import search
 from sayou_core.workspace.versions import history
-from sayou_core.workspace.writing import delete, move, write
+from sayou_core.workspace.write import delete, move, write
 from tests.support.machine import files_holding
 
 FILLER = "".join(f"an ordinary line of the note, number {n}\n" for n in range(40))
@@ -101,19 +101,19 @@ def test_two_files_that_had_one_path_are_purged_apart(ws, purged):
         purge(ws, path="draft.md")
     write(ws, "draft.md", "written later")
     for path in ("draft.md", "final.md"):
-        links.add(ws, path, "other.md")
+        graph.add(ws, path, "other.md")
     purge(ws, path=purged)
     (kept,) = {"draft.md", "final.md"} - {purged}
-    assert [link["source_path"] for link in links.everything(ws)] == [kept]
+    assert [link["source_path"] for link in graph.everything(ws)] == [kept]
     assert read(ws, kept, version=history(ws, kept)["versions"][0]["version_number"])["content"]
     assert check(ws)["problems"] == []
 
 
 def test_a_word_that_our_own_records_use_can_be_purged(ws):
     write(ws, "a.md", "x")
-    links.add(ws, "a.md", "b.md", context="why")
+    graph.add(ws, "a.md", "b.md", context="why")
     purge(ws, text="context")
-    assert links.everything(ws)[0]["context"] == "why"
+    assert graph.everything(ws)[0]["context"] == "why"
 
 
 def test_a_new_file_with_purged_bytes_is_kept_scrubbed(ws, files):

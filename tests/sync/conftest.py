@@ -7,7 +7,7 @@ import pytest
 from sayou_core.sync import conflicts, connection, syncing
 from sayou_core.system import disk
 from sayou_core.system.settings import Settings
-from sayou_core.workspace import checking, writing
+from sayou_core.workspace import check, write
 from sayou_core.workspace.core import Workspace
 from tests.support.drive import serving
 
@@ -22,7 +22,7 @@ class Machine:
         connection.save(self.ws.settings, connection.Connection(url))
 
     def write(self, path, content, **options):
-        return writing.write(self.ws, path, content, **options)
+        return write.write(self.ws, path, content, **options)
 
     def sync(self):
         return syncing.sync(self.ws)
@@ -42,7 +42,7 @@ class Machine:
         return {row[0] for row in self.ws.history.db.execute("SELECT id FROM changes")}
 
     def is_sound(self):
-        return checking.check(self.ws, repair=False)["problems"] == []
+        return check.check(self.ws, repair=False)["problems"] == []
 
 
 def settle(*machines):

@@ -92,7 +92,7 @@ def test_a_keyring_that_hangs_is_given_up(monkeypatch):
         bus.bind(name := f"\0sayou-test-{os.urandom(4).hex()}")
         bus.listen()
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:abstract={name[1:]}")
-        monkeypatch.setattr(credentials, "PATIENCE", 1)
+        monkeypatch.setattr(credentials, "TIMEOUT", 1)
         assert "did not answer" in credentials.store(settings.load(), "https://x", "the-key")
     kept = connection.Connection("https://x", key_in=connection.FILE)
     assert credentials.load(settings.load(), kept) == ("the-key", "file")

@@ -9,10 +9,10 @@ import pytest
 
 from sayou_core.errors import AlreadyExistsError, InvalidInputError, RemoteError
 from sayou_core.sync import conflicts, engine, pack
+from sayou_core.sync.remotes.blob_store import FolderBlobStore
 from sayou_core.sync.remotes.serverless import Serverless
-from sayou_core.sync.remotes.shelves import FolderShelf
 from sayou_core.text import dates
-from sayou_core.workspace import keyvalues, purging, writing
+from sayou_core.workspace import kv, purge, write
 from tests.support.machine import files_holding
 from tests.sync.conftest import settle
 
@@ -66,19 +66,19 @@ class Play:
                 machine.write(path, "\n".join(lines) + "\n")
         elif verb == "move" and head:
             with suppress(AlreadyExistsError):
-                writing.move(machine.ws, path, chance.choice(PATHS))
+                write.move(machine.ws, path, chance.choice(PATHS))
         elif verb == "delete" and head:
             self.removed.update(lines)
-            writing.delete(machine.ws, path)
+            write.delete(machine.ws, path)
         elif verb == "resolve" and path in machine.conflicts():
             conflicts.resolve(machine.ws, path, "both")
         elif verb == "value":
-            keyvalues.put(machine.ws, "key", chance.random())
+            kv.put(machine.ws, "key", chance.random())
         elif verb == "sync":
             self.sync(machine)
 
     def sync(self, machine):
-        remote = Flaky(self.shelf.as_uri(), FolderShelf(str(self.shelf)), "local/default", None)
+        remote = Flaky(self.shelf.as_uri(), FolderBlobStore(str(self.shelf)), "local/default", None)
         remote.chance, before = self.chance, set(self.shelf.rglob("*.pack"))
         with suppress(RemoteError):
             machine.ws.run(engine.Exchange(machine.ws, remote, pauses=()).run)
@@ -110,12 +110,12 @@ class PurgingPlay(Play):
         head, luck = history.current(chance.choice(PATHS)), chance.random()
         if luck < 0.05 and head and (found := re.findall(rb"<\d+th>", history.read(head))):
             self.purged.add(text := chance.choice(found).decode())
-            purging.purge(machine.ws, text=text)
+            purge.purge(machine.ws, text=text)
         elif 0.05 < luck < 0.07 and head:
             for change in filter(lambda c: c.content, history.ancestry(head)):
                 self.removed.update(history.read(change).decode().splitlines())
             self.doomed.add(head.id)
-            purging.purge(machine.ws, path=head.key)
+            purge.purge(machine.ws, path=head.key)
         elif 0.07 < luck < 0.12:
             self.private[text := f"confidential {chance.random()}"] = machine
             machine.write("private/diary.md", text, append=True)
@@ -140,7 +140,7 @@ def played(play, machines, new_machine, monkeypatch):
         shared = {path: text for path, text in other.notes().items() if path in PATHS}
         assert shared == newcomer.notes()
         assert sorted(other.conflicts()) == sorted(newcomer.conflicts())
-        assert keyvalues.list_items(other.ws) == keyvalues.list_items(newcomer.ws)
+        assert kv.list_items(other.ws) == kv.list_items(newcomer.ws)
     assert all(each.is_sound() and not each.sync()["waiting"] for each in (*machines, newcomer))
     return newcomer
 

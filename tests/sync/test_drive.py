@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from sayou.api import create_http_app
 from sayou_core.store.content import digest
 from sayou_core.sync import pack as packs
-from sayou_core.workspace import purging
+from sayou_core.workspace import purge
 from tests.support.drive import SAYOU, serving
 from tests.support.machine import files_holding
 from tests.sync.conftest import settle
@@ -127,7 +127,7 @@ def test_an_org_can_neither_read_nor_detect_anothers_notes(client, org):
     assert "Nothing in memory" in call(theirs, "memory_recall", query="secret plan")[0]
     assert theirs.delete(f"/keys/{ok(ours.get('/me'))['key_id']}").status_code == 404
     # Naming a hash that another org has must not fetch its content.
-    bare = packs.Parcel(packs.decode(pack.content).items)
+    bare = packs.ChangeSet(packs.decode(pack.content).items)
     assert bare.items[0].change.content == digest(b"the secret plan")
     for outsider in (theirs, fresh):
         ok(outsider.post(f"{W}/changes", content=packs.encode(bare)))
@@ -207,7 +207,7 @@ def test_rest_and_sync_see_each_other_and_a_purge_reaches_the_drive(
     settle(a)
     assert ok(api.get(f"{W}/files/{org}.md"))["content"] == f"ONE\n\nleak-{org}\n"
     assert api.get(f"{W}/files/projects/shop/sessions/2.md").status_code == 404
-    purging.purge(a.ws, text=f"leak-{org}")
+    purge.purge(a.ws, text=f"leak-{org}")
     a.sync()
     assert files_holding(drive.home, f"leak-{org}") == []
 

@@ -14,8 +14,8 @@ from sayou_core.errors import RemoteError
 from sayou_core.store.change import KV, PURGE, TAG
 from sayou_core.store.content import digest
 from sayou_core.sync import connection, engine, pack, syncing
-from sayou_core.sync.pack import DamagedPackError, Item, Parcel
-from sayou_core.workspace import finding
+from sayou_core.sync.pack import ChangeSet, DamagedPackError, Item
+from sayou_core.workspace import search
 from sayou_core.workspace.core import Workspace
 from tests.support.drive import serving
 from tests.support.servers import http_server
@@ -91,7 +91,7 @@ def pauses(monkeypatch):
 )
 def test_a_bad_change_is_reported_and_the_rest_is_taken(bad, a, shelf, tmp_path):
     contents = {digest(b"x"): b"x", digest(b"forged"): b"other bytes"}
-    plant(shelf, Parcel([Item(bad), Item(change("good.md", b"x"))], contents))
+    plant(shelf, ChangeSet([Item(bad), Item(change("good.md", b"x"))], contents))
     (problem,) = a.sync()["problems"]
     assert "was not taken" in problem and syncing.status(a.ws)["problems"] == [problem]
     assert a.notes() == {"good.md": "x"} and a.is_sound()
@@ -102,9 +102,9 @@ def test_a_kind_from_a_later_release_is_kept_and_a_purge_cannot_make_a_loop(a, s
     x, y = digest(b"x"), digest(b"y")
     future = change("k", b"z", "future")
     items = [future, change("good.md", b"z"), change(x, b"y", PURGE), change(y, b"x", PURGE)]
-    plant(shelf, Parcel(list(map(Item, items)), {x: b"x", y: b"y", digest(b"z"): b"z"}))
+    plant(shelf, ChangeSet(list(map(Item, items)), {x: b"x", y: b"y", digest(b"z"): b"z"}))
     a.sync()
-    assert future.id in a.ids() and finding.search(a.ws)["total"] == 1 and a.is_sound()
+    assert future.id in a.ids() and search.search(a.ws)["total"] == 1 and a.is_sound()
 
 
 def test_packs_that_come_partial_and_out_of_order_wait(a, b, shelf):
@@ -136,7 +136,7 @@ def test_an_emptied_remote_is_filled_again_and_a_missing_one_is_an_error(a, b, m
 
 
 def test_a_newer_format_is_refused_with_the_remedy(a, shelf):
-    plant(shelf, Parcel())
+    plant(shelf, ChangeSet())
     next(shelf.rglob("*.pack")).write_bytes(gzip.compress(b'{"sayou_pack":2}\n'))
     with pytest.raises(RemoteError, match=r"format 2.*Update"):
         a.sync()

@@ -9,7 +9,7 @@ from sayou_core.errors import ConflictError, InvalidInputError
 from sayou_core.exchange import folders
 from sayou_core.sync import conflicts, diff3
 from sayou_core.text import dates
-from sayou_core.workspace import finding, keyvalues, links, reading, tagging, versions, writing
+from sayou_core.workspace import graph, kv, read, search, tags, versions, write
 from tests.sync.conftest import settle
 
 NOTE = "---\nstatus: draft\n---\n# Plan\n\nShip in March.\n\nUse Redis.\n\nAsk legal.\n"
@@ -25,20 +25,20 @@ def shared(a, b):
 def test_everything_travels_with_its_history(a, b):
     first = a.write("old.md", "one")
     a.write("old.md", "two about Redis")
-    writing.move(a.ws, "old.md", "new.md")
+    write.move(a.ws, "old.md", "new.md")
     a.write("logo.png", b"\x89PNG\0\xff")
-    keyvalues.put(a.ws, "lock", {"by": "a"}, ttl_seconds=3600)
-    links.add(a.ws, "new.md", "logo.png", context="its logo")
-    tagging.link(a.ws, "k8s", "kubernetes", "SAME_AS")
+    kv.put(a.ws, "lock", {"by": "a"}, ttl_seconds=3600)
+    graph.add(a.ws, "new.md", "logo.png", context="its logo")
+    tags.link(a.ws, "k8s", "kubernetes", "SAME_AS")
     assert a.sync()["pushed"] == b.sync()["pulled"] == 9
 
     assert b.notes() == a.notes()
     assert versions.history(b.ws, "new.md") == versions.history(a.ws, "new.md")
     assert versions.history(b.ws, "new.md")["versions"][-1]["version_id"] == first["version_id"]
-    assert keyvalues.get(b.ws, "lock") == keyvalues.get(a.ws, "lock")
-    assert links.links(b.ws, "new.md")["outgoing"][0]["context"] == "its logo"
-    assert [each["tag"] for each in tagging.expand(b.ws, ["k8s"], 1, 0.1, 5)][-1] == "kubernetes"
-    assert "two about Redis" in finding.recall(b.ws, "redis")["context"]
+    assert kv.get(b.ws, "lock") == kv.get(a.ws, "lock")
+    assert graph.links(b.ws, "new.md")["outgoing"][0]["context"] == "its logo"
+    assert [each["tag"] for each in tags.expand(b.ws, ["k8s"], 1, 0.1, 5)][-1] == "kubernetes"
+    assert "two about Redis" in search.recall(b.ws, "redis")["context"]
     assert b.sync()["pushed"] == 0 and b.is_sound()
 
 
@@ -55,8 +55,8 @@ def test_edits_to_different_parts_merge_into_the_same_change_on_both_sides(share
         2,
         1,
     ]
-    assert "April" in reading.read(a.ws, "plan.md", version=2)["content"]
-    assert "Postgres" in reading.read(b.ws, "plan.md", version=2)["content"]
+    assert "April" in read.read(a.ws, "plan.md", version=2)["content"]
+    assert "Postgres" in read.read(b.ws, "plan.md", version=2)["content"]
 
 
 def test_two_additions_at_the_end_are_both_kept_unmarked(a, b):
@@ -82,7 +82,7 @@ def test_an_overlap_keeps_both_texts_whatever_the_clocks_say(shared, a, b, skew,
     assert set(conflicts.sides(a.ws, "plan.md").values()) == both
 
     a.write("plan.md", "More.", append=True)
-    writing.move(a.ws, "plan.md", "moved.md")
+    write.move(a.ws, "plan.md", "moved.md")
     settle(a, b)
     assert b.conflicts() == ["moved.md"]
     conflicts.resolve(b.ws, "moved.md", "both")
@@ -107,7 +107,7 @@ def test_frontmatter_still_parses_with_a_conflict_in_it(shared, a, b):
     a.write("plan.md", "agreed", replace="draft")
     b.write("plan.md", "dropped", replace="draft")
     settle(a, b)
-    assert reading.read(a.ws, "plan.md")["frontmatter"] == {"status": "agreed"}
+    assert read.read(a.ws, "plan.md")["frontmatter"] == {"status": "agreed"}
     conflicts.resolve(a.ws, "plan.md", "second")
     assert a.notes() == {"plan.md": NOTE.replace("draft", "dropped")}
 
@@ -119,7 +119,7 @@ def test_a_note_saved_on_windows_merges_by_its_text(shared, a, b, encoding):
     b.write("plan.md", windows.encode(encoding))
     settle(a, b)
     assert a.conflicts() == []
-    text = reading.read(a.ws, "plan.md")["content"]
+    text = read.read(a.ws, "plan.md")["content"]
     assert text.replace("\r", "") == NOTE.replace("legal", "Zoë").replace("March", "April")
 
 
@@ -134,8 +134,8 @@ def test_a_hand_edit_that_nobody_has_noticed_is_merged_not_overwritten(shared, a
 def test_a_delete_stays_deleted_but_an_edit_beats_it(shared, a, b):
     a.write("other.md", "x")
     settle(a, b)
-    writing.delete(a.ws, "plan.md")
-    writing.delete(a.ws, "other.md")
+    write.delete(a.ws, "plan.md")
+    write.delete(a.ws, "other.md")
     a.sync()
     b.write("plan.md", "May", replace="March")
     settle(b, a)
@@ -143,9 +143,9 @@ def test_a_delete_stays_deleted_but_an_edit_beats_it(shared, a, b):
 
 
 def test_an_edit_follows_a_move(shared, a, b):
-    writing.move(a.ws, "plan.md", "x.md")
+    write.move(a.ws, "plan.md", "x.md")
     a.write("x.md", "April", replace="March")
-    writing.move(a.ws, "x.md", "2027/plan.md")
+    write.move(a.ws, "x.md", "2027/plan.md")
     b.write("plan.md", "Kafka", replace="Redis")
     settle(a, b)
     merged = NOTE.replace("March", "April").replace("Redis", "Kafka")
@@ -164,7 +164,7 @@ def test_two_new_notes_at_one_path(a, b):
 def test_what_cannot_be_combined_keeps_one_side_and_offers_the_other(a, b):
     for number, machine in enumerate((a, b)):
         machine.write("logo.png", bytes([number]))
-        keyvalues.put(machine.ws, "port", number)
+        kv.put(machine.ws, "port", number)
     settle(a, b)
     assert a.conflicts() == ["logo.png", "port"]
     with pytest.raises(InvalidInputError, match="first or the second"):
@@ -173,7 +173,7 @@ def test_what_cannot_be_combined_keeps_one_side_and_offers_the_other(a, b):
     conflicts.resolve(a.ws, "port", "second")
     settle(a, b)
     assert (b.conflicts(), b.notes()) == ([], {"logo.png": "\0"})
-    assert keyvalues.get(b.ws, "port")["value"] == 1
+    assert kv.get(b.ws, "port")["value"] == 1
 
 
 def test_a_file_here_and_a_folder_there_are_both_kept(a, b):
@@ -181,10 +181,10 @@ def test_a_file_here_and_a_folder_there_are_both_kept(a, b):
     b.write("x/y.md", "in a folder")
     settle(a, b)
     for machine in (a, b):
-        assert reading.read(machine.ws, "x")["content"] == "a file"
-        assert reading.read(machine.ws, "x/y.md")["content"] == "in a folder"
+        assert read.read(machine.ws, "x")["content"] == "a file"
+        assert read.read(machine.ws, "x/y.md")["content"] == "in a folder"
         assert machine.ws.mirror.problems
-    writing.move(a.ws, "x", "x.md")
+    write.move(a.ws, "x", "x.md")
     settle(a, b)
     assert a.notes() == b.notes() == {"x.md": "a file", "x/y.md": "in a folder"}
 
@@ -214,8 +214,8 @@ def test_one_vault_imported_on_two_machines_is_one_vault(a, b, tmp_path):
     for path in ("edited.md", "both.md"):
         a.write(path, "April", replace="March")
     b.write("both.md", "Kafka", replace="Redis")
-    writing.delete(a.ws, "deleted.md")
-    writing.move(a.ws, "moved.md", "there.md")
+    write.delete(a.ws, "deleted.md")
+    write.move(a.ws, "moved.md", "there.md")
     settle(a, b)
     edited = NOTE.replace("March", "April")
     assert a.notes() == b.notes() and a.conflicts() == []
@@ -248,4 +248,4 @@ def test_a_session_that_goes_on_from_two_machines_keeps_every_turn(
     ((path, text),) = a.notes().items()
     assert a.notes() == b.notes() and session.warnings == []
     assert all(f"The {w} module is renamed" in text for w in ("cart", "invoice", "tax", "refund"))
-    assert reading.read(a.ws, path)["frontmatter"]["type"] == "session"
+    assert read.read(a.ws, path)["frontmatter"]["type"] == "session"

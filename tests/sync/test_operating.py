@@ -12,7 +12,7 @@ import pytest
 from examples.session import Session
 from sayou_core.errors import RemoteError
 from sayou_core.sync import pack
-from sayou_core.workspace import purging
+from sayou_core.workspace import purge
 from tests.support import servers
 from tests.support.drive import serving
 from tests.support.machine import files_holding, processes_under, wait_for
@@ -42,14 +42,14 @@ main()
         ("sayou_core.store.history.History.admit", 5),
         ("sayou_core.sync.intake.Intake.take", 2),
         ("sayou_core.store.folder.Folder.replace", 2),
-        ("sayou_core.sync.remotes.shelves.FolderShelf.put", 1),
+        ("sayou_core.sync.remotes.blob_store.FolderBlobStore.put", 1),
     ],
 )
 def test_a_sync_that_is_killed_goes_on(function, calls, a, b, env, monkeypatch):
     monkeypatch.setattr(pack, "FULL_ITEMS", 2)
     a.write("plan.md", "one\n\ntwo\n\nhunter2-hunter2\n")
     settle(a, b)
-    purging.purge(a.ws, text="hunter2-hunter2")
+    purge.purge(a.ws, text="hunter2-hunter2")
     for number in range(5):
         a.write(f"a{number}.md", "from a")
         b.write(f"b{number}.md", "from b")
@@ -108,7 +108,7 @@ def test_a_drive_restored_as_the_docs_say_gets_back_what_it_lost(machine, tmp_pa
             live.backup(copy)
         shutil.copytree(home / "drive/packs", backup / "packs")
         a.write("new.md", "after")
-        purging.purge(a.ws, text="hunter2-hunter2")
+        purge.purge(a.ws, text="hunter2-hunter2")
         api.delete(f"{files}/gone.md").raise_for_status()
         a.sync()
         api.put(f"{files}/rest.md", json={"content": "only the drive has it"}).raise_for_status()

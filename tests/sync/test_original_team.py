@@ -12,9 +12,11 @@ import sqlalchemy as sa
 
 from sayou import Workspace
 from sayou_core.errors import RemoteError
-from sayou_core.exchange import adopt, batch
+from sayou_core.exchange import batch
+from sayou_core.exchange.sayou022 import takeover
+from sayou_core.opener import open_workspace
 from sayou_core.system import settings
-from sayou_core.workspace import listing, purging, reading, writing
+from sayou_core.workspace import folders, purge, read, write
 from tests.exchange.test_original import assert_files_match
 from tests.support.machine import ROOT, files_holding, wait_for
 from tests.sync.conftest import is_idle
@@ -66,7 +68,7 @@ def old(in_bucket, new_mysql, s3, org, monkeypatch):
 @pytest.fixture
 def member(tmp_path):
     def new(name, **given):
-        return adopt.workspace(settings.load(**given)._replace(home=str(tmp_path / name)), None)
+        return open_workspace(settings.load(**given)._replace(home=str(tmp_path / name)), None)
 
     return new
 
@@ -80,7 +82,7 @@ def key_of(db, path, number):
 async def test_teammates_who_start_at_once_bring_the_org_in_once(old, member, monkeypatch, home):
     def first_use(name):
         with member(name) as ws:
-            listing.list_folder(ws)
+            folders.list_folder(ws)
             return sorted(ws.history.db.execute("SELECT id, source FROM changes"))
 
     monkeypatch.setattr(batch, "_BATCH", 4)  # so that they take turns
@@ -100,13 +102,13 @@ async def test_teammates_who_start_at_once_bring_the_org_in_once(old, member, mo
 
 def test_a_later_machine_undoes_nothing(old, member, tmp_path):
     with member("ada") as ada:
-        writing.write(ada, "decisions/database.md", "edited since")
-        writing.delete(ada, "notes/idea.md")
-        secret = reading.read(ada, NOTE)["content"].splitlines()[-1]
-        purging.purge(ada, path=NOTE)
-        before = listing.list_folder(ada, recursive=True)
+        write.write(ada, "decisions/database.md", "edited since")
+        write.delete(ada, "notes/idea.md")
+        secret = read.read(ada, NOTE)["content"].splitlines()[-1]
+        purge.purge(ada, path=NOTE)
+        before = folders.list_folder(ada, recursive=True)
     with member("bo") as bo:
-        assert listing.list_folder(bo, recursive=True) == before
+        assert folders.list_folder(bo, recursive=True) == before
     assert files_holding(tmp_path / "bo", secret) == []
 
 
@@ -139,9 +141,9 @@ def test_a_bucket_that_is_down_is_an_error_until_it_is_back(old, member):
         down,
         pytest.raises(RemoteError, match=r"sayou 0\.2\.2\. Cannot reach the bucket"),
     ):
-        listing.list_folder(down)
+        folders.list_folder(down)
     with member("ada") as ws:
-        assert reading.read(ws, NOTE)["version_number"] == 3 and not adopt.warnings(ws.settings)
+        assert read.read(ws, NOTE)["version_number"] == 3 and not takeover.warnings(ws.settings)
 
 
 def test_a_session_alone_brings_it_in_the_background(old, s3, new_session, home):

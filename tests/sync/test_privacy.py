@@ -5,7 +5,7 @@ import pytest
 from sayou_core.errors import InvalidInputError
 from sayou_core.sync.policy import Policy
 from sayou_core.system import settings
-from sayou_core.workspace import links, purging, reading, writing
+from sayou_core.workspace import graph, purge, read, write
 from tests.support.machine import files_holding
 from tests.sync.conftest import settle
 
@@ -43,11 +43,11 @@ def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, 
     a = machine("a", sync_exclude=("private/**",))
     a.write("public.md", "for all")
     a.write("private/diary.md", f"dear diary {SECRET}")
-    links.add(a.ws, "public.md", "private/diary.md", context="my feelings")
+    graph.add(a.ws, "public.md", "private/diary.md", context="my feelings")
     a.write("private/draft.md", "an embarrassing first draft")
     a.write("private/draft.md", "the final text")
-    writing.move(a.ws, "private/draft.md", "final.md")
-    purging.purge(a.ws, text=SECRET)
+    write.move(a.ws, "private/draft.md", "final.md")
+    purge.purge(a.ws, text=SECRET)
     settle(a, b)
     assert b.notes() == {"public.md": "for all", "final.md": "the final text"}
     assert [w for w in (b"diary", b"feelings", b"embarrassing") if w in on_shelf()] == []
@@ -72,7 +72,7 @@ def test_private_edits_are_not_carried_after_a_teammates_move(a, b, on_shelf):
     settle(a, b)
     a.ws.settings = a.ws.settings._replace(sync_exclude=("mine",))
     a.write("mine/x.md", "one\nconfidential\n")
-    writing.move(b.ws, "mine/x.md", "ours/x.md")
+    write.move(b.ws, "mine/x.md", "ours/x.md")
     settle(b, a)
     assert b"confidential" not in on_shelf() and "confidential" in a.notes()["mine/x.md"]
 
@@ -100,7 +100,7 @@ def test_a_purged_text_leaves_every_copy_even_versions_that_the_purger_never_saw
     b.write("deploy.md", "TWO", replace="two")
     b.sync()
     b.write("deploy.md", "ONE", replace="one")
-    purging.purge(a.ws, text=SECRET)
+    purge.purge(a.ws, text=SECRET)
     settle(a, b)
     settle(a, b, c := machine("c"))
     for each in (a, b, c):
@@ -110,16 +110,16 @@ def test_a_purged_text_leaves_every_copy_even_versions_that_the_purger_never_saw
         }
         assert files_holding(each.home, SECRET) == [] and each.is_sound()
     assert SECRET.encode() not in on_shelf()
-    assert "[purged]" in reading.read(c.ws, "deploy.md", version=1)["content"]
+    assert "[purged]" in read.read(c.ws, "deploy.md", version=1)["content"]
 
 
 def test_a_purged_note_leaves_every_copy_with_its_scrubbed_versions(machine, a, b, on_shelf):
     a.write("leak.md", f"the rest of it {SECRET}")
-    purging.purge(a.ws, text=SECRET)
-    writing.move(a.ws, "leak.md", "moved.md")
+    purge.purge(a.ws, text=SECRET)
+    write.move(a.ws, "leak.md", "moved.md")
     a.write("kept.md", "kept")
     settle(a, b)
-    purging.purge(b.ws, path="moved.md")
+    purge.purge(b.ws, path="moved.md")
     settle(b, a)
     settle(a, b, c := machine("c"))
     for each in (a, b, c):
@@ -136,7 +136,7 @@ def test_a_pack_that_turns_up_late_cannot_bring_a_purged_text_back(a, b, shelf, 
     a.sync()
     (pack,) = shelf.rglob("*.pack")
     old = pack.read_bytes()
-    purging.purge(a.ws, text=SECRET)
+    purge.purge(a.ws, text=SECRET)
     a.sync()
     pack.with_name(f"{pack.stem} (conflicted copy).pack").write_bytes(old)
     settle(a, b)
@@ -149,6 +149,6 @@ def test_a_note_that_was_sent_before_it_was_excluded_can_still_be_purged(a, b, o
     a.write("private/x.md", f"key {SECRET}")
     settle(a, b)
     a.ws.settings = a.ws.settings._replace(sync_exclude=("private",))
-    purging.purge(a.ws, text=SECRET)
+    purge.purge(a.ws, text=SECRET)
     settle(a, b)
     assert SECRET.encode() not in on_shelf() and b.notes() == {"private/x.md": "key [purged]"}

@@ -7,7 +7,7 @@ import pytest
 
 from sayou_core.sync import syncing
 from sayou_core.system.settings import Settings
-from sayou_core.workspace import purging, writing
+from sayou_core.workspace import purge, write
 from sayou_core.workspace.core import Workspace
 from tests.support.machine import files_holding
 from tests.support.plugin import StdioClient
@@ -29,8 +29,8 @@ def test_two_texts_of_one_line_both_go(a, b, second_purger, nowhere):
     a.write("deploy.md", f"{ONE} and {TWO}\n")
     settle(a, b)
     b.write("deploy.md", "more\n", append=True)
-    purging.purge(a.ws, text=ONE)
-    purging.purge({"a": a, "b": b}[second_purger].ws, text=TWO)
+    purge.purge(a.ws, text=ONE)
+    purge.purge({"a": a, "b": b}[second_purger].ws, text=TWO)
     settle(a, b)
     assert a.notes() == b.notes() and a.conflicts() == []
     assert a.notes()["deploy.md"] == "[purged] and [purged]\nmore\n"
@@ -43,7 +43,7 @@ def test_a_copy_in_another_note_goes_too_unless_that_is_excluded(a, machine):
     settle(a, b)
     b.write("quoted.md", f"I use {ONE}")
     b.write("private/mine.md", f"mine is {ONE}")
-    purging.purge(a.ws, text=ONE)
+    purge.purge(a.ws, text=ONE)
     settle(a, b)
     assert a.notes()["quoted.md"] == "I use [purged]"
     assert b.notes()["private/mine.md"] == f"mine is {ONE}"
@@ -52,13 +52,13 @@ def test_a_copy_in_another_note_goes_too_unless_that_is_excluded(a, machine):
 @pytest.mark.parametrize("first", [0, 1])
 @pytest.mark.parametrize(
     "meanwhile",
-    [lambda ws: writing.move(ws, "leak.md", "moved.md"), lambda ws: purging.purge(ws, text=ONE)],
+    [lambda ws: write.move(ws, "leak.md", "moved.md"), lambda ws: purge.purge(ws, text=ONE)],
 )
 def test_a_move_or_a_scrub_does_not_keep_a_purged_note_alive(a, b, meanwhile, first, nowhere):
     a.write("leak.md", f"the rest of it {ONE}")
     settle(a, b)
     meanwhile(b.ws)
-    purging.purge(a.ws, path="leak.md")
+    purge.purge(a.ws, path="leak.md")
     settle(*(a, b)[:: 1 - 2 * first])
     assert a.notes() == b.notes() == {}
     nowhere("the rest of it", "leak.md")
@@ -68,13 +68,13 @@ def test_a_purge_that_came_before_its_note_is_not_taken_for_a_leftover(a, b, she
     a.write("deploy.md", f"keep this, {ONE}")
     a.sync()
     (first,) = shelf.rglob("*.pack")
-    purging.purge(a.ws, text=ONE)
+    purge.purge(a.ws, text=ONE)
     a.sync()
     late = first.rename(first.with_suffix(".late"))
     b.write("other.md", "other")
     b.sync()
     b.ws.history.db.execute("DELETE FROM inbox")  # as if the rest were in a pack yet to come
-    purging.purge(b.ws, path="other.md")
+    purge.purge(b.ws, path="other.md")
     late.rename(first)
     settle(b, a)
     assert a.notes() == {"deploy.md": "keep this, [purged]"}
@@ -85,7 +85,7 @@ def test_the_half_written_pack_of_a_killed_sync_goes_too(a, shelf):
     a.sync()
     (pack,) = shelf.rglob("*.pack")
     (leftover := pack.with_name(".sayou-123")).write_bytes(pack.read_bytes())
-    purging.purge(a.ws, text=ONE)
+    purge.purge(a.ws, text=ONE)
     a.sync()
     assert not leftover.exists()
 
@@ -93,7 +93,7 @@ def test_the_half_written_pack_of_a_killed_sync_goes_too(a, shelf):
 def test_what_a_kill_or_a_reader_kept_from_being_wiped_goes_at_the_next_sync(a, b, nowhere):
     a.write("deploy.md", f"token: {ONE}")
     settle(a, b)
-    purging.purge(a.ws, text=ONE)
+    purge.purge(a.ws, text=ONE)
     a.sync()
     b.write("mine.md", "still gets through")
     b.ws.history.db.execute("PRAGMA busy_timeout = 50")
@@ -123,7 +123,7 @@ def test_it_reaches_sessions_in_progress_and_an_open_server(
         with Workspace(other) as ws:
             syncing.sync(ws)
             for head in ws.history.all_current():
-                purging.purge(ws, **{by: ONE if by == "text" else head.key})
+                purge.purge(ws, **{by: ONE if by == "text" else head.key})
             syncing.sync(ws)
         user("sync")
         assert files_holding(home, ONE) == []

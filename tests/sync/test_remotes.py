@@ -12,10 +12,10 @@ from sayou_core.store.content import digest
 from sayou_core.sync import address, pack
 from sayou_core.sync.connection import Connection
 from sayou_core.sync.dial import dial
-from sayou_core.sync.pack import Item, Parcel
+from sayou_core.sync.pack import ChangeSet, Item
 from sayou_core.sync.remotes import serverless
 from sayou_core.sync.sql.database import Database
-from sayou_core.sync.sql.log import Log
+from sayou_core.sync.sql.remote import DatabaseRemote
 from sayou_core.system import settings
 from tests.sync.conftest import unpacked
 
@@ -30,11 +30,11 @@ def change(key, data, kind=FILE, **fields):
 
 def parcel(**notes):
     items = [Item(change(f"{name}.md", data)) for name, data in notes.items()]
-    return Parcel(items, {digest(data): data for data in notes.values()})
+    return ChangeSet(items, {digest(data): data for data in notes.values()})
 
 
 def everything(remote, cursor=""):
-    whole = Parcel()
+    whole = ChangeSet()
     while True:
         page = remote.pull(cursor)
         whole.extend(page.parcel)
@@ -63,7 +63,9 @@ def connect(request, monkeypatch, shelf, org):
         def new(org=org, workspace="default"):
             chosen = settings.load(org_id=org, workspace=workspace)
             if kind == "sqlite":
-                return Log(stack.enter_context(closing(Database(chosen))), org, workspace, "me")
+                return DatabaseRemote(
+                    stack.enter_context(closing(Database(chosen))), org, workspace, "me"
+                )
             return stack.enter_context(dial(chosen, Connection(url), keys.get(org)))
 
         yield new
@@ -72,18 +74,20 @@ def connect(request, monkeypatch, shelf, org):
 def test_what_one_pushes_another_pulls_once(connect, org):
     ours, theirs = connect(), connect()
     ours.check()
-    assert everything(theirs) == (Parcel(), "")
+    assert everything(theirs) == (ChangeSet(), "")
     sent = parcel(a=b"one", é=b"\0\xff", big=os.urandom(3 * 2**20))
     receipt = ours.push(sent, "")
     assert (receipt.stored, receipt.refused) == (set(sent.ids), {})
-    assert ours.pull(receipt.cursor).parcel == Parcel()
+    assert ours.pull(receipt.cursor).parcel == ChangeSet()
 
     found, cursor = everything(theirs)
     assert found == sent
-    assert everything(theirs, cursor) == (Parcel(), cursor)
+    assert everything(theirs, cursor) == (ChangeSet(), cursor)
     ours.push(parcel(c=b"three"), receipt.cursor)
     assert everything(theirs, cursor)[0] == parcel(c=b"three")
-    assert everything(connect(org.upper()))[0] == everything(connect(org, "other"))[0] == Parcel()
+    assert (
+        everything(connect(org.upper()))[0] == everything(connect(org, "other"))[0] == ChangeSet()
+    )
 
 
 def test_a_receipts_cursor_never_skips_what_another_pushed_and_a_repeat_does_no_harm(connect):
@@ -107,7 +111,7 @@ def test_a_purge_erases_changes_and_contents(connect):
     remote, sent = connect(), parcel(a=b"secret", b=b"gone", c=b"kept")
     remote.push(sent, "")
     orders = [change(digest(b"secret"), b"clean", PURGE), change(sent.ids[1], None, PURGE)]
-    remote.push(Parcel([Item(order) for order in orders], {digest(b"clean"): b"clean"}), "")
+    remote.push(ChangeSet([Item(order) for order in orders], {digest(b"clean"): b"clean"}), "")
     found = everything(connect())[0]
     assert set(found.contents.values()) == {b"kept", b"clean"}
     assert set(found.ids) == {sent.ids[0], sent.ids[2], *(order.id for order in orders)}
@@ -159,13 +163,13 @@ def test_a_purge_leaves_no_object_behind_and_an_uncommitted_push_shows_nothing(
     for name, value in (s3.env | {"SAYOU_DATABASE_URL": request.getfixturevalue(server)()}).items():
         monkeypatch.setenv(name, value)
     with closing(Database(settings.load())) as database:
-        log, other = (Log(database, org, "default", "me") for _ in range(2))
+        log, other = (DatabaseRemote(database, org, "default", "me") for _ in range(2))
         log.push(parcel(a=b"top secret"), "")
         with log.exclusive():
             log.push(parcel(b=b"top secret", c=b"never committed"), "")
             assert len(everything(other)[0].items) == 1
         assert len(everything(other)[0].items) == 1
-        log.push(Parcel([Item(change(parcel(a=b"top secret").ids[0], None, PURGE))]), "")
+        log.push(ChangeSet([Item(change(parcel(a=b"top secret").ids[0], None, PURGE))]), "")
         stored = s3.objects(f"sayou/packs/{log.id}")
         assert len(stored) == 2 and b"top secret" not in unpacked(stored.values())
 
@@ -177,5 +181,5 @@ def test_a_purge_leaves_no_object_behind_and_an_uncommitted_push_shows_nothing(
 def test_versions_of_a_growing_note_travel_as_deltas():
     lines = [os.urandom(500).hex().encode() + b"\n" for _ in range(200)]
     texts = [b"".join(lines[:count]) for count in range(1, 201)]
-    sent = Parcel([Item(change("a.md", text)) for text in texts], {digest(t): t for t in texts})
+    sent = ChangeSet([Item(change("a.md", text)) for text in texts], {digest(t): t for t in texts})
     assert len(data := pack.encode(sent)) < len(texts[-1]) and pack.decode(data) == sent

@@ -12,10 +12,11 @@ import sqlalchemy as sa
 
 import sayou
 from sayou_core.errors import ConflictError, RemoteError
-from sayou_core.exchange import adopt
+from sayou_core.opener import open_workspace
 from sayou_core.sync.sql.database import Database
 from sayou_core.system import settings
-from sayou_core.workspace import checking, listing, purging, reading, writing
+from sayou_core.workspace import check, folders, purge, read
+from sayou_core.workspace import write as writing
 from tests.support import servers
 from tests.support.drive import SAYOU, serving
 from tests.support.machine import files_holding, wait_for
@@ -36,7 +37,7 @@ def member(team, tmp_path, monkeypatch):
                 own = {"SAYOU_HOME": str(tmp_path / name), "SAYOU_USER_ID": name}
                 for variable, value in (team | own | more).items():
                     patch.setenv(variable, value)
-                return stack.enter_context(adopt.workspace(settings.load(), None))
+                return stack.enter_context(open_workspace(settings.load(), None))
 
         yield new
 
@@ -44,30 +45,30 @@ def member(team, tmp_path, monkeypatch):
 def test_a_read_sees_a_teammates_write_and_expected_version_holds(member):
     ada, bo = member("ada"), member("bo")
     writing.write(ada, "plan 🚀.md", "one")
-    assert reading.read(bo, "plan 🚀.md")["content"] == "one"
+    assert read.read(bo, "plan 🚀.md")["content"] == "one"
     writing.write(ada, "plan 🚀.md", "two", expected_version=1)
     with pytest.raises(ConflictError, match="at version 2, not 1"):
         writing.write(bo, "plan 🚀.md", "mine", expected_version=1)
     Path(ada.files_dir, "plan 🚀.md").write_text("by hand")
-    assert [reading.read(ws, "plan 🚀.md")["content"] for ws in (ada, bo)] == ["by hand"] * 2
+    assert [read.read(ws, "plan 🚀.md")["content"] for ws in (ada, bo)] == ["by hand"] * 2
 
 
 def test_a_counter_that_three_machines_raise_at_once_loses_nothing(member):
     def raise_it(ws, left=5):
         while left:
             with suppress(ConflictError):
-                found = reading.read(ws, "count")
+                found = read.read(ws, "count")
                 value, version = int(found["content"]) + 1, found["version_number"]
                 writing.write(ws, "count", str(value), expected_version=version)
                 left -= 1
 
     members = [member(name) for name in ("ada", "bo", "cy")]
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(listing.list_folder, members))  # they also migrate the database at once
+        list(pool.map(folders.list_folder, members))  # they also migrate the database at once
         writing.write(members[0], "count", "0")
         list(pool.map(raise_it, members))
-    assert [reading.read(ws, "count")["content"] for ws in members] == ["15"] * 3
-    assert checking.check(members[0], repair=False)["ok"]
+    assert [read.read(ws, "count")["content"] for ws in members] == ["15"] * 3
+    assert check.check(members[0], repair=False)["ok"]
 
 
 def test_a_write_that_the_storage_did_not_take_is_not_acknowledged_or_kept(member, team, tmp_path):
@@ -75,14 +76,14 @@ def test_a_write_that_the_storage_did_not_take_is_not_acknowledged_or_kept(membe
     with pytest.raises(RemoteError, match="access key") as caught:
         writing.write(ada, "a.md", "one")
     assert "a-wrong-secret" not in str(caught.value)
-    assert listing.list_folder(member("ada"))["file_count"] == 0
+    assert folders.list_folder(member("ada"))["file_count"] == 0
 
     writing.write(member("bo"), "b.md", "two")
     with pytest.raises(RemoteError, match="Set SAYOU_S3_"):
-        reading.read(member("cy", SAYOU_S3_SECRET_ACCESS_KEY=""), "b.md")
+        read.read(member("cy", SAYOU_S3_SECRET_ACCESS_KEY=""), "b.md")
     wrong = team["SAYOU_DATABASE_URL"].replace(servers.PASSWORD, "not-the-password")
     with pytest.raises(RemoteError, match="SAYOU_DATABASE_URL") as caught:
-        reading.read(member("bo", SAYOU_DATABASE_URL=wrong), "b.md")
+        read.read(member("bo", SAYOU_DATABASE_URL=wrong), "b.md")
     assert "not-the-password" not in str(caught.value)
     assert files_holding(tmp_path, servers.PASSWORD) == []
 
@@ -92,9 +93,9 @@ def test_ones_own_notes_stay_apart_and_purges_reach_teammates(member, tmp_path):
     ada, bo = member("ada"), member("bo")
     writing.write(ada, "a.md", "key hunter2-hunter2")
     writing.write(ada, "projects/shop/sessions/1.md", "my session")
-    assert [f["path"] for f in listing.list_folder(bo, recursive=True)["files"]] == ["a.md"]
-    purging.purge(ada, text="hunter2-hunter2")
-    assert reading.read(bo, "a.md")["content"] == "key [purged]"
+    assert [f["path"] for f in folders.list_folder(bo, recursive=True)["files"]] == ["a.md"]
+    purge.purge(ada, text="hunter2-hunter2")
+    assert read.read(bo, "a.md")["content"] == "key [purged]"
     assert files_holding(tmp_path, "hunter2-hunter2") == []
 
 
@@ -129,7 +130,7 @@ def test_the_originals_arguments_and_the_hooks_reach_the_team(team, s3, new_sess
     session.reply("Prices are in cents now.")
     session.end()
     bo = member("bo")
-    wait_for(lambda: listing.glob(bo, "projects/*/sessions/*")["total"], 60)
+    wait_for(lambda: folders.glob(bo, "projects/*/sessions/*")["total"], 60)
 
 
 def test_two_instances_serve_one_database_and_a_kill_loses_nothing(team, tmp_path):

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from sayou_core.system import settings
 from sayou_core.web import app
 from sayou_core.web.guard import Access
-from sayou_core.workspace import anchoring
+from sayou_core.workspace import anchors
 from sayou_core.workspace.core import Workspace
 from tests.support.machine import require
 
@@ -66,7 +66,7 @@ def console(repo, monkeypatch):
 @pytest.fixture
 def write(ws, repo, monkeypatch):
     monkeypatch.chdir(repo)
-    return lambda path, content, **options: anchoring.write(ws, path, content, **options)
+    return lambda path, content, **options: anchors.write(ws, path, content, **options)
 
 
 @pytest.fixture

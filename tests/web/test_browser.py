@@ -8,7 +8,8 @@ from starlette.responses import HTMLResponse
 
 from sayou_core.sync import conflicts, connection, syncing
 from sayou_core.system.settings import Settings
-from sayou_core.workspace import reading, tagging, writing
+from sayou_core.workspace import read, tags
+from sayou_core.workspace import write as writing
 from sayou_core.workspace.core import Workspace
 from tests.web.conftest import serving
 
@@ -193,10 +194,10 @@ def test_the_graphs(visit, write, ws):
         details.get_by_label("Other tag").fill(other)
         button(page, "Add").click()
         expect(page.locator("#notice")).to_contain_text(answer)
-    assert [tag["tag"] for tag in tagging.expand(ws, ["ops"], 1, 0.8, 9)] == ["infra"]
+    assert [tag["tag"] for tag in tags.expand(ws, ["ops"], 1, 0.8, 9)] == ["infra"]
     button(page, "Remove child of ops").click()
     expect(page.locator("#extent")).to_have_text("2 tags, 1 relation")
-    assert tagging.status(ws)["explicit_edges"] == 0
+    assert tags.status(ws)["explicit_edges"] == 0
 
 
 def test_a_sync_conflict_is_shown_side_by_side_and_resolved(visit, write, ws, tmp_path):
@@ -224,7 +225,7 @@ def test_a_sync_conflict_is_shown_side_by_side_and_resolved(visit, write, ws, tm
     expect(page.locator("#failure")).to_contain_text("has changed since it was shown")
     button(visit("sync"), "Keep the second").click()
     expect(page.get_by_text("No conflicts")).to_be_visible()
-    assert reading.read(ws, "plan.md")["content"] == f"Ship in {kept}.\nMeanwhile.\n"
+    assert read.read(ws, "plan.md")["content"] == f"Ship in {kept}.\nMeanwhile.\n"
     assert conflicts.unresolved(ws) == []
 
 

@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 
 from sayou_core.text import retyping
 from sayou_core.web import diffs, scanner
-from sayou_core.workspace import links, mapping, tagging, writing
-from sayou_core.workspace.browsing import Filters, branch, find
+from sayou_core.workspace import graph
+from sayou_core.workspace import tags as tagging
+from sayou_core.workspace import write as writing
+from sayou_core.workspace.console import pictures
+from sayou_core.workspace.console.browse import Filters, branch, find
 from tests.support.machine import wait_for
 
 
@@ -163,22 +166,22 @@ def test_marks_follow_what_matched(ws, write, query, marked):
 
 
 def test_large_things_are_bounded_and_the_rest_is_reachable(ws):
-    count = mapping.MAX_NOTES + 30
+    count = pictures.MAX_NOTES + 30
     store_all(ws, {f"n/{n}.md": f"---\ntags: [t{n}, all]\n---\n[[hub]]" for n in range(count)})
-    links.add(ws, "n/1.md", "n/2.md", "parent")
+    graph.add(ws, "n/1.md", "n/2.md", "parent")
     tagging.link(ws, "t99", "ALL", "CHILD_OF")
-    picture = mapping.of_links(ws)
-    assert (len(picture["nodes"]), picture["is_partial"]) == (mapping.MAX_NOTES, True)
+    picture = pictures.of_links(ws)
+    assert (len(picture["nodes"]), picture["is_partial"]) == (pictures.MAX_NOTES, True)
     assert {"source": "n/1.md", "target": "n/2.md", "relation": "parent"} in picture["edges"]
     unseen = min({f"n/{n}.md" for n in range(count)} - {node["id"] for node in picture["nodes"]})
-    assert mapping.of_links(ws, focus=unseen)["nodes"][0]["id"] == unseen
-    tags = mapping.of_tags(ws, "t98")
+    assert pictures.of_links(ws, focus=unseen)["nodes"][0]["id"] == unseen
+    tags = pictures.of_tags(ws, "t98")
     assert (len(tags["nodes"]), tags["is_partial"], tags["focus"]) == (80, True, "t98")
     assert {"source": "all", "target": "t99", "relation": "PARENT_OF"} in tags["edges"]
     shown = branch(ws, "n", 10, including="n/99.md")
     assert (shown.files[-1][0], shown.left_out) == ("n/99.md", count - 11)
     pages = [find(ws, "", Filters(), start, 20).notes for start in range(0, count, 20)]
-    assert len({note.record.path for page in pages for note in page}) == count
+    assert len({note.note.path for page in pages for note in page}) == count
     assert len(find(ws, "hub", Filters(), 0, 2 * count).notes) == count
 
 

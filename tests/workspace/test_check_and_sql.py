@@ -4,12 +4,12 @@ from contextlib import closing
 import pytest
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.workspace import keyvalues, querying
-from sayou_core.workspace.checking import check
-from sayou_core.workspace.finding import search
-from sayou_core.workspace.purging import purge
-from sayou_core.workspace.reading import read
-from sayou_core.workspace.writing import move, write
+from sayou_core.workspace import kv, sql
+from sayou_core.workspace.check import check
+from sayou_core.workspace.purge import purge
+from sayou_core.workspace.read import read
+from sayou_core.workspace.search import search
+from sayou_core.workspace.write import move, write
 
 LONG = "".join(f"line {n} of a note that is long enough for a delta\n" for n in range(20))
 
@@ -21,7 +21,7 @@ def notes(ws):
     move(ws, "old.md", "a.md")
     write(ws, "b.md", "first")
     write(ws, "b.md", "---\ntags: [x]\n---\n[[a]]")
-    keyvalues.put(ws, "k", {"n": 1})
+    kv.put(ws, "k", {"n": 1})
 
 
 def harm(store, database, statement):
@@ -86,7 +86,7 @@ def test_reindex(sayou):
     ],
 )
 def test_views(ws, query, rows):
-    assert querying.sql(ws, query)["rows"] == rows
+    assert sql.sql(ws, query)["rows"] == rows
 
 
 @pytest.mark.parametrize(
@@ -102,8 +102,8 @@ def test_views(ws, query, rows):
     ],
 )
 def test_sql_only_reads_and_not_for_ever(ws, tmp_path, monkeypatch, query):
-    monkeypatch.setattr(querying, "SECONDS", 0.2)
+    monkeypatch.setattr(sql, "SECONDS", 0.2)
     with pytest.raises(InvalidInputError, match="one SELECT"):
-        querying.sql(ws, query)
+        sql.sql(ws, query)
     assert check(ws)["problems"] == []
     assert not (tmp_path / "made.db").exists()

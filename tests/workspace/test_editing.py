@@ -3,11 +3,11 @@ import pytest
 from sayou_core.errors import ConflictError, InvalidInputError, NotFoundError
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.text import dates
-from sayou_core.workspace import chunks, keyvalues, overview
-from sayou_core.workspace.finding import search
-from sayou_core.workspace.grepping import grep
-from sayou_core.workspace.reading import read, read_lines
-from sayou_core.workspace.writing import copy, delete, move, restore, write
+from sayou_core.workspace import audit, chunks, kv, overview
+from sayou_core.workspace.grep import grep
+from sayou_core.workspace.read import read, read_lines
+from sayou_core.workspace.search import search
+from sayou_core.workspace.write import copy, delete, move, restore, write
 
 NOTE = """---
 # a comment
@@ -132,12 +132,10 @@ def test_audit(ws):
     move(ws, "a.md", "b.md")
     copy(ws, "b.md", "c.md")
     delete(ws, "c.md", source="x")
-    keyvalues.put(ws, "k", 1)
+    kv.put(ws, "k", 1)
 
     def done(**criteria):
-        return [
-            f"{e['action']} {e['file_path']}" for e in overview.audit(ws, **criteria)["entries"]
-        ]
+        return [f"{e['action']} {e['file_path']}" for e in audit.audit(ws, **criteria)["entries"]]
 
     assert done() == ["delete c.md", "copy b.md -> c.md", "move a.md -> b.md", "write a.md"]
     assert done(path="a.md") == ["move a.md -> b.md", "write a.md"]
@@ -158,14 +156,14 @@ def test_schema(ws):
 
 def test_a_key_expires_and_a_plain_set_lifts_its_expiry(ws, monkeypatch):
     for key in ("a%", "ab"):
-        keyvalues.put(ws, key, None, ttl_seconds=60)
-    keyvalues.put(ws, "ab", None)
-    assert keyvalues.list_items(ws, prefix="a%")["total"] == 1
+        kv.put(ws, key, None, ttl_seconds=60)
+    kv.put(ws, "ab", None)
+    assert kv.list_items(ws, prefix="a%")["total"] == 1
     later = dates.now() + 61_000_000
     monkeypatch.setattr(dates, "now", lambda: later)
-    assert [keyvalues.get(ws, key)["found"] for key in ("a%", "ab")] == [False, True]
+    assert [kv.get(ws, key)["found"] for key in ("a%", "ab")] == [False, True]
     with pytest.raises(InvalidInputError, match="JSON"):
-        keyvalues.put(ws, "k", {1, 2})
+        kv.put(ws, "k", {1, 2})
 
 
 def test_grep_is_literal_unless_asked(ws):
@@ -179,7 +177,7 @@ def test_grep_is_literal_unless_asked(ws):
 
 @pytest.mark.parametrize("pattern", [r"^(a|aa)+$", r"((a{999}){999}){999}"])
 def test_a_runaway_pattern_is_stopped(ws, monkeypatch, pattern):
-    monkeypatch.setattr("sayou_core.workspace.grepping.REGEX_SECONDS", 0.2)
+    monkeypatch.setattr("sayou_core.workspace.grep.REGEX_SECONDS", 0.2)
     write(ws, "a.md", "a" * 80 + "b")
     with pytest.raises(InvalidInputError, match="pattern"):
         grep(ws, pattern, regex=True)

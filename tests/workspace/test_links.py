@@ -1,15 +1,15 @@
 import pytest
 
-from sayou_core.workspace import links
-from sayou_core.workspace.writing import delete, move, write
+from sayou_core.workspace import graph
+from sayou_core.workspace.write import delete, move, write
 
 
 def outgoing(ws, path):
-    return [link["target_path"] for link in links.links(ws, path)["outgoing"]]
+    return [link["target_path"] for link in graph.links(ws, path)["outgoing"]]
 
 
 def incoming(ws, path):
-    return [link["source_path"] for link in links.links(ws, path)["incoming"]]
+    return [link["source_path"] for link in graph.links(ws, path)["incoming"]]
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,11 @@ def test_the_nearest_of_several_namesakes_wins(ws):
 def test_added_links_follow_the_file_not_the_name(ws):
     for path in ("a.md", "b.md"):
         write(ws, path, path)
-    assert [links.add(ws, "a.md", "b.md", "parent")["created"] for _ in range(2)] == [True, False]
+    assert [graph.add(ws, "a.md", "b.md", "parent")["created"] for _ in range(2)] == [True, False]
     move(ws, "b.md", "c.md")
     write(ws, "b.md", "another note")
     assert (outgoing(ws, "a.md"), incoming(ws, "b.md")) == (["c.md"], [])
-    assert links.remove(ws, "a.md", "c.md", "parent")["deleted"]
+    assert graph.remove(ws, "a.md", "c.md", "parent")["deleted"]
     assert outgoing(ws, "a.md") == []
 
 
@@ -82,8 +82,8 @@ def test_traverse_and_graph(ws):
         "d.md": "[[e]]",
     }.items():
         write(ws, path, text)
-    reached = [sorted(links.traverse(ws, "a.md", depth=n)["nodes"]) for n in range(3)]
+    reached = [sorted(graph.traverse(ws, "a.md", depth=n)["nodes"]) for n in range(3)]
     assert reached == [["a.md"], ["a.md", "b.md", "c.md"], ["a.md", "b.md", "c.md", "d.md"]]
-    assert links.graph(ws)["most_connected"][0] == {"path": "c.md", "connections": 3}
+    assert graph.graph(ws)["most_connected"][0] == {"path": "c.md", "connections": 3}
     delete(ws, "c.md")
-    assert links.graph(ws)["link_types"] == {"reference": 3}
+    assert graph.graph(ws)["link_types"] == {"reference": 3}

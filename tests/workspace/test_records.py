@@ -6,7 +6,7 @@ import pytest
 
 from sayou import ConflictError, FileNotFoundError, InvalidInputError, Workspace
 from sayou_core.text import dates, tokens
-from sayou_core.workspace import finding
+from sayou_core.workspace import search
 from tests.support.machine import files_holding, git
 
 pytestmark = pytest.mark.anyio
@@ -257,4 +257,4 @@ async def test_a_superseded_record_cannot_be_confirmed(memory, repo):
 
 def test_recall_refuses_a_kind_that_does_not_exist(ws):
     with pytest.raises(InvalidInputError, match="is no kind"):
-        finding.recall(ws, "queue", kind="facts")
+        search.recall(ws, "queue", kind="facts")

@@ -17,7 +17,7 @@ from benchmarks.figures import CHARS_PER_TOKEN
 from benchmarks.samb import Conversation
 
 POLL_SECONDS = 2.0
-PATIENCE_SECONDS = 600.0  # for one episode, after the one before it
+TIMEOUT_SECONDS = 600.0  # for one episode, after the one before it
 
 
 class Zep:
@@ -69,10 +69,10 @@ class Zep:
 
     def _wait(self, task_id: str) -> None:
         """Zep extracts in the background. Asked too soon, it would seem to have forgotten."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while (task := self._client.task.get(task_id)).status in ("pending", "processing"):
             if time.monotonic() > deadline:
-                raise CallError(f"Zep took over {PATIENCE_SECONDS:.0f} seconds for one episode.")
+                raise CallError(f"Zep took over {TIMEOUT_SECONDS:.0f} seconds for one episode.")
             time.sleep(POLL_SECONDS)
         if task.status != "succeeded":
             cause = task.error.message if task.error else "no cause given"

@@ -6,11 +6,11 @@ import time
 from typing import NamedTuple, Protocol
 
 from sayou_core.errors import RemoteError
-from sayou_core.sync.pack import DamagedPackError, Parcel, decode
+from sayou_core.sync.pack import ChangeSet, DamagedPackError, decode
 
 
 class Page(NamedTuple):
-    parcel: Parcel
+    parcel: ChangeSet
     cursor: str
     packs: int  # in this page
     left: int  # packs after it
@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
     def page(self, url: str, *, is_shared: bool) -> Page:
         try:
-            parcel = decode(self.data) if self.data or self.packs else Parcel()
+            parcel = decode(self.data) if self.data or self.packs else ChangeSet()
         except DamagedPackError as error:
             raise RemoteError(
                 f"A pack from {url} cannot be read: {error}. If this lasts, restore it there.", 0
@@ -64,7 +64,7 @@ class Remote(Protocol):
 
     def pull(self, cursor: str) -> Page: ...
 
-    def push(self, parcel: Parcel, cursor: str) -> Receipt:
+    def push(self, parcel: ChangeSet, cursor: str) -> Receipt:
         """Durably, and harmless to repeat. Whatever the parcel's purges name is erased."""
 
     def close(self) -> None: ...

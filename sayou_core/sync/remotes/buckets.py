@@ -9,7 +9,7 @@ from sayou_core.system import extras
 from sayou_core.system.settings import Settings
 
 if TYPE_CHECKING:
-    from sayou_core.sync.remotes.shelves import Shelf
+    from sayou_core.sync.remotes.blob_store import BlobStore
 
 
 class Bucket(NamedTuple):
@@ -28,8 +28,8 @@ def of(settings: Settings) -> Bucket:
     return Bucket(*place, settings.s3_access_key_id, settings.s3_secret_access_key)
 
 
-def open_shelf(bucket: Bucket) -> Shelf:
+def open_shelf(bucket: Bucket) -> BlobStore:
     extras.require("s3", "boto3")
-    from sayou_core.sync.remotes.s3 import S3Shelf
+    from sayou_core.sync.remotes.s3 import S3BlobStore
 
-    return S3Shelf(bucket)
+    return S3BlobStore(bucket)

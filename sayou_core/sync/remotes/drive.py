@@ -13,7 +13,7 @@ from sayou_core import __version__
 from sayou_core.errors import RemoteError
 from sayou_core.sync import pack
 from sayou_core.sync.address import is_loopback
-from sayou_core.sync.pack import Parcel
+from sayou_core.sync.pack import ChangeSet
 from sayou_core.sync.remotes.base import Access, Page, Receipt, Stretch, retry_after
 from sayou_core.text import tokens
 
@@ -57,7 +57,7 @@ class Drive:
             raise self._not_a_drive()
         return Stretch(data, after, packs, left, is_reset).page(self.url, is_shared=is_shared)
 
-    def push(self, parcel: Parcel, cursor: str) -> Receipt:
+    def push(self, parcel: ChangeSet, cursor: str) -> Receipt:
         try:
             answer = self._json(
                 self._request("POST", self._changes, cursor, pack.encode(parcel))[1]
@@ -80,7 +80,7 @@ class Drive:
     def close(self) -> None:
         self._client.close()
 
-    def _push_halves(self, parcel: Parcel, cursor: str) -> Receipt:
+    def _push_halves(self, parcel: ChangeSet, cursor: str) -> Receipt:
         middle = len(parcel.items) // 2
         first = self.push(parcel.without(set(parcel.ids[middle:])), cursor)
         second = self.push(parcel.without(set(parcel.ids[:middle])), first.cursor or cursor)

@@ -25,7 +25,7 @@ def _session() -> boto3.Session:
     return boto3.Session()
 
 
-class S3Shelf:
+class S3BlobStore:
     readers = 8
 
     def __init__(self, bucket: Bucket) -> None:

@@ -13,8 +13,8 @@ from itertools import islice
 
 from sayou_core.errors import RemoteError
 from sayou_core.sync import pack, verify
-from sayou_core.sync.pack import DamagedPackError, Parcel
-from sayou_core.sync.remotes import shelves
+from sayou_core.sync.pack import ChangeSet, DamagedPackError
+from sayou_core.sync.remotes import blob_store
 from sayou_core.sync.remotes.base import Access, Page, Receipt
 from sayou_core.system import disk
 
@@ -30,7 +30,9 @@ class Serverless:
     that are up to date, as a bucket's are. A file in a folder may turn up at any time.
     """
 
-    def __init__(self, url: str, shelf: shelves.Shelf, folder: str, window: int | None) -> None:
+    def __init__(
+        self, url: str, shelf: blob_store.BlobStore, folder: str, window: int | None
+    ) -> None:
         self.url = url
         self._shelf, self._folder, self._window = shelf, folder, window
 
@@ -47,7 +49,7 @@ class Serverless:
         if is_reset := not seen <= set(listed):
             seen, listed = set(), self._listing(set())
         new = [leaf for leaf in listed if leaf not in seen]
-        whole, late, size, count = Parcel(), [], 0, 0
+        whole, late, size, count = ChangeSet(), [], 0, 0
         for count, (leaf, data) in enumerate(self._read(new), 1):  # noqa: B007
             try:
                 parcel = pack.decode(data or b"")
@@ -63,7 +65,7 @@ class Serverless:
         left = len(new) - count + is_cut
         return Page(whole, self._cursor(seen), count, left, is_reset, None, late)
 
-    def push(self, parcel: Parcel, cursor: str) -> Receipt:
+    def push(self, parcel: ChangeSet, cursor: str) -> Receipt:
         parcel, refused = verify.sift(parcel)
         seen = set(json.loads(cursor or "[]"))
         number, is_next = _highest(seen) + 1, True
@@ -112,7 +114,7 @@ class Serverless:
         for start in range(0, len(leaves), self._shelf.readers):
             some = leaves[start : start + self._shelf.readers]
             names = [f"{self._folder}/{leaf}" for leaf in some]
-            yield from zip(some, shelves.get_all(self._shelf, names), strict=True)
+            yield from zip(some, blob_store.get_all(self._shelf, names), strict=True)
 
     def _cursor(self, seen: set[str]) -> str:
         least = _highest(seen) - self._window if self._window else 0

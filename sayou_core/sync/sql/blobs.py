@@ -11,7 +11,7 @@ from sayou_core.sync.sql.tables import blobs
 _PART = 1024 * 1024  # MySQL refuses a statement over max_allowed_packet, by default as low as 4 MiB
 
 
-class TableShelf:
+class TableBlobStore:
     readers = 1
 
     def __init__(self, connection: sa.Connection) -> None:

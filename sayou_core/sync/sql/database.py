@@ -16,13 +16,13 @@ from sqlalchemy import exc
 from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.store import database as sqlite
 from sayou_core.sync.remotes import buckets
-from sayou_core.sync.remotes.shelves import FolderShelf, Shelf
+from sayou_core.sync.remotes.blob_store import BlobStore, FolderBlobStore
 from sayou_core.sync.sql import tables
-from sayou_core.sync.sql.blobs import TableShelf
+from sayou_core.sync.sql.blobs import TableBlobStore
 from sayou_core.system import disk, extras
 from sayou_core.system.settings import THROWAWAY, Settings
 
-_PATIENCE = 30  # seconds to wait for a lock
+_TIMEOUT = 30  # seconds to wait for a lock
 _IDLE = 300  # after which the server frees the lock of a client that has hung
 _MIGRATION_LOCK = 0x5341594F
 
@@ -72,11 +72,11 @@ class Database:
             retry_after=0,
         )
 
-    def shelf(self, kind: str, connection: sa.Connection) -> Shelf:
+    def shelf(self, kind: str, connection: sa.Connection) -> BlobStore:
         if kind == "table":
-            return TableShelf(connection)
+            return TableBlobStore(connection)
         if kind == "disk":
-            return FolderShelf(self.folder)
+            return FolderBlobStore(self.folder)
         if not self._s3:
             raise RemoteError(f"The notes in {self.url} are kept in S3. Set SAYOU_S3_* as well.")
         return self._s3
@@ -84,14 +84,14 @@ class Database:
     def _file(self) -> sa.Engine:
         engine = sa.create_engine(
             "sqlite://",
-            creator=lambda: sqlite.connect(self.url, _PATIENCE),
+            creator=lambda: sqlite.connect(self.url, _TIMEOUT),
             poolclass=sa.QueuePool,
             max_overflow=-1,
         )
 
         @sa.event.listens_for(engine, "connect")
         def prepare(db: Any, _: object) -> None:
-            sqlite.use_wal(db, _PATIENCE)
+            sqlite.use_wal(db, _TIMEOUT)
             db.execute("PRAGMA synchronous = FULL")
             db.isolation_level = "IMMEDIATE"
 
@@ -129,13 +129,13 @@ class Database:
             connection.execute(sa.text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
             yield
         elif connection.dialect.name == "mysql":
-            connection.execute(sa.text(f"SELECT GET_LOCK('{tables.SCHEMA}', {_PATIENCE})"))
+            connection.execute(sa.text(f"SELECT GET_LOCK('{tables.SCHEMA}', {_TIMEOUT})"))
             try:
                 yield
             finally:
                 connection.execute(sa.text(f"SELECT RELEASE_LOCK('{tables.SCHEMA}')"))
         else:
-            with disk.locked(f"{self.url}.lock", _PATIENCE):
+            with disk.locked(f"{self.url}.lock", _TIMEOUT):
                 yield
 
 
@@ -150,15 +150,15 @@ def _server(settings: Settings) -> sa.Engine:
         ) from None
     if url.drivername.startswith("postgres"):
         extras.require("postgres", "pg8000")
-        arguments = {"timeout": 2 * _PATIENCE, **_postgres_options(url)}
+        arguments = {"timeout": 2 * _TIMEOUT, **_postgres_options(url)}
         url = url.set(drivername="postgresql+pg8000", query={})
-        setup = f"SET lock_timeout = '{_PATIENCE}s'; "
+        setup = f"SET lock_timeout = '{_TIMEOUT}s'; "
         setup += f"SET idle_in_transaction_session_timeout = '{_IDLE}s'"
     else:
         extras.require("mysql", "pymysql")
-        arguments = {"connect_timeout": 10, "read_timeout": 2 * _PATIENCE, "charset": "utf8mb4"}
+        arguments = {"connect_timeout": 10, "read_timeout": 2 * _TIMEOUT, "charset": "utf8mb4"}
         url = url.set(drivername="mysql+pymysql")
-        setup = f"SET SESSION innodb_lock_wait_timeout = {_PATIENCE}, wait_timeout = {_IDLE}"
+        setup = f"SET SESSION innodb_lock_wait_timeout = {_TIMEOUT}, wait_timeout = {_IDLE}"
     engine = sa.create_engine(
         url,
         connect_args=arguments,

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sayou_core.errors import InvalidInputError, NotFoundError
 from sayou_core.store.content import digest
 from sayou_core.sync.sql.database import Database
-from sayou_core.sync.sql.log import key_of
+from sayou_core.sync.sql.remote import key_of
 from sayou_core.sync.sql.tables import keys
 from sayou_core.text import dates
 

@@ -8,16 +8,16 @@ from contextlib import contextmanager, suppress
 from sayou_core.errors import RemoteError, StoreError
 from sayou_core.sync.engine import Exchange
 from sayou_core.sync.sql.database import Database
-from sayou_core.sync.sql.log import Log
+from sayou_core.sync.sql.remote import DatabaseRemote
 from sayou_core.text import dates
-from sayou_core.workspace import purging
-from sayou_core.workspace.core import Tie, Workspace
+from sayou_core.workspace import purge
+from sayou_core.workspace.core import SyncMode, Workspace
 
 
-class Team(Tie):
+class Team(SyncMode):
     def __init__(self, database: Database, org: str, slug: str, user: str) -> None:
         self._database = database
-        self._log = Log(database, org, slug, user)
+        self._log = DatabaseRemote(database, org, slug, user)
 
     def before(self, ws: Workspace) -> None:
         Exchange(ws, self._log, pauses=(0.1,)).pull()
@@ -41,7 +41,7 @@ class Team(Tie):
                 exchange.ledger.update(synced=dates.now())
                 self._log.commit()
         with suppress(StoreError):  # the write stands, and the next pull tries again
-            purging.wipe_traces(ws)
+            purge.wipe_traces(ws)
 
     def after(self, ws: Workspace) -> None:
         """Hand edits, purges, merges and what the hooks wrote."""

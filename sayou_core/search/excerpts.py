@@ -1,0 +1,78 @@
+"""Fitting the best passages into a token budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from sayou_core.search.catalog import IndexedNote
+from sayou_core.search.ranking.rank import Hit
+from sayou_core.text import dates, tokens
+from sayou_core.text.seen import Seen
+
+_GAP = "\n…\n"
+_MISSES = 12  # passages in a row that do not fit, after which the budget counts as full
+
+Remark = Callable[[IndexedNote], str]  # what else a note's label must say, if anything
+
+
+def choose(hits: list[Hit], budget: int, remark: Remark | None = None) -> list[Hit]:
+    """The hits, in order, whose `render` is within `budget`, leaving out repeats."""
+    room = budget * tokens.CHARS_PER_TOKEN
+    chosen: list[Hit] = []
+    notes: set[int] = set()
+    seen, has_sessions = Seen(), any(hit.note.is_session for hit in hits)
+    misses = 0
+    for hit in hits:
+        overhead = tokens.weight(_GAP)
+        if hit.note.id not in notes:
+            # A remark reads files, so it is not asked of a passage that cannot fit anyway.
+            may_fit = not chosen or tokens.weight(hit.text) < room
+            overhead = tokens.weight(f"\n\n{_label(hit, remark if may_fit else None)}\n")
+        if overhead + tokens.weight(hit.text) > room:
+            if chosen:
+                if (misses := misses + 1) > _MISSES:
+                    break
+                continue
+            # A small budget gets the start of the best passage rather than a worse one whole.
+            text = tokens.fit(hit.text, (room - overhead) // tokens.CHARS_PER_TOKEN)
+            cut = hit._replace(text=text, line_end=hit.line_start + text.count("\n"))
+            return [cut] if text else []
+        if hit.note.is_session and seen.share(hit.text) > 0.9:
+            continue
+        chosen.append(hit)
+        notes.add(hit.note.id)
+        if has_sessions:
+            seen.add(hit.text)
+        room -= overhead + tokens.weight(hit.text)
+        misses = 0
+    return chosen
+
+
+def render(hits: list[Hit], remark: Remark | None = None) -> str:
+    """The passages verbatim, in reading order under each note's path and date."""
+    by_note: dict[int, list[Hit]] = {}
+    for hit in hits:
+        by_note.setdefault(hit.note.id, []).append(hit)
+    blocks = []
+    for group in by_note.values():
+        group.sort(key=lambda hit: hit.position)
+        text = f"{_label(group[0], remark)}\n{group[0].text}"
+        for before, hit in pairwise(group):
+            if hit.position != before.position + 1:
+                text += _GAP
+            else:
+                text += (" ", "\n", "\n\n")[min(hit.line_start - before.line_end, 2)]
+            text += hit.text
+        blocks.append(text)
+    return "\n\n".join(blocks)
+
+
+def label(record: IndexedNote, *remarks: str) -> str:
+    origin = record.origin and f"{record.origin}, {dates.age(record.age_days)}"
+    return f"[{' · '.join(filter(None, (record.path, record.date, origin, *remarks)))}]"
+
+
+def _label(hit: Hit, remark: Remark | None) -> str:
+    elsewhere = "another project" if hit.factors.project < 1 else ""
+    return label(hit.note, elsewhere, remark(hit.note) if remark else "")

@@ -1,0 +1,1 @@
+"""Putting the notes and passages that match a query in order."""

@@ -1,0 +1,68 @@
+"""Which session, if any, a command or a tool call comes from."""
+
+from __future__ import annotations
+
+import os
+
+from sayou_core.capture import journal as journals
+from sayou_core.capture.journal import Journal
+from sayou_core.system import projects
+from sayou_core.text.record import AGENT, OWNER
+from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.project_dir import ProjectDir
+from sayou_core.workspace.records import Caller
+
+_ACTIVE_DAYS = 1 / 48
+_AGENTS_SHELL = ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE")
+
+
+def of_shell(sayou_home: str, host: str, origin: str = OWNER) -> Caller:
+    """A command or a program is the agent's if Claude Code started it."""
+    place = ProjectDir.here(sayou_home, remember=True)
+    if any(map(os.environ.get, _AGENTS_SHELL)):
+        return Caller(place, AGENT, "claude", os.environ.get(_AGENTS_SHELL[0]) or None)
+    return Caller(place, origin, host)
+
+
+def of_server(ws: Workspace) -> Caller:
+    """A server keeps the session id that it was started with, through `/clear`, or has none."""
+    if not ws.has_checkout:
+        return Caller(ProjectDir.nowhere(), AGENT, "drive")
+    sayou_home = ws.settings.home
+    folder, given = projects.launch_folder(), os.environ.get(_AGENTS_SHELL[0])
+    journal = Journal(sayou_home, given) if given else None
+    if not journal or journal.has_ended():
+        journal = _active_in(sayou_home, folder) or journal
+    about = journal.about() if journal else {}
+    place = ProjectDir.here(sayou_home)
+    if about.get("project") == place.project and os.path.isdir(about.get("checkout", "")):
+        place = ProjectDir.at(
+            place.project, about["checkout"]
+        )  # the agent may have entered a worktree
+    host = about.get("host") or ("claude" if given else "mcp")
+    return Caller(place, AGENT, host, journal.id if journal else None)
+
+
+def place_of_server(ws: Workspace) -> ProjectDir:
+    """Looked up only if it is needed."""
+    if not ws.has_checkout:
+        return ProjectDir.nowhere()
+
+    def locate() -> tuple[str, str]:
+        place = of_server(ws).place
+        return place.project, place.root
+
+    return ProjectDir(locate)
+
+
+def project_of_server(ws: Workspace) -> str | None:
+    return projects.here(ws.settings.home) if ws.has_checkout else None
+
+
+def _active_in(sayou_home: str, folder: str) -> Journal | None:
+    for journal in journals.everyone(sayou_home):
+        if journals.idle_days(journal) > _ACTIVE_DAYS:
+            break
+        if not journal.has_ended() and journal.about().get("folder") == folder:
+            return journal
+    return None

@@ -1,0 +1,1 @@
+"""What to tell the agent, when to tell it, and the log of what it was told."""

@@ -1,0 +1,46 @@
+"""What the last sessions were told, the reason for each item, and what it cost."""
+
+from __future__ import annotations
+
+from sayou_core.capture import journal as journals
+from sayou_core.errors import NotFoundError
+from sayou_core.sessions.inject import injection_log
+from sayou_core.sessions.inject.context import Context
+from sayou_core.text import dates
+from sayou_core.workspace import arguments, projects
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.record_results import ToldSession, WhyResult
+
+
+@operation
+def sessions(
+    ws: Workspace, project: str, *, limit: int = 3, session: str | None = None
+) -> WhyResult:
+    """The project's sessions on this machine, newest first, or the one `session` of any project."""
+    everyone = [(journal, journal.about()) for journal in journals.everyone(ws.settings.home)]
+    with ws.searching() as index:
+        project = projects.full_name(index, project, *(a.get("project", "") for _, a in everyone))
+    if session is None:
+        chosen = [
+            (journal, about) for journal, about in everyone if about.get("project") == project
+        ]
+    elif not (chosen := [(journal, about) for journal, about in everyone if journal.id == session]):
+        raise NotFoundError(f"No session {session} is on record. `sayou why` lists the last ones.")
+    found = []
+    for journal, about in chosen[: arguments.whole_number("limit", limit)]:
+        tellings = injection_log.read(journal)
+        for telling in tellings:
+            # A purge may have come from another copy, and left this log alone.
+            items = telling["items"]
+            telling["items"] = [i for i in items if not i["path"] or ws.history.head(i["path"])]
+        found.append(
+            ToldSession(
+                session=journal.id,
+                host=about.get("host", "claude"),
+                active_at=dates.iso(dates.now() - int(journals.idle_days(journal) * dates.DAY)),
+                note=Context(journal).own_note()[0],
+                tokens=sum(telling["tokens"] for telling in tellings),
+                told=tellings,
+            )
+        )
+    return WhyResult(project=project, sessions=found)

@@ -1,0 +1,1 @@
+"""Turning a session's events into its note and its fixes."""

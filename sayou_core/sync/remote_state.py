@@ -1,0 +1,130 @@
+"""What this copy knows about one remote: how far it has pulled, and what each side still lacks."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sayou_core.store.change import PURGE, Change
+from sayou_core.store.history import History
+from sayou_core.sync.pack import Item
+from sayou_core.sync.policy import Policy
+
+_OUTBOX = "FROM outbox o CROSS JOIN changes c USING (seq) WHERE o.remote = ?"
+
+
+class State(NamedTuple):
+    id: int
+    url: str
+    cursor: str
+    queued: int  # the changes up to this `seq` are on the remote or in the outbox
+    policy: str
+    shared: bool
+    synced: int | None
+    problems: str
+
+
+class RemoteState:
+    """A write never touches this, so nothing grows while sync is off."""
+
+    def __init__(self, history: History, url: str) -> None:
+        self._history, self._db = history, history.db
+        query = "SELECT id FROM remotes WHERE url = ?"
+        if not self._db.execute(query, (url,)).fetchone():
+            self._db.execute("INSERT OR IGNORE INTO remotes (url) VALUES (?)", (url,))
+        (self._id,) = self._db.execute(query, (url,)).fetchone()
+
+    @property
+    def state(self) -> State:
+        row = self._db.execute("SELECT * FROM remotes WHERE id = ?", (self._id,)).fetchone()
+        return State._make(row)
+
+    def update(self, **values: object) -> None:
+        columns = ", ".join(f"{name} = ?" for name in values)
+        self._db.execute(f"UPDATE remotes SET {columns} WHERE id = ?", (*values.values(), self._id))
+
+    def forget(self) -> None:
+        with self._history.transaction():
+            for table, column in (("outbox", "remote"), ("inbox", "remote"), ("remotes", "id")):
+                self._db.execute(f"DELETE FROM {table} WHERE {column} = ?", (self._id,))
+
+    def queue(self) -> None:
+        """Put the changes made since the last time in the outbox."""
+        if self.state.queued < self._history.last_seq():
+            with self._history.transaction():
+                self._db.execute(
+                    "INSERT OR IGNORE INTO outbox (remote, seq) SELECT ?, seq FROM changes"
+                    " WHERE seq > ?",
+                    (self._id, self.state.queued),
+                )
+                self.update(queued=self._history.last_seq())
+
+    def queue_again(self, ids: Iterable[str]) -> None:
+        """One that was withheld is judged anew."""
+        self._db.executemany(
+            "REPLACE INTO outbox (remote, seq) SELECT ?, seq FROM changes WHERE id = ?",
+            [(self._id, each) for each in ids],
+        )
+
+    def settle(self, ids: Iterable[str]) -> None:
+        """The remote has these."""
+        self._db.executemany(
+            "DELETE FROM outbox WHERE remote = ? AND seq = (SELECT seq FROM changes WHERE id = ?)",
+            [(self._id, each) for each in ids],
+        )
+
+    def due(self, policy: Policy) -> list[Change]:
+        """What is to be sent, purges first: a change may need one to be understood."""
+        self.queue()
+        is_new_policy = self.state.policy != json.dumps(policy)
+        among = "" if is_new_policy else "AND NOT o.withheld"
+        changes = self._history.select(f"SELECT c.* {_OUTBOX} {among} ORDER BY o.seq", self._id)
+        withheld = {change.seq for change in changes if policy.keeps(change)}
+        withheld |= self._private_purges(changes, policy)
+        if withheld or is_new_policy:
+            with self._history.transaction():
+                self._db.executemany(
+                    "UPDATE outbox SET withheld = ? WHERE remote = ? AND seq = ?",
+                    [(c.seq in withheld, self._id, c.seq) for c in changes],
+                )
+                self.update(policy=json.dumps(policy))
+        due = (change for change in changes if change.seq not in withheld)
+        return sorted(due, key=lambda change: change.kind != PURGE)
+
+    def _private_purges(self, changes: list[Change], policy: Policy) -> set[int]:
+        """A purge carries the scrubbed note, which must not leave if the note does not."""
+        history = self._history
+        if not (purges := [c for c in changes if c.kind == PURGE and c.content]):
+            return set()
+        unsent = {seq for (seq,) in self._db.execute(f"SELECT o.seq {_OUTBOX}", (self._id,))}
+        private: set[str] = set()
+        public: set[str] = set()
+        for c in history.select(
+            "SELECT * FROM changes WHERE content NOT NULL AND kind != ?", PURGE
+        ):
+            (private if c.seq in unsent and policy.keeps(c) else public).add(history.content_key(c))
+        private -= public
+        return {purge.seq for purge in purges if history.content_key(purge) in private}
+
+    def is_withheld(self, change: Change) -> bool:
+        query = "SELECT 1 FROM outbox WHERE remote = ? AND seq = ? AND withheld"
+        return bool(self._db.execute(query, (self._id, change.seq)).fetchone())
+
+    def withheld_count(self) -> int:
+        query = "SELECT count(*) FROM outbox WHERE remote = ? AND withheld"
+        return int(self._db.execute(query, (self._id,)).fetchone()[0])
+
+    def inbox(self) -> list[Item]:
+        """Changes that arrived before their parents or their content."""
+        rows = self._db.execute("SELECT record FROM inbox WHERE remote = ?", (self._id,))
+        return [Item.from_record(json.loads(record)) for (record,) in rows]
+
+    def update_inbox(self, done: Iterable[str], items: Iterable[Item]) -> None:
+        self._db.executemany(
+            "DELETE FROM inbox WHERE remote = ? AND id = ?", [(self._id, each) for each in done]
+        )
+        self._db.executemany(
+            "INSERT INTO inbox VALUES (?, ?, ?, ?)",
+            [(self._id, item.change.id, item.change.content, item.record()) for item in items],
+        )

@@ -1,0 +1,243 @@
+"""Looking through a workspace a page at a time, however large it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sayou_core.search import catalog, typeahead
+from sayou_core.search.catalog import IndexedNote, Scope
+from sayou_core.search.index import Index
+from sayou_core.search.ranking.rank import Hit, NoteHit, Ranking
+from sayou_core.search.schema import slots_of
+from sayou_core.store.change import FILE, Change
+from sayou_core.text import paths, tokens, vocabulary
+from sayou_core.text.terms import terms
+from sayou_core.workspace import arguments
+from sayou_core.workspace.core import Workspace, operation
+
+SHARED = "/"  # as a project: the notes of none. No project can have this name
+_PASSAGES, _PASSAGE_CHARS = 2, 240
+_CHOICES = 300
+_MAX_ROWS = 20_000
+_MARKUP = re.compile(r"(?m)^\s*(?:#{1,6} .*|```.*|[-*>] (?:\[[ x]\] )?)|\*\*|`|\[\[|\]\]")
+
+
+class Filters(NamedTuple):
+    project: str = ""
+    type: str = ""  # a note's `type`, or a record's `kind`
+    tag: str = ""
+    folder: str = ""
+
+
+class Listed(NamedTuple):
+    note: IndexedNote
+    title: typeahead.Spans
+    passages: list[tuple[int, typeahead.Spans]]  # each with its first line
+
+
+class Found(NamedTuple):
+    total: int
+    notes: list[Listed]
+
+
+class Choices(NamedTuple):
+    """What can be filtered by, with how many notes each has."""
+
+    projects: list[tuple[str, int]]
+    types: list[tuple[str, int]]
+    tags: list[tuple[str, int]]
+
+
+class Branch(NamedTuple):
+    path: str
+    folders: list[tuple[str, int]]  # paths, with how many files are below each
+    files: list[tuple[str, str]]  # paths, with titles
+    left_out: int
+
+
+@operation
+def find(ws: Workspace, query: str, filters: Filters, start: int, limit: int) -> Found:
+    """The best notes for a query whose last word may be unfinished; with none, the newest.
+
+    Only the newest come in pages, from `start`. Reading further into a ranking reorders it.
+    """
+    scope, query = _scope(filters), arguments.text("query", query)
+    wanted: list[str] = []
+    with ws.searching() as index:
+        if query.strip():
+            query = typeahead.completed(index, query)
+            ranking = Ranking(index, query, max_rows=_MAX_ROWS)
+            total, hits = ranking.count(scope), ranking.best(scope, limit)
+            quoted = [(hit.note, _quotes(hit)) for hit in hits]
+            wanted = [t for t in terms(query) if vocabulary.root(t) in ranking.query.frequency]
+            wanted += ranking.query.corrections.values()
+        else:
+            total = catalog.count(index, scope)
+            quoted = [
+                (each, [(1, _gist(index, each))]) for each in _newest(index, scope, start, limit)
+            ]
+    texts = [text for record, found in quoted for _, text in [(0, record.title), *found]]
+    marker = typeahead.Marker(wanted, texts)
+    notes = [
+        Listed(
+            record,
+            marker.spans(record.title, 200),
+            [(n, marker.spans(t, _PASSAGE_CHARS)) for n, t in found if t not in record.title],
+        )
+        for record, found in quoted
+    ]
+    return Found(total, notes)
+
+
+@operation
+def choices(ws: Workspace) -> Choices:
+    """Projects come most recently active first; types and tags most used first."""
+    values = (
+        "SELECT value, count(*) FROM fields WHERE key IN (?, ?) AND value != ''"
+        f" GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_CHOICES}"
+    )
+    with ws.searching() as index:
+        types, tags = (
+            index.db.execute(values, keys).fetchall() for keys in (("type", "kind"), ("tags",) * 2)
+        )
+    return Choices(projects(ws), types, tags)
+
+
+@operation
+def projects(ws: Workspace) -> list[tuple[str, int]]:
+    with ws.searching() as index:
+        return index.db.execute(
+            "SELECT project, count(*) FROM notes WHERE project NOT NULL"
+            " GROUP BY 1 ORDER BY max(time) DESC, 1"
+        ).fetchall()
+
+
+@operation
+def file_count(ws: Workspace) -> int:
+    with ws.searching() as index:
+        return catalog.count(index, Scope())
+
+
+@operation
+def anchored_projects(ws: Workspace) -> list[str]:
+    """Those with a saved note that is about some of their files."""
+    query = "SELECT DISTINCT project FROM cues WHERE cue GLOB 'file *' AND project != '' ORDER BY 1"
+    with ws.searching() as index:
+        return [project for (project,) in index.db.execute(query)]
+
+
+@operation
+def branch(ws: Workspace, folder: str, limit: int, including: str = "") -> Branch:
+    """What is directly in a folder: `limit` of each sort, and whatever leads to `including`."""
+    folder = paths.folder_path(folder)
+    scope, start = Scope().under(folder), len(folder) + 2 if folder else 1
+    # Sessions are named by their time, and the last ones matter most.
+    order = "DESC" if paths.is_session(f"{folder}/") else ""
+    with ws.searching() as index:
+        rows = index.db.execute(
+            f"SELECT CASE instr(substr(path, {start}), '/') WHEN 0 THEN path"
+            f" ELSE substr(path, 1, {start - 1} + instr(substr(path, {start}), '/')) END, count(*)"
+            f" FROM notes n WHERE {scope.sql} GROUP BY 1 ORDER BY 1 {order}",
+            scope.parameters,
+        ).fetchall()
+        folders = [(name[:-1], count) for name, count in rows if name.endswith("/")]
+        folders[limit:] = [each for each in folders[limit:] if including.startswith(f"{each[0]}/")]
+        files = [name for name, _ in rows if not name.endswith("/")]
+        files[limit:] = [name for name in files[limit:] if name == including]
+        known = titles(index, files)
+    named = [(name, known[name]) for name in files]
+    return Branch(folder, folders, named, len(rows) - len(folders) - len(files))
+
+
+@operation
+def deleted(ws: Workspace, start: int, limit: int) -> tuple[int, list[Change]]:
+    """How many files are deleted, and some of the deletions, the last first."""
+    where = (
+        "FROM changes c CROSS JOIN heads h USING (kind, key, seq) WHERE c.kind = ?"
+        " AND c.content IS NULL AND json_extract(c.meta, '$.moved_to') IS NULL"
+    )
+    (total,) = ws.history.db.execute(f"SELECT count(*) {where}", (FILE,)).fetchone()
+    query = f"SELECT c.* {where} ORDER BY c.seq DESC LIMIT ? OFFSET ?"
+    return total, ws.history.select(query, FILE, limit, start)
+
+
+@operation
+def sessions(ws: Workspace, project: str, limit: int, also: Iterable[str]) -> list[IndexedNote]:
+    """The project's last session notes, and those at the paths `also`."""
+    with ws.searching() as index:
+        scope = Scope().where("n.project = ? AND n.is_session = 1", project)
+        found = _newest(index, scope, 0, limit) + catalog.notes(index, Scope().at(*also))
+    return list({record.id: record for record in found}.values())
+
+
+@operation
+def session_note(ws: Workspace, session: str) -> IndexedNote | None:
+    with ws.searching() as index:
+        scope = Scope().with_any("session", [session]).where("n.is_session")
+        return next(iter(catalog.notes(index, scope)), None)
+
+
+@operation
+def titles_of(ws: Workspace, wanted: Iterable[str]) -> dict[str, str]:
+    """By path, for those that exist."""
+    with ws.searching() as index:
+        return titles(index, wanted)
+
+
+def titles(index: Index, wanted: Iterable[str]) -> dict[str, str]:
+    scope = Scope().at(*wanted)
+    query = f"SELECT path, title FROM notes n JOIN details USING (id) WHERE {scope.sql}"
+    return dict(index.db.execute(query, scope.parameters))
+
+
+def plain(text: str) -> str:
+    """Markdown as one line to skim, without its headings and commonest marks."""
+    text = re.sub(r"\[\[[^\[\]|]*\||!?\[(?=[^\[\]]*\]\()|\]\([^()\s]*\)", "", text)
+    return tokens.one_line(_MARKUP.sub("", text), 2000)
+
+
+def opening(record: IndexedNote) -> str:
+    """Its gist, up to a table, a quotation or a conflict's marks: on one line they are noise."""
+    return plain(re.split(r"(?:^| )(?:\| .*\||> [A-Z]|<{7} )", record.gist)[0])
+
+
+def _gist(index: Index, record: IndexedNote) -> str:
+    """A session's title says what was asked, so its gist is what came of that."""
+    query = "SELECT text FROM passages WHERE id BETWEEN ? AND ? AND position < 3 ORDER BY position"
+    for (text,) in (
+        index.db.execute(query, slots_of(record.id)).fetchall() if record.is_session else ()
+    ):
+        if outcome := re.search(r"(?m)^- Outcome: (.*)", text):
+            return plain(outcome[1])
+    return opening(record)
+
+
+def _quotes(hit: NoteHit) -> list[tuple[int, str]]:
+    """The best passages. A session's head repeats its log, so none may say what another has."""
+    found: dict[str, Hit] = {}
+    for passage in ([p for p in hit.passages if p.roots] or hit.passages[:1])[: 2 * _PASSAGES]:
+        text = plain(re.sub(r"\n(?=[-*] )", " ·\n", passage.text))
+        if text and not any(text[-60:] in other or other[-60:] in text for other in found):
+            found[text] = passage
+    return [(passage.line_start, text) for text, passage in found.items()][:_PASSAGES]
+
+
+def _newest(index: Index, scope: Scope, start: int, limit: int) -> list[IndexedNote]:
+    """Sorts the narrow table alone, then reads the rest of only the chosen notes."""
+    order = "n.time DESC, n.path"
+    chosen = f"n.id IN (SELECT id FROM notes n WHERE {scope.sql} ORDER BY {order} LIMIT ? OFFSET ?)"
+    return catalog.notes(index, Scope().where(chosen, *scope.parameters, limit, start), order)
+
+
+def _scope(filters: Filters) -> Scope:
+    scope = Scope().under(paths.folder_path(filters.folder))
+    if filters.project:
+        scope = scope.where(
+            "n.project IS ?", None if filters.project == SHARED else filters.project
+        )
+    if filters.type:
+        typed_as = "n.id IN (SELECT note FROM fields WHERE key IN ('type', 'kind') AND value = ?)"
+        scope = scope.where(typed_as, filters.type.strip().casefold())
+    return scope.with_any("tags", [filters.tag]) if filters.tag else scope

@@ -1,0 +1,155 @@
+"""One note with all that is known about it, and editing it whole from a text box."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.search import catalog
+from sayou_core.search.catalog import IndexedNote, Scope
+from sayou_core.search.link_graph import DRAWN, Arc, LinkGraph
+from sayou_core.store.change import Change
+from sayou_core.text import paths, retyping
+from sayou_core.text.decode import interpret
+from sayou_core.workspace import anchors, arguments, lookup
+from sayou_core.workspace.console import browse
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.project_dir import ProjectDir
+from sayou_core.workspace.results import WriteResult
+
+MAX_LINKS = 40
+MAX_EDITED_BYTES = 2 * 1024 * 1024
+_BECAME_UTF8 = "its encoding could not hold the new text, so it is now UTF-8"
+
+
+class Inspected(NamedTuple):
+    note: IndexedNote
+    change: Change
+    text: str | None  # None for a binary file
+    stale: dict[str, str] | None  # None if its files are not on this machine
+
+
+class Linked(NamedTuple):
+    path: str
+    title: str | None  # None if there is no such note
+    type: str
+    context: str | None
+
+
+class Connections(NamedTuple):
+    """Each list is cut at one more than MAX_LINKS."""
+
+    incoming: list[Linked]
+    outgoing: list[Linked]
+    targets: dict[str, tuple[str, bool]]  # by how it is written: its path, and whether it exists
+
+
+class Draft(NamedTuple):
+    text: str
+    version: int  # 0 if there is no such file
+
+
+@operation
+def inspect(ws: Workspace, path: str) -> Inspected:
+    change = lookup.current(ws, path)
+    if not (record := _record(ws, change.key)):
+        raise lookup.missing(ws, change.key)
+    place = place_of(ws, change.key) if record.anchors.hashes else None
+    return Inspected(
+        record, change, lookup.text(ws, change), place.stale(record) if place else None
+    )
+
+
+@operation
+def whereabouts(ws: Workspace, path: str) -> tuple[str, bool]:
+    """The path that the file has now, and whether it is deleted."""
+    head = lookup.head(ws, path)
+    head = lookup.head(ws, ws.history.follow(head.key, head.seq - 1))
+    return head.key, not head.content
+
+
+@operation
+def connections(ws: Workspace, path: str, written: Collection[str]) -> Connections:
+    """The note's links, and what each of the link targets `written` in it means."""
+    with ws.searching() as index:
+        graph = LinkGraph(index, ws.history, DRAWN)
+        incoming, outgoing = _some(graph.into(path), 0), _some(graph.out_of(path), 1)
+        meant = {target: graph.resolver.resolve(path, target) for target in written}
+        titles = browse.titles(index, [*incoming, *outgoing, *meant.values()])
+    return Connections(
+        [Linked(end, titles.get(end), *link[2:4]) for end, link in incoming.items()],
+        [Linked(end, titles.get(end), *link[2:4]) for end, link in outgoing.items()],
+        {target: (found, found in titles) for target, found in meant.items()},
+    )
+
+
+@operation
+def content(ws: Workspace, path: str, version: int | None = None) -> tuple[bytes, str, str | None]:
+    """A version's bytes and content type, and its text unless it is binary."""
+    change = lookup.current(ws, path) if version is None else lookup.version(ws, path, version)
+    data = ws.history.read(change)
+    return data, *interpret(change.key, data, change.meta.get("type"))
+
+
+@operation
+def place_of(ws: Workspace, path: str) -> ProjectDir | None:
+    """The checkout that the note's files are in, if it is on this machine."""
+    record = _record(ws, path)
+    project = (record and record.anchors.project) or paths.project_of(path)
+    return (
+        ProjectDir.of(ws.settings.home, project) if project else ProjectDir.here(ws.settings.home)
+    )
+
+
+@operation
+def draft(ws: Workspace, path: str) -> Draft:
+    if not (head := _current(ws, path)):
+        return Draft("", 0)
+    data = ws.history.read(head)
+    if lookup.text(ws, head) is None or len(data) > MAX_EDITED_BYTES:
+        raise InvalidInputError(
+            f"{head.key} is not text, or is too large to edit here. Edit it in {ws.files_dir}."
+        )
+    return Draft(retyping.for_box(data), head.version)
+
+
+@operation
+def save(ws: Workspace, path: str, typed: str, version: int) -> WriteResult:
+    """Replace the `version` that was edited. Raises ConflictError if it is no longer the last."""
+    path = paths.file_path(path)
+    head = _current(ws, path)
+    # A note that was deleted while it was being edited comes back in the form that it had.
+    last = head or next((c for c in reversed(ws.history.of_key(path)) if c.content), None)
+    original = ws.history.read(last) if last and lookup.text(ws, last) is not None else b""
+    data, became_utf8 = retyping.from_box(original, arguments.text("text", typed))
+    written = anchors.write(
+        ws,
+        path,
+        data,
+        place_of(ws, path) or ProjectDir.nowhere(),
+        content_type=head.meta.get("type") if head else None,
+        expected_version=version,
+    )
+    if became_utf8:
+        written.setdefault("warnings", []).append(_BECAME_UTF8)
+    return written
+
+
+def _current(ws: Workspace, path: str) -> Change | None:
+    ws.mirror.notice(path := paths.file_path(path))
+    return ws.history.current(path)
+
+
+def _record(ws: Workspace, path: str) -> IndexedNote | None:
+    with ws.searching() as index:
+        return next(iter(catalog.notes(index, Scope().at(path))), None)
+
+
+def _some(found: Iterator[Arc], end: int) -> dict[str, Arc]:
+    kept: dict[str, Arc] = {}
+    for link in found:
+        kept.setdefault(link.target if end else link.source, link)
+        if len(kept) > MAX_LINKS:
+            break
+    return kept

@@ -1,0 +1,127 @@
+"""Pictures of the links and of the tags, each of a size that can be drawn and read."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from itertools import islice
+from typing import TypedDict
+
+from sayou_core.errors import NotFoundError
+from sayou_core.search import catalog, tag_graph
+from sayou_core.search.catalog import Scope
+from sayou_core.search.index import Index
+from sayou_core.search.link_graph import DRAWN, LinkGraph
+from sayou_core.text import paths
+from sayou_core.text.fields import tag_key
+from sayou_core.workspace.console import browse
+from sayou_core.workspace.core import Workspace, operation
+
+MAX_NOTES, MAX_TAGS, MAX_EDGES = 150, 80, 600
+_COMPANIONS = 3  # of the tags used with one tag, how many get a line
+_TAGGED_SAMPLE = 6000  # uses of tags, the newest, in which companions are counted
+
+
+class Node(TypedDict):
+    id: str
+    label: str
+    group: str | None  # a note's project
+    text: str
+    notes: int  # that have the tag; for a note 1, or 0 if it is missing
+
+
+class Edge(TypedDict):
+    source: str
+    target: str
+    relation: str
+
+
+class Picture(TypedDict):
+    nodes: list[Node]
+    edges: list[Edge]
+    focus: str | None
+    is_partial: bool
+
+
+@operation
+def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
+    """Around the note that `focus` names or best matches; or else the newest notes' links."""
+    if focus and not browse.titles_of(ws, [focus]):
+        if not (best := browse.find(ws, focus, browse.Filters(project), 0, 1).notes):
+            raise NotFoundError(f"No note matches {focus!r}. Try other words.")
+        focus = best[0].note.path
+    names = dict.fromkeys([focus] if focus else [])
+    taken: dict[tuple[str, str, str], None] = {}
+    is_partial = False
+    with ws.searching() as index:
+        graph = LinkGraph(index, ws.history, DRAWN)
+        found = graph.around(focus) if focus else graph.newest(project)
+        for link in found:
+            if is_partial := len(names.keys() | link[:2]) > MAX_NOTES or len(taken) == MAX_EDGES:
+                break
+            names |= dict.fromkeys(link[:2])
+            taken[link[:3]] = None
+        if is_partial:
+            taken |= dict.fromkeys(link[:3] for link in graph.among(names))
+        known = {note.path: note for note in catalog.notes(index, Scope().at(*names))}
+    nodes = [
+        Node(id=p, label=n.title, group=n.project, text=browse.opening(n), notes=1)
+        if (n := known.get(p))
+        else Node(id=p, label=paths.stem(p), group=None, text="", notes=0)
+        for p in names
+    ]
+    edges = [Edge(source=a, target=b, relation=kind) for a, b, kind in islice(taken, MAX_EDGES)]
+    return Picture(nodes=nodes, edges=edges, focus=focus or None, is_partial=is_partial)
+
+
+@operation
+def of_tags(ws: Workspace, focus: str = "") -> Picture:
+    """The tags that are related by hand, and the most used; those near `focus` before all."""
+    with ws.searching() as index:
+        used = "SELECT value, count(*) FROM fields WHERE key = 'tags' AND value != '' GROUP BY 1"
+        counts = Counter(dict(index.db.execute(used).fetchall()))
+        # Each relation is stored both ways.
+        stated = index.db.execute(
+            "SELECT source, target, relation FROM relations"
+            " WHERE relation = 'PARENT_OF' OR (relation != 'CHILD_OF' AND source < target)"
+        ).fetchall()
+        everyone = dict.fromkeys(end for edge in stated for end in edge[:2])
+        everyone |= dict.fromkeys(tag for tag, _ in counts.most_common())
+        first = []
+        if wanted := tag_key(focus):
+            if not (fitting := [tag for tag in everyone if wanted in tag]):
+                raise NotFoundError(f"No tag matches {focus!r}. Try other letters.")
+            first = [min(fitting, key=len)]
+            first += [
+                near.tag for near in tag_graph.expand(index, first, min_score=0, limit=MAX_TAGS)
+            ]
+        shown = list(dict.fromkeys([*first, *everyone]))[:MAX_TAGS]
+        together = _used_together(index, shown)
+    edges = [Edge(source=a, target=b, relation=r) for a, b, r in stated if {a, b} <= set(shown)]
+    related = {frozenset(edge[:2]) for edge in stated}
+    together = [pair for pair in together if frozenset(pair) not in related]
+    edges += [Edge(source=a, target=b, relation=tag_graph.CO_OCCURS) for a, b in together]
+    return Picture(
+        nodes=[Node(id=tag, label=tag, group=None, text="", notes=counts[tag]) for tag in shown],
+        edges=edges[:MAX_EDGES],
+        focus=first[0] if first else None,
+        is_partial=len(everyone) > len(shown) or len(edges) > MAX_EDGES,
+    )
+
+
+def _used_together(index: Index, shown: list[str]) -> list[tuple[str, str]]:
+    """The commonest few for each tag. With all of them, every tag would touch every other."""
+    pairs = index.db.execute(
+        "SELECT a.value, b.value FROM (SELECT value, note FROM fields WHERE key = 'tags'"
+        "  AND value IN (SELECT value FROM json_each(?)) ORDER BY note DESC LIMIT ?) a"
+        " CROSS JOIN fields b INDEXED BY fields_by_note ON b.note = a.note"
+        " WHERE b.key = 'tags' AND a.value < b.value GROUP BY 1, 2 ORDER BY count(*) DESC, 1, 2",
+        (json.dumps(shown), _TAGGED_SAMPLE),
+    )
+    lines = dict.fromkeys(shown, 0)
+    kept = []
+    for a, b in pairs:
+        if b in lines and min(lines[a], lines[b]) < _COMPANIONS:
+            lines[a], lines[b] = lines[a] + 1, lines[b] + 1
+            kept.append((a, b))
+    return kept

@@ -1,0 +1,68 @@
+"""What is in a folder."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from sayou_core.search import catalog
+from sayou_core.search.catalog import IndexedNote, Scope
+from sayou_core.text import dates, frontmatter, paths, tokens
+from sayou_core.text.decode import well_formed
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.results import FileEntry, GlobResult, ListResult
+
+_COLUMNS = 4
+
+
+@operation
+def list_folder(ws: Workspace, path: str = "/", *, recursive: bool = False) -> ListResult:
+    folder = paths.folder_path(path)
+    start = len(folder) + 1 if folder else 0
+    scope = Scope().under(folder)
+    with ws.searching() as index:
+        below = index.db.execute(f"SELECT path FROM notes n WHERE {scope.sql}", scope.parameters)
+        subfolders = {name[start:].split("/")[0] for (name,) in below if "/" in name[start:]}
+        if not recursive:
+            scope = scope.where("NOT instr(substr(n.path, ?), '/')", start + 1)
+        files = [entry(record) for record in catalog.notes(index, scope)]
+    return ListResult(
+        path=f"{folder}/",
+        files=files,
+        subfolders=sorted(subfolders),
+        index_content=_table(files, start),
+        file_count=len(files),
+    )
+
+
+@operation
+def glob(ws: Workspace, pattern: str) -> GlobResult:
+    with ws.searching() as index:
+        found = catalog.notes(index, Scope().matching(paths.file_path(pattern)))
+    return GlobResult(pattern=well_formed(pattern), files=list(map(entry, found)), total=len(found))
+
+
+def entry(record: IndexedNote) -> FileEntry:
+    return FileEntry(
+        path=record.path,
+        filename=paths.filename(record.path),
+        version_count=record.version,
+        frontmatter=record.frontmatter,
+        updated_at=dates.iso(record.time),
+    )
+
+
+def _table(files: list[FileEntry], start: int) -> str:
+    """A Markdown table of the files, with the fields that most of them have."""
+    if not files:
+        return ""
+    usage = Counter(key for file in files for key in file["frontmatter"])
+    keys = [key for key, _ in usage.most_common(_COLUMNS)]
+    rows = [["File", *map(_cell, keys), "Updated"], ["---"] * (len(keys) + 2)]
+    for file in files:
+        cells = (_cell(file["frontmatter"].get(key)) for key in keys)
+        rows.append([file["path"][start:].replace("|", "\\|"), *cells, file["updated_at"][:10]])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cell(value: object) -> str:
+    return tokens.one_line(", ".join(frontmatter.as_list(value)), 60).replace("|", "\\|")

@@ -1,0 +1,103 @@
+"""Forgetting a note, or many. It is a deletion like any other: every version is kept."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.search import catalog
+from sayou_core.search.catalog import IndexedNote, Scope
+from sayou_core.search.index import Index
+from sayou_core.text import dates, paths
+from sayou_core.workspace import arguments, lookup, projects
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.record_results import ForgetResult, ForgottenNote
+
+
+@operation
+def forget(
+    ws: Workspace,
+    name: str | None = None,
+    *,
+    session: str | None = None,
+    project: str | None = None,
+    older_than_days: int | None = None,
+    dry_run: bool = False,
+    only: Collection[str] | None = None,
+    near: str | None = None,
+    source: str | None = None,
+) -> ForgetResult:
+    """The note with this id or path, or all that meet every one of the other conditions.
+
+    `only` keeps to the paths that a preview showed, whatever has been written since.
+    """
+    is_bulk = (session, project, older_than_days) != (None, None, None)
+    if is_bulk == (name is not None):
+        raise InvalidInputError("Name one note, or else a session, a project or an age.")
+    named = [] if name is None else [lookup.note(ws, name, near)]
+    with ws.searching() as index:
+        notes = named or _matching(index, session, project, older_than_days)
+        # Undoing a session brings back what it corrected. Otherwise that must not return.
+        notes += _replaced(index, notes, [n for n in notes if not session or n.superseded_by])
+        notes = [note for note in notes if only is None or note.path in only]
+        revived = _revived(index, notes)
+    if notes and not dry_run:
+        with ws.writing(*(note.path for note in notes)):
+            for note in notes:
+                if ws.history.current(note.path):
+                    ws.history.put(note.path, None, ws.stamp(source))
+    listed = [ForgottenNote(id=n.ident, path=n.path, title=n.title, date=n.date) for n in notes]
+    result = ForgetResult(forgotten=bool(notes) and not dry_run, total=len(notes), notes=listed)
+    if revived:
+        result["revived"] = revived
+    return result
+
+
+def consequences(found: ForgetResult) -> list[str]:
+    verb = "stands" if found["forgotten"] else "would stand"
+    return [f"{path} was superseded, and {verb} again." for path in found.get("revived", ())]
+
+
+def _revived(index: Index, notes: list[IndexedNote]) -> list[str]:
+    """The paths of the notes that stay, and that only `notes` supersede."""
+    ids = [note.id for note in notes]
+    return [note.path for note in catalog.notes(index, Scope().superseded_only_by(ids))]
+
+
+def _matching(
+    index: Index, session: str | None, project: str | None, days: int | None
+) -> list[IndexedNote]:
+    scope = Scope()
+    for label, value in (("session", session), ("project", project)):
+        if value is not None and not arguments.text(label, value).strip():
+            raise InvalidInputError(f"The {label} is empty. Name one.")
+    if session:
+        scope = scope.with_any("session", [session])
+    if project:
+        scope = scope.where("n.project = ?", projects.known_project(index, project))
+    if days is not None:
+        # A preference does not go out of date by standing unchanged.
+        scope = scope.where("n.path NOT GLOB ?", f"{paths.PREFERENCES}/*").where(
+            "julianday(?) - julianday(coalesce(d.date, date(n.time / 1000000, 'unixepoch',"
+            " 'localtime'))) > ?",
+            *(dates.local(dates.now()), arguments.whole_number("older_than_days", days, 0)),
+        )
+    return catalog.notes(index, scope, "n.time, n.path")
+
+
+def _replaced(
+    index: Index, known: list[IndexedNote], newer: list[IndexedNote]
+) -> list[IndexedNote]:
+    """The records that `newer` supersede, directly or not, apart from those `known`."""
+    found: list[IndexedNote] = []
+    while newer:
+        scope = Scope().where(
+            "n.ident IN (SELECT target FROM supersedes WHERE note IN"
+            " (SELECT value FROM json_each(?)))",
+            json.dumps([note.id for note in newer]),
+        )
+        taken = {note.id for note in known + found}
+        newer = [n for n in catalog.notes(index, scope) if n.kind and n.id not in taken]
+        found += newer
+    return found

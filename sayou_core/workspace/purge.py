@@ -1,0 +1,97 @@
+"""Erasing for good: from files, versions, the index and the databases' raw bytes."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+from sayou_core.capture import erase
+from sayou_core.errors import InvalidInputError, StoreError
+from sayou_core.search import vectors
+from sayou_core.store import purge as store
+from sayou_core.store.content import MAX_BYTES
+from sayou_core.system import disk
+from sayou_core.workspace import arguments, lookup
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.results import PurgeResult
+
+_OWED = "purge.unfinished"
+
+
+@operation
+def purge(
+    ws: Workspace, *, path: str | None = None, text: str | None = None, dry_run: bool = False
+) -> PurgeResult:
+    if (path is None) == (text is None):
+        raise InvalidInputError("Give either a path or a text to purge.")
+    ws.mirror.scan()
+    ws.mirror.flush()
+    head = None if path is None else lookup.head(ws, path)
+    with ws.history.transaction():
+        if head:
+            plan = store.plan_path(ws.history, ws.history.head(head.key) or head)
+        else:
+            plan = store.plan_text(ws.history, arguments.text("text", text or ""))
+        touched = sorted({change.key for change in plan.affected})
+        if not dry_run:
+            # First, since once a path is gone no later purge can name it.
+            if plan.text:
+                erase.scrub_files(ws.settings.home, partial(store.scrub, text=plan.text))
+            else:
+                erase.drop_notes(ws.settings.home, touched)
+            _forget_remotes_words(ws)
+            store.carry_out(ws.history, plan, ws.stamp())
+            store.erase_unused(ws.history)
+            owe_wipe(ws)
+    if not dry_run:
+        wipe_traces(ws)
+        ws.index_file.open().catch_up()
+        if problems := [ws.mirror.problems[key] for key in touched if key in ws.mirror.problems]:
+            raise StoreError(f"Purged from the history, but not yet from files/: {problems[0]}")
+    versions = sum(change.is_version for change in plan.affected)
+    left_in = _other_programs_copies(ws, plan.text) if plan.text else []
+    return PurgeResult(paths=touched, versions=versions, purged=not dry_run, left_in=left_in)
+
+
+def owe_wipe(ws: Workspace) -> None:
+    """Before the rows' transaction commits, so that a sync, check or purge can finish it."""
+    disk.write(os.path.join(ws.folder, _OWED), os.urandom(8), durable=True)
+
+
+def is_unfinished(ws: Workspace) -> bool:
+    return os.path.exists(os.path.join(ws.folder, _OWED))
+
+
+def wipe_traces(ws: Workspace) -> None:
+    """After the rows are gone, if any are: everything else that could still hold their bytes."""
+    if not (token := disk.read(owed := os.path.join(ws.folder, _OWED))):
+        return
+    with ws.history.transaction():
+        ws.mirror.folder.remove_leftovers()
+    ws.mirror.flush()
+    ws.index_file.discard()
+    vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
+    store.compact(ws.history)
+    with ws.history.transaction():
+        if disk.read(owed) == token:  # or else another purge has come meanwhile
+            disk.remove(owed)
+
+
+def _forget_remotes_words(ws: Workspace) -> None:
+    """Reports and waiting changes can name the text too. Those changes will be pulled again."""
+    db = ws.history.db
+    db.execute("UPDATE remotes SET problems = '[]'")
+    db.execute("UPDATE remotes SET cursor = '' WHERE id IN (SELECT remote FROM inbox)")
+    db.execute("DELETE FROM inbox")
+
+
+def _other_programs_copies(ws: Workspace, text: str) -> list[str]:
+    """An editor's backup or Obsidian's trash is not ours to change, but the user must know."""
+    ours = {os.path.join(ws.files_dir, entry.name) for entry in ws.mirror.entries()}
+    found = []
+    for folder, _, leaves in os.walk(ws.files_dir):
+        for path in (os.path.join(folder, leaf) for leaf in leaves):
+            if path not in ours and os.path.isfile(path) and os.path.getsize(path) <= MAX_BYTES:
+                data = disk.read(path) or b""
+                found += [path] * (store.scrub(data, text) != data)
+    return sorted(found)

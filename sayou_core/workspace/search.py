@@ -1,0 +1,275 @@
+"""Search, which finds notes, and recall, which quotes them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import date
+from typing import Any
+
+from sayou_core.errors import InvalidInputError
+from sayou_core.search import catalog, excerpts, tag_graph
+from sayou_core.search.catalog import IndexedNote, Scope
+from sayou_core.search.index import Index
+from sayou_core.search.ranking import precedence
+from sayou_core.search.ranking.rank import Factors, Hit, NoteHit, Ranking, below
+from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
+from sayou_core.text.fields import UNTRUSTED
+from sayou_core.text.record import checked_kind
+from sayou_core.workspace import anchors, arguments, embeddings, projects
+from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.project_dir import ProjectDir
+from sayou_core.workspace.results import (
+    Explanation,
+    PassageHit,
+    RecallResult,
+    SearchHit,
+    SearchResult,
+)
+
+_WORTH_QUOTING = 0.2  # of the best passage's score
+
+
+@operation
+def search(
+    ws: Workspace,
+    *,
+    query: str | None = None,
+    filters: Mapping[str, Any] | None = None,
+    path_pattern: str | None = None,
+    limit: int = 20,
+    near: str | None = None,
+    explain: bool = False,
+) -> SearchResult:
+    """Notes of the project `near`, and shared ones, rank above those of other projects."""
+    limit, scope = arguments.whole_number("limit", limit), _scope(filters, path_pattern)
+    query = arguments.text("query", query or "").strip()
+    with ws.searching() as index:
+        if query:
+            ranking, warnings = _rank(ws, index, query, scope)
+            total = ranking.count(scope)
+            hits = precedence.best(ranking, scope, limit, near, lambda note: note.score)
+        else:
+            newest = catalog.notes(index, scope, "n.time DESC, n.path", limit)
+            hits = [NoteHit(record, 0, [], Factors(1, 1, 1, 1)) for record in newest]
+            total, warnings = catalog.count(index, scope), []
+    result = SearchResult(total=total, results=[_search_hit(hit, explain) for hit in hits])
+    if warnings:
+        result["warnings"] = warnings
+    return result
+
+
+@operation
+def semantic_search(
+    ws: Workspace, query: str, top_k: int = 10, near: str | None = None
+) -> SearchResult:
+    """`search`, saying whether it had to do without embeddings."""
+    result = search(ws, query=query, limit=arguments.whole_number("top_k", top_k), near=near)
+    has_failed = any(
+        warning.endswith(embeddings.WORDS_ONLY) for warning in result.get("warnings", ())
+    )
+    result.update({"query": query, "fallback": has_failed or not ws.settings.embedding_provider})
+    return result
+
+
+@operation
+def passages(
+    ws: Workspace,
+    query: str,
+    filters: Mapping[str, Any] | None,
+    path_pattern: str | None,
+    limit: int,
+    near: str | None,
+) -> list[PassageHit]:
+    """The matching passages of the best `limit` notes, best first."""
+    scope, limit = _scope(filters, path_pattern), arguments.whole_number("limit", limit)
+    with ws.searching() as index:
+        notes = Ranking(index, arguments.text("query", query)).best(scope, limit, near)
+    matching = [
+        n._replace(passages=[h for h in n.passages if h.roots] or n.passages) for n in notes
+    ]
+    return list(map(_passage_hit, _passages(matching)))
+
+
+@operation
+def recall(
+    ws: Workspace,
+    query: str,
+    *,
+    token_budget: int = 1000,
+    project: str | None = None,
+    tags: Sequence[str] | str | None = None,
+    as_of: str | date | None = None,
+    near: str | None = None,
+    explain: bool = False,
+    place: ProjectDir | None = None,
+    kind: str | None = None,
+    limit: int | None = None,
+) -> RecallResult:
+    """`project` leaves other projects out; `near` only ranks them lower.
+
+    Notes are judged against their files in `place`. `limit` counts notes.
+    """
+    budget = arguments.whole_number("token_budget", token_budget)
+    moment = None if as_of is None else dates.parse_moment(as_of)
+    scope, near = Scope().valid(moment), None if project else near
+    enough = max(budget // 70, 8) if limit is None else arguments.whole_number("limit", limit)
+    if kind:
+        scope = scope.with_any("kind", [checked_kind(kind)])
+    with _index_at(ws, moment) as index:
+        if project:
+            scope = scope.visible_to(project := projects.full_name(index, project))
+        ranking, warnings = _rank(ws, index, arguments.text("query", query), scope, moment)
+        if project and not projects.has_notes(index, project):
+            warnings.append(projects.NO_NOTES.format(project))
+        if wanted := frontmatter.as_list(tags):
+            notes = _tagged(index, ranking, scope, wanted, enough, near)
+        else:
+            notes = precedence.best(ranking, scope, enough, near, lambda note: note.peak)
+    hits = _passages(notes)
+    hits = [hit for hit in hits if hit.score >= _WORTH_QUOTING * hits[0].score]
+    remark = place.remark if place else None
+    chosen = excerpts.choose(hits, budget, remark)
+    results = [_passage_hit(hit, explain, place) for hit in chosen]
+    result = RecallResult(context=excerpts.render(chosen, remark), results=results)
+    if place and any(None in hit.note.anchors.hashes.values() for hit in chosen):
+        anchors.anchor_new(ws, place)
+    if warnings:
+        result["warnings"] = warnings
+    return result
+
+
+@operation
+def similar(ws: Workspace, path: str) -> list[IndexedNote]:
+    """Saved notes that may be about the same thing as this one. A hint, never grounds to merge."""
+    scope = Scope().valid().saved().where("n.path != ?", path)
+    if project := paths.project_of(path):
+        scope = scope.visible_to(project)
+    with ws.searching() as index:
+        for record in catalog.notes(index, Scope().at(path)):
+            ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
+            return [hit.note for hit in ranking.best(scope, 3) if _is_alike(ranking, hit)]
+    return []
+
+
+def _is_alike(ranking: Ranking, hit: NoteHit) -> bool:
+    """Half of "We use NATS" is in "We use Redis", but not the half that says anything."""
+    shared = ranking.roots_of(hit)
+    needed = 0.4 if any(map(vocabulary.is_telling, shared)) else 0.7
+    return len(shared) >= needed * len(ranking.query.frequency)
+
+
+def _rank(
+    ws: Workspace, index: Index, query: str, scope: Scope, now: int | None = None
+) -> tuple[Ranking, list[str]]:
+    meaning: dict[int, float] = {}
+    warnings: list[str] = []
+    if ws.settings.embedding_provider and query.strip():
+        meaning, warnings = embeddings.meaning(ws, index, query, scope)
+    return Ranking(index, query, meaning=meaning, now=now), warnings
+
+
+def _tagged(
+    index: Index, ranking: Ranking, scope: Scope, wanted: list[str], limit: int, near: str | None
+) -> list[NoteHit]:
+    """Notes with one of the tags, then those with a tag that the user has related to one."""
+    notes = ranking.best(scope.with_any("tags", wanted), limit, near)
+    taken = {note.note.id for note in notes}
+    others = []
+    for related in tag_graph.expand(index, wanted):
+        if related.is_explicit:
+            found = ranking.best(scope.with_any("tags", [related.tag]), limit, near)
+            others += [note.scaled(related.score) for note in found if note.note.id not in taken]
+            taken.update(note.note.id for note in found)
+    return below(notes, others)
+
+
+def _explanation(hit: Hit | NoteHit) -> Explanation:
+    values = (hit.score / math.prod(hit.factors), *hit.factors)
+    relevance, recency, importance, project, standing = (round(value, 4) for value in values)
+    return Explanation(
+        relevance=relevance,
+        recency=recency,
+        importance=importance,
+        project=project,
+        standing=standing,
+    )
+
+
+def _scope(filters: Mapping[str, Any] | None, path_pattern: str | None) -> Scope:
+    if filters is not None and not isinstance(filters, Mapping):
+        raise InvalidInputError('filters must be an object, such as {"type": "decision"}.')
+    return (
+        Scope().filtered(filters or {}).matching(path_pattern and paths.folder_path(path_pattern))
+    )
+
+
+@contextmanager
+def _index_at(ws: Workspace, moment: int | None) -> Iterator[Index]:
+    with ws.searching() as index:
+        if moment is None:
+            yield index
+        else:
+            with closing((past := index.as_of(moment)).db):
+                yield past
+
+
+def _passages(notes: list[NoteHit]) -> list[Hit]:
+    hits = [hit for note in notes for hit in note.passages]
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _search_hit(hit: NoteHit, explain: bool) -> SearchHit:
+    record = hit.note
+    best = next((p for p in hit.passages if p.roots), hit.passages[0] if hit.passages else None)
+    result = SearchHit(
+        path=record.path,
+        filename=paths.filename(record.path),
+        frontmatter=record.frontmatter,
+        title=record.title,
+        date=record.date,
+        score=round(hit.score, 4),
+        snippet=tokens.one_line(best.text, 500) if best else record.gist,
+        line_start=best.line_start if best else 1,
+        line_end=best.line_end if best else 1,
+    )
+    if record.superseded_by:
+        result["superseded_by"] = record.superseded_by
+    if record.has_expired:
+        result["expired"] = True
+    if record.origin:
+        result["origin"] = record.origin
+    if explain:
+        result["explain"] = _explanation(hit)
+    return result
+
+
+def marks(hit: SearchHit) -> str:
+    """What to add to a hit's date, if it no longer holds."""
+    found = [f", superseded by {hit['superseded_by']}"] if "superseded_by" in hit else []
+    found += [", expired"] * ("expired" in hit)
+    found += [f", origin {hit['origin']}"] if hit.get("origin") in UNTRUSTED else []
+    return "".join(found)
+
+
+def _passage_hit(hit: Hit, explain: bool = False, place: ProjectDir | None = None) -> PassageHit:
+    result = PassageHit(
+        path=hit.note.path,
+        line_start=hit.line_start,
+        line_end=hit.line_end,
+        score=round(hit.score, 4),
+        date=hit.note.date,
+        project=hit.note.project,
+        heading=hit.heading,
+        text=hit.text,
+    )
+    if hit.note.ident:
+        result["id"] = hit.note.ident
+    if hit.note.origin:
+        result.update({"origin": hit.note.origin, "age_days": hit.note.age_days})
+    if place and (stale := place.stale(hit.note)):
+        result["stale"] = list(stale)
+    if explain:
+        result["explain"] = _explanation(hit)
+    return result
