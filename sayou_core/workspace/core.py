@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import threading
 import time
-from _thread import RLock  # `threading` is slow to import
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
-from threading import Timer
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from sayou_core.errors import InvalidInputError, StoreError
@@ -29,39 +28,43 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-CONNECTION = "remote.json"
-SCAN_INTERVAL = 2.0
+CONNECTION = "remote.json"  # names the remote that `sayou auth` connected
+SCAN_INTERVAL = 2.0  # the fewest seconds between two scans of files/ for hand edits
 FOREVER = float("inf")
-_BULK = 1000
-_INDEX_DELAY = 0.05
+_BULK_WRITES = 1000  # from this many writes, a second process for indexing saves time
+_INDEX_DELAY = 0.05  # seconds
 
 
 class SyncMode:
-    """What a remote adds to each operation. This one is for a workspace that has none."""
+    """How operations keep in step with a remote. This base class is for a workspace with none."""
 
     def before(self, ws: Workspace) -> None:
-        pass
+        """Called before each operation. If it raises, the operation does not run."""
 
     def transaction(self, ws: Workspace) -> AbstractContextManager[None]:
+        """Wrap a write. It holds the history's write lock, and rolls back if it raises."""
         return ws.history.transaction()
 
     def after(self, ws: Workspace) -> None:
-        pass
+        """Called after each operation that succeeded."""
 
     def close(self) -> None:
-        pass
+        """Release any connection to the remote."""
 
 
 class Workspace:
-    """Safe to share between threads. Opened by its first operation.
+    """A workspace, which its first operation opens. It is safe to share between threads.
 
-    `timeout` is how long to wait for a lock. `catch_up_time` bounds the work of bringing files/
-    and the index up to date in one operation; hooks set it, and `scans=False`, to stay fast.
+    `timeout` is how many seconds to wait for a lock. `catch_up_time` is how many seconds one
+    operation may spend on bringing files/ and the index up to date. With `scans=False`, files/ is
+    never scanned for hand edits. Hooks set both to stay fast.
     """
 
     history: History
     index_file: IndexFile
-    has_checkout = True  # not on a drive, whose own folders are none of its callers' business
+    # Whether operations may look at git checkouts on this machine. A drive turns this off, so
+    # that its callers cannot learn about the server's folders.
+    has_checkout = True
 
     def __init__(
         self,
@@ -84,13 +87,13 @@ class Workspace:
         self.vectors_path = os.path.join(self.folder, "vectors.db")
         self.vectors: VectorStore | None = None
         self._source = source
-        self._patience = timeout
+        self._timeout = timeout
         self._catch_up_time = catch_up_time
         self._scans = scans
         self._next_scan = FOREVER
-        self._lock = RLock()
+        self._lock = threading.RLock()
         self._depth = 0
-        self._timer: Timer | None = None
+        self._timer: threading.Timer | None = None
         self._indexer: Callable[[], None] | None = None
         self._mirror: Mirror | None = None
         self._is_open = False
@@ -117,7 +120,8 @@ class Workspace:
     @property
     def mirror(self) -> Mirror:
         if not self._mirror:
-            from sayou_core.store.mirror import Mirror  # a hook that only searches does without
+            # Imported late, because the hooks that only search never touch files/.
+            from sayou_core.store.mirror import Mirror
 
             self._mirror = Mirror(self.files_dir, self.history, self.author)
         return self._mirror
@@ -128,7 +132,7 @@ class Workspace:
 
     @contextmanager
     def writing(self, *paths: str) -> Iterator[None]:
-        """One transaction, after any hand edit of `paths`. files/ and the index then follow."""
+        """Record hand edits of `paths`, run one transaction, then update files/ and the index."""
         self.mirror.restore_if_emptied()
         for path in paths:
             self.mirror.notice(path)
@@ -137,7 +141,9 @@ class Workspace:
         self.catch_up()
 
     def catch_up(self) -> None:
-        # The write is durable now. If these fail they catch up later, and it must not read as lost.
+        """Bring files/ and the index up to date with the history."""
+        # The write is already durable, so a failure here must not be reported as a failed write.
+        # A later operation tries again.
         with suppress(sqlite3.Error, OSError, MemoryError):
             if self._indexer:
                 self._indexer()
@@ -146,12 +152,11 @@ class Workspace:
                 self.index_file.open().catch_up(self._deadline())
 
     def defer_indexing(self) -> None:
-        """For a program that stays open: writes are indexed a moment later, or by a search."""
-        from threading import Timer
+        """Index writes on a timer, or at the next search. This suits a long-running program."""
 
         def soon() -> None:
             if not self._timer:
-                self._timer = Timer(_INDEX_DELAY, self._index_deferred)
+                self._timer = threading.Timer(_INDEX_DELAY, self._index_deferred)
                 self._timer.start()
 
         self._indexer = soon
@@ -165,9 +170,9 @@ class Workspace:
 
     @contextmanager
     def in_bulk(self, writes: int) -> Iterator[None]:
-        """If there are enough of them to pay for it, another process indexes these writes."""
+        """Let a second process index the writes made inside, if `writes` is a large number."""
         with ExitStack() as stack:
-            if writes >= _BULK and (os.cpu_count() or 1) > 1:
+            if writes >= _BULK_WRITES and (os.cpu_count() or 1) > 1:
                 from sayou_core.search import index_process
 
                 self.history.db.execute(database.BULK_CACHE)
@@ -179,7 +184,7 @@ class Workspace:
 
     @contextmanager
     def searching(self) -> Iterator[Index]:
-        """The index, up to date and held still."""
+        """Bring the index up to date, and give it inside a read transaction."""
         index = self.index_file.open()
         try:
             index.catch_up(self._deadline())
@@ -191,7 +196,10 @@ class Workspace:
             yield index
 
     def run(self, work: Callable[[], T], *, synced: bool = True) -> T:
-        """Without `synced`, on this copy alone, whether or not its remote can be reached."""
+        """Run `work` as one operation, and turn low-level failures into sayou's errors.
+
+        With `synced=False` the remote is not contacted, so it need not be reachable.
+        """
         with self._lock:
             if self._depth:
                 return work()
@@ -205,7 +213,7 @@ class Workspace:
                 except sqlite3.DatabaseError as error:
                     if not database.is_damage(error):
                         raise
-                    # If it was the index, this mends it. If it was the history, it fails again.
+                    # A damaged index is rebuilt. If the history is damaged, the retry fails too.
                     self.index_file.discard()
                     result = work()
                 mode.after(self)
@@ -214,7 +222,7 @@ class Workspace:
                 raise StoreError(database.explain(error, self.folder)) from error
             except MemoryError:
                 raise StoreError("There is too little memory for this. Free some.") from None
-            except UnicodeEncodeError as error:  # as in a command's argument that is not UTF-8
+            except UnicodeEncodeError as error:  # a command's argument may not be valid UTF-8
                 raise InvalidInputError(
                     f"{error.object[:80]!a} is not valid Unicode. Give the text as UTF-8."
                 ) from None
@@ -230,23 +238,24 @@ class Workspace:
                 self._before_opening()
             history_path = os.path.join(self.folder, "history.db")
             index_path = os.path.join(self.folder, "index.db")
-            # An index is made after its history, so this one has been cut off, not just created.
+            # The index is made after the history, so an empty history beside it was truncated.
             if all(map(os.path.exists, (index_path, history_path))) and not os.path.getsize(
                 history_path
             ):
                 raise StoreError(database.damaged(history_path, "it is empty"))
             if self.settings.user_id == Settings._field_defaults["user_id"]:
+                # With no user id set, changes carry the name that the drive knows the user by.
                 saved = disk.read_state(os.path.join(self.folder, CONNECTION))
-                self.author = saved.get("user") or self.settings.user_id  # as the drive knows them
-            self.history = History(history_path, self._patience)
+                self.author = saved.get("user") or self.settings.user_id
+            self.history = History(history_path, self._timeout)
             self._mirror = None
-            self.index_file = IndexFile(index_path, self.history, self._patience)
+            self.index_file = IndexFile(index_path, self.history, self._timeout)
             self._is_open = True
             self._next_scan = -FOREVER if self._scans else FOREVER
         if (started := time.monotonic()) >= self._next_scan:
             self.mirror.scan(self._deadline())
             self.mirror.flush(self._deadline())
-            # In a huge folder, looking must not become most of the work.
+            # A slow scan is repeated less often, so that scans do not take most of the time.
             took = min(time.monotonic() - started, SCAN_INTERVAL)
             self._next_scan = time.monotonic() + max(SCAN_INTERVAL, 10 * took)
 
@@ -260,6 +269,8 @@ def folder_of(settings: Settings, root: str | None = None) -> str:
 
 
 def _scratch_folder(owner: Workspace) -> str:
+    """Make a temporary folder, which is removed when `owner` is garbage collected."""
+    # Imported late, because hooks load this module and never need a temporary folder.
     import shutil
     import tempfile
     import weakref
@@ -272,7 +283,7 @@ def _scratch_folder(owner: Workspace) -> str:
 def operation(
     function: Callable[Concatenate[Workspace, P], T],
 ) -> Callable[Concatenate[Workspace, P], T]:
-    """Run with the workspace open, up to date and locked against other threads."""
+    """Make `function` run with the workspace open, up to date and locked against other threads."""
 
     @wraps(function)
     def run(ws: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> T:
