@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sayou_core.search.file_hashes import Anchors
 from sayou_core.search.index import Index
+from sayou_core.search.schema import slots_of
 from sayou_core.text import dates, frontmatter, paths
 from sayou_core.text.fields import KINDS, TRUSTED, comparable
 from sayou_core.text.frontmatter import Frontmatter
@@ -80,6 +81,17 @@ class IndexedNote(NamedTuple):
     @property
     def header(self) -> Frontmatter:
         return Frontmatter(self.frontmatter, 0)
+
+
+class IndexedPassage(NamedTuple):
+    """A paragraph-sized piece of a note: the unit that is matched, ranked and quoted."""
+
+    id: int
+    position: int  # Its number in the note's reading order, from 0.
+    line_start: int
+    line_end: int
+    heading: str
+    text: str
 
 
 class Scope(NamedTuple):
@@ -162,6 +174,16 @@ def notes(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) ->
         (*scope.parameters, limit),
     )
     return list(map(IndexedNote._make, rows))
+
+
+def passages(index: Index, note_id: int) -> list[IndexedPassage]:
+    """The note's passages in reading order."""
+    rows = index.db.execute(
+        "SELECT id, position, line_start, line_end, heading, text FROM passages"
+        " WHERE id BETWEEN ? AND ? ORDER BY position",
+        slots_of(note_id),
+    )
+    return list(map(IndexedPassage._make, rows))
 
 
 def ids(index: Index, scope: Scope, limit: int = -1) -> set[int]:

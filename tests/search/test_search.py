@@ -4,6 +4,7 @@ import time
 import pytest
 
 from sayou_core.errors import InvalidInputError
+from sayou_core.search import catalog
 from sayou_core.text import dates, tokens
 from sayou_core.workspace.search import recall, search, similar
 from sayou_core.workspace.write import delete, write
@@ -59,6 +60,16 @@ def test_a_hit_names_the_lines_that_match(ws):
     (hit,) = search(ws, query="glacier")["results"]
     assert (hit["line_start"], hit["line_end"]) == (64, 66)
     assert hit["snippet"] == "## Storage Backups go to Glacier."
+
+
+def test_passages_come_in_reading_order_after_an_insertion(ws):
+    write(ws, "a.md", "# Second\n\nTwo.\n")
+    assert found(ws, "two") == ["a.md"]
+    write(ws, "a.md", "# First\n\nOne.\n\n# Second\n\nTwo.\n")
+    with ws.searching() as index:
+        (note_id,) = catalog.ids(index, catalog.Scope())
+        passages = catalog.passages(index, note_id)
+    assert [(p.heading, p.line_start) for p in passages] == [("First", 1), ("Second", 5)]
 
 
 def test_titles_paths_and_aliases_are_searched(ws):
