@@ -1,21 +1,26 @@
-"""The plugin's `sayou` command: the core's, or a word on the install while there is none."""
+"""The plugin's `sayou` command. It runs the core, or says that the install has not finished."""
 
 from __future__ import annotations
 
 import os
 import sys
+from importlib.util import find_spec
 
-from server.layout import Layout
+from server import needs
+from server.layout import LIBRARIES, Layout
 
 
 def main(layout: Layout, arguments: list[str]) -> None:
     sys.argv = [layout.command, *arguments]
-    is_installed = os.path.exists(layout.marker) and os.path.exists(layout.python)
-    if is_installed and os.path.realpath(sys.prefix) != os.path.realpath(layout.venv):
-        os.execv(layout.python, layout.core(*arguments))
-    # A provider that was just set needs another venv. Until that is built, this one serves.
-    in_a_venv = os.path.realpath(sys.prefix).startswith(os.path.realpath(layout.venvs))
-    if not in_a_venv and arguments[:1] != ["hook"]:
+    current = os.path.realpath(sys.prefix)
+    wanted = needs.venv(layout)
+    if wanted and wanted.is_built() and current != os.path.realpath(wanted.folder):
+        os.execv(wanted.python, wanted.sayou(*arguments))
+    # A new setting or an update may call for a venv that is not built yet. Until it is, the one
+    # that this process runs in will do, provided that it has the core's libraries.
+    is_in_a_venv = current.startswith(os.path.realpath(layout.venvs))
+    can_run_core = is_in_a_venv and all(map(find_spec, LIBRARIES))
+    if not can_run_core and arguments[:1] != ["hook"]:
         sys.exit(
             layout.last_failure()
             or "sayou is still installing itself, which takes about a minute. Activity is being "

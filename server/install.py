@@ -1,7 +1,7 @@
-"""Building the venv: a bounded job that outlives its client, so a short first session is enough.
+"""The job that builds the venv. It outlives the session that started it, up to TIME_LIMIT.
 
-The relay starts it with the install lock as its stdin. Every child inherits that, so the lock is
-held for as long as anything can still write to the venv, however the job dies.
+The job's stdin is the locked install.lock. Its children inherit that, so the lock stays held for
+as long as any of them can write to the venv, even if the job itself is killed.
 """
 
 from __future__ import annotations
@@ -17,15 +17,16 @@ import time
 from sayou_core.system import disk
 from sayou_core.text.redact import scrub
 from sayou_core.text.tokens import one_line
-from server import pythons
-from server.layout import ROOT, Layout
+from server import needs, pythons
+from server.layout import ROOT, Layout, Venv
 from server.pythons import InstallError
 
-TIME_LIMIT = 600
-_UNUSED_DAYS = 14  # a session from before an update may still be using the old venv
+TIME_LIMIT = 600  # seconds
+_UNUSED_DAYS = 14  # Old venvs are kept this long, as a running session may still be using one.
 
-# These would send the libraries somewhere other than the venv. Mirrors and proxies are kept.
-_MISLEADING = (
+# Variables with these prefixes are hidden from pip and uv, because they would change what is
+# installed or where. Variables that name mirrors and proxies are passed on.
+_HIDDEN_VARIABLES = (
     "PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT",
     "PIP_PYTHON", "PIP_CONSTRAINT", "UV_SYSTEM_PYTHON", "UV_CONSTRAINT", "UV_OVERRIDE",
 )  # fmt: skip
@@ -37,13 +38,13 @@ _OFFLINE = (
 
 def main(layout: Layout) -> None:
     try:
-        _Job(layout).run()
+        venv = _Job(layout).run()
     except InstallError as error:
         _report(layout, str(error))
     except OSError as error:
         _report(layout, f"{error}. Check that the disk has free space.")
     else:
-        _summarise_waiting_sessions(layout)
+        _summarise_waiting_sessions(layout, venv)
 
 
 def failure_message(cause: str) -> str:
@@ -54,47 +55,54 @@ class _Job:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._deadline = time.monotonic() + TIME_LIMIT
-        self._env = {k: v for k, v in os.environ.items() if not k.startswith(_MISLEADING)}
+        self._env = {k: v for k, v in os.environ.items() if not k.startswith(_HIDDEN_VARIABLES)}
 
-    def run(self) -> None:
-        layout, uv = self._layout, shutil.which("uv")
+    def run(self) -> Venv:
+        """Build and publish the venv that the settings call for."""
+        layout = self._layout
+        if (venv := needs.venv(layout)) is None:
+            # Only the core can parse config.yaml, so its own libraries have to come first.
+            self._build(plain := Venv(layout))
+            venv = needs.venv(layout) or plain
+        if not venv.is_ready():
+            self._build(venv)
+        layout.publish(venv)
+        self._remove_unused()
+        return venv
+
+    def _build(self, venv: Venv) -> None:
+        uv = shutil.which("uv")
         python = pythons.choose(uv)
-        if disk.read(layout.path("python")) == os.fsencode(layout.python) + b"\n":
-            disk.remove(layout.path("python"))
-        disk.remove(layout.marker)
+        self._layout.withdraw(venv)
         try:
-            self._build(python, uv)
+            self._install(venv, python, uv)
         except InstallError as error:
             if not uv:
                 raise
-            # uv does not read pip's configuration, where a company's mirror may be.
+            # Try pip too. Its configuration may name a company's mirror, and uv does not read it.
             try:
-                self._build(python, None)
+                self._install(venv, python, None)
             except InstallError:
                 raise error from None
-        if not (version := layout.probe()):
-            raise InstallError(f"The new venv does not work. See {layout.path('install.log')}.")
-        # Only for speed, and the bundle may be read-only.
-        compile_core = [layout.python, "-I", "-m", "compileall", "-q", f"{ROOT}/sayou_core"]
+        if not (version := venv.probe()):
+            log = self._layout.path("install.log")
+            raise InstallError(f"The new venv does not work. See {log}.")
+        # Compiling the core only saves time later. It fails harmlessly in a read-only folder.
+        compile_core = [venv.python, "-I", "-m", "compileall", "-q", f"{ROOT}/sayou_core"]
         subprocess.run(compile_core, check=False)
-        disk.write(layout.marker, version, durable=True)
-        layout.publish()
-        self._remove_unused()
+        disk.write(venv.marker, version, durable=True)
 
-    def _build(self, python: str, uv: str | None) -> None:
-        layout = self._layout
-        shutil.rmtree(layout.venv, ignore_errors=True)
+    def _install(self, venv: Venv, python: str, uv: str | None) -> None:
+        shutil.rmtree(venv.folder, ignore_errors=True)
         locked = ["--require-hashes", "--no-deps", "--only-binary", ":all:"]
-        locked += [word for lock in layout.locks for word in ("--requirement", lock)]
+        locked += [word for lock in venv.locks for word in ("--requirement", lock)]
         if uv:
-            self._step(uv, "venv", "--no-project", "--python", python, layout.venv)
-            self._step(
-                uv, "pip", "install", "--python", layout.python, "--compile-bytecode", *locked
-            )
+            self._step(uv, "venv", "--no-project", "--python", python, venv.folder)
+            self._step(uv, "pip", "install", "--python", venv.python, "--compile-bytecode", *locked)
         else:
-            self._step(python, "-I", "-m", "venv", layout.venv)
+            self._step(python, "-I", "-m", "venv", venv.folder)
             quietly = ["--no-input", "--disable-pip-version-check", "--no-user", "--retries", "2"]
-            self._step(layout.python, "-I", "-m", "pip", "install", *quietly, *locked)
+            self._step(venv.python, "-I", "-m", "pip", "install", *quietly, *locked)
 
     def _step(self, *command: str) -> None:
         log = self._layout.path("install.log")
@@ -109,7 +117,7 @@ class _Job:
             )
         except subprocess.TimeoutExpired:
             raise InstallError(f"It took over {TIME_LIMIT} s. Check the network.") from None
-        # An index's URL can carry a password.
+        # The output is masked because a package index's URL can contain a password.
         output = scrub(done.stdout.decode("utf-8", "replace"))
         print(f"$ {' '.join(command)}\n{output}", flush=True)
         if done.returncode and re.search(_OFFLINE, output):
@@ -137,7 +145,7 @@ def _report(layout: Layout, cause: str) -> None:
     disk.write(layout.failure, failure_message(cause).encode("utf-8", "replace"))
 
 
-def _summarise_waiting_sessions(layout: Layout) -> None:
-    os.close(0)  # let go of the lock: tool calls need not wait for this
+def _summarise_waiting_sessions(layout: Layout, venv: Venv) -> None:
+    os.close(0)  # This releases the install lock, so that tool calls need not wait any longer.
     payload = {"hook_event_name": "Setup", "session_id": "install", "cwd": layout.data}
-    subprocess.run(layout.core("hook"), input=json.dumps(payload).encode(), check=False)
+    subprocess.run(venv.sayou("hook"), input=json.dumps(payload).encode(), check=False)

@@ -1,4 +1,9 @@
-"""What Claude Code starts. With `install`, the background job; with `run`, the `sayou` command."""
+"""The plugin's entry point.
+
+launch.py                  The MCP server, as Claude Code starts it.
+launch.py install DATA     The background job that builds the venv in the data folder DATA.
+launch.py run DATA ARGS    The `sayou` command.
+"""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Getting the venv ready from inside a server, while other servers may be doing the same."""
+"""Starting the install job and waiting for it. The servers of all sessions share one job."""
 
 from __future__ import annotations
 
@@ -7,23 +7,28 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 from sayou_core.system import disk
+from server import needs
 from server.install import TIME_LIMIT, failure_message
-from server.layout import LAUNCHER, Layout
+from server.layout import LAUNCHER, Layout, Venv
 from server.pythons import InstallError
 
-_RETRY_AFTER = (60, 300, 1800)  # seconds; after these, only a tool call or a new session retries
+# Seconds to wait after each failed install. After the last, a tool call or a new session retries.
+_RETRY_AFTER = (60, 300, 1800)
 
 
 class Provisioner:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, on_ready: Callable[[], None]) -> None:
         self._layout = layout
+        self._on_ready = on_ready
         self._lock = threading.Lock()
-        self._failure = (0.0, "")
+        self._failure = ""
+        self._failed_at = 0.0
 
     def keep_trying(self) -> None:
-        """For a background thread: hooks need the venv even if no tool is ever called."""
+        """Call `ensure` until it succeeds. The hooks need the venv even if no tool is called."""
         for pause in (0, *_RETRY_AFTER):
             time.sleep(pause)
             try:
@@ -33,36 +38,46 @@ class Provisioner:
             else:
                 return
 
-    def ensure(self) -> None:
-        """Return once the venv is ready, or raise InstallError."""
-        asked = time.monotonic()
+    def ensure(self) -> Venv:
+        """Wait until the venv that the settings call for is ready, or raise InstallError."""
+        asked_at = time.monotonic()
         with self._lock:
-            if self._failure[0] < asked:  # an attempt that failed while we waited counts as ours
+            # If another thread's attempt failed while this one waited, report that failure.
+            if self._failed_at < asked_at:
                 try:
-                    return self._attempt()
+                    venv = self._attempt()
+                    self._layout.publish(venv)
                 except InstallError as error:
-                    self._failure = time.monotonic(), str(error)
+                    self._failure = str(error)
                 except OSError as error:
                     cause = f"{error}. Check that {self._layout.data} can be written."
-                    self._failure = time.monotonic(), failure_message(cause)
-            raise InstallError(self._failure[1])
+                    self._failure = failure_message(cause)
+                else:
+                    self._on_ready()
+                    return venv
+                self._failed_at = time.monotonic()
+            raise InstallError(self._failure)
 
-    def _attempt(self) -> None:
+    def _attempt(self) -> Venv:
         layout = self._layout
         layout.write_command()
         failed_before = self._failure_stamp()
-        for _ in range(2):  # a second time if the job was killed
-            if layout.is_ready():
-                return layout.publish()
+        for _ in range(2):  # The second round replaces a job that was killed.
+            if venv := self._ready_venv():
+                return venv
             if self._failure_stamp() != failed_before:
                 break
             self._install_or_wait(failed_before)
-        if layout.is_ready():
-            return layout.publish()
+        if venv := self._ready_venv():
+            return venv
         raise InstallError(
             layout.last_failure()
             or failure_message(f"The installer stopped; see {layout.path('install.log')}.")
         )
+
+    def _ready_venv(self) -> Venv | None:
+        venv = needs.venv(self._layout)
+        return venv if venv and venv.is_ready() else None
 
     def _install_or_wait(self, failed_before: int) -> None:
         layout = self._layout
@@ -72,7 +87,7 @@ class Provisioner:
                 if time.monotonic() > deadline:
                     raise InstallError(failure_message("Another install never ended. End it."))
                 time.sleep(0.1)
-            if layout.is_ready() or self._failure_stamp() != failed_before:
+            if self._ready_venv() or self._failure_stamp() != failed_before:
                 return
             with open(layout.path("install.log"), "wb") as log:
                 job = subprocess.Popen(
@@ -80,12 +95,13 @@ class Provisioner:
                     stdin=lock,
                     stdout=log,
                     stderr=log,
-                    cwd=layout.data,  # away from the project's own pip, uv and pyenv settings
+                    cwd=layout.data,  # The project's folder may have pip, uv or pyenv settings.
                     start_new_session=True,
                 )
         job.wait()
 
     def _failure_stamp(self) -> int:
+        """A number that changes whenever an install job, of any session, reports a failure."""
         try:
             return os.stat(self._layout.failure).st_mtime_ns
         except FileNotFoundError:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 MINIMUM = [3, 11]
 _NAMES = ("python3.13", "python3.12", "python3.11", "python3.14", "python3", "python")
 
-# Runs on whatever it is given, Python 2 included.
+# This script must run on any Python that is found, including Python 2.
 _PROBE = """
 import json, sys
 def works(code):
@@ -32,17 +32,20 @@ print(json.dumps({
 
 
 class InstallError(Exception):
-    """The cause and the remedy, for the user."""
+    """The install failed. The message tells the user the cause and the remedy."""
 
 
 def choose(uv: str | None) -> str:
-    """The first Python that can run the core. Raises InstallError about the nearest miss."""
-    misses: dict[int, str] = {}
+    """The path of the first Python that can run the core.
+
+    If there is none, the InstallError describes the one that passed the most checks.
+    """
+    misses: dict[int, str] = {}  # The first complaint for each number of checks passed.
     for candidate in _candidates(uv):
         try:
             found = json.loads(_output(candidate, "-I", "-c", _PROBE))
         except ValueError:
-            continue  # such as a pyenv shim of a version that is not active, or a Windows stub
+            continue  # It does not run. It may be an inactive pyenv shim or a Windows stub.
         version = ".".join(map(str, found["version"]))
         name = f"Python {version} ({found['path']})"
         if found["version"] < MINIMUM:

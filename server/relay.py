@@ -20,34 +20,37 @@ from typing import Any
 from sayou_core import __version__
 from sayou_core.mcp import manifest
 from sayou_core.system import disk
-from server.layout import Layout
+from server import needs
+from server.layout import Layout, Venv
 from server.provision import Provisioner
 from server.pythons import InstallError
 
 Message = dict[str, Any]
 
 _PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-_GRACE = 5  # seconds for calls in flight when the client closes our stdin
+_GRACE = 5  # Seconds that calls in flight get to finish after the client closes our stdin.
 
 
 def main(layout: Layout) -> None:
-    # Claude Code stops a server with SIGINT. The core then sees the end of its stdin.
+    # Claude Code stops a server with SIGINT. The core exits too, when its stdin closes.
     signal.signal(signal.SIGINT, lambda *_: os._exit(0))
     relay = Relay(layout)
     for line in sys.stdin.buffer:
         if line.strip():
             relay.receive(line)
     relay.finish()
-    os._exit(0)  # other threads may be blocked on the install, which carries on by itself
+    os._exit(0)  # Do not wait for threads that are blocked on the install. It carries on alone.
 
 
 class Relay:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._provisioner = Provisioner(layout)
+        self._provisioner = Provisioner(layout, on_ready=self._announce_new_tools)
         self._calls: queue.Queue[Message] = queue.Queue()
         self._unanswered: set[str | int] = set()
         self._output = threading.Lock()
+        self._listing = threading.Lock()
+        self._listed: list[Message] | None = None  # The tools that the client was last given.
         self._core: _Core | None = None
         for work in (self._provisioner.keep_trying, self._forward_calls):
             threading.Thread(target=work, daemon=True).start()
@@ -67,16 +70,19 @@ class Relay:
             self._unanswered.add(message["id"])
             self._calls.put(message)
         elif method and "id" in message:
-            self._send({"id": message["id"], **_own_answer(method, params)})
+            self._send({"id": message["id"], **self._own_answer(method, params)})
         return None
 
     def finish(self) -> None:
-        deadline = time.monotonic() + _GRACE * os.path.exists(self._layout.marker)
+        """Give the calls in flight time to finish, unless they are waiting for a first install."""
+        if not self._layout.built_venvs():
+            return
+        deadline = time.monotonic() + _GRACE
         while self._unanswered and time.monotonic() < deadline:
             time.sleep(0.02)
 
     def answer(self, reply: Message) -> None:
-        with suppress(KeyError):  # cancelled, or answered already
+        with suppress(KeyError):  # Another thread may cancel or answer the call meanwhile.
             if reply["id"] in self._unanswered:
                 self._send(reply)
                 self._unanswered.remove(reply["id"])
@@ -92,22 +98,41 @@ class Relay:
                 if call["id"] in self._unanswered:
                     core.call(call)
             except InstallError as error:
-                # Those that queued up behind this call have waited for the same attempt.
+                # The calls queued behind this one waited for the same install, so they fail too.
                 behind = [self._calls.get() for _ in range(self._calls.qsize())]
                 for waiting in (call, *behind):
                     self.fail(waiting["id"], str(error))
             except Exception as error:
                 self.fail(call["id"], f"sayou's core did not start ({error}). Try again.")
 
+    def _own_answer(self, method: str, params: Message) -> Message:
+        if method == "initialize":
+            return {"result": _handshake(params)}
+        if method == "tools/list":
+            with self._listing:
+                self._listed = needs.tools(self._layout)
+                return {"result": {"tools": self._listed}}
+        if method == "ping":
+            return {"result": {}}
+        # A client that asked for `server/discover` takes this error to mean: use `initialize`.
+        return {"error": {"code": -32601, "message": "Method not found"}}
+
+    def _announce_new_tools(self) -> None:
+        """A list sent before the first install could not take config.yaml into account."""
+        with self._listing:
+            if self._listed is not None and self._listed != needs.tools(self._layout):
+                self._listed = None
+                self._send({"method": "notifications/tools/list_changed"})
+
     def _running_core(self) -> _Core:
         if self._core is None or self._core.has_ended:
-            self._provisioner.ensure()
+            venv = self._provisioner.ensure()
             try:
-                self._core = _Core(self._layout, self)
+                self._core = _Core(venv, self)
             except EOFError:
-                disk.remove(self._layout.marker)  # a damaged venv: build it again
-                self._provisioner.ensure()
-                self._core = _Core(self._layout, self)
+                # The core died while starting, so the venv is taken to be damaged and is rebuilt.
+                disk.remove(venv.marker)
+                self._core = _Core(self._provisioner.ensure(), self)
         return self._core
 
     def _send(self, message: Message) -> None:
@@ -117,14 +142,14 @@ class Relay:
 
 
 class _Core:
-    """`sayou server`, as a child that ends when we do."""
+    """The real MCP server, `sayou server`, as a child process that ends when the relay does."""
 
-    def __init__(self, layout: Layout, relay: Relay) -> None:
+    def __init__(self, venv: Venv, relay: Relay) -> None:
         self.has_ended = False
         self._relay = relay
         self._in_flight: set[str | int] = set()
         self._process = subprocess.Popen(
-            layout.core("server"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            venv.sayou("server"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         assert self._process.stdin and self._process.stdout
         self._stdin, self._stdout = self._process.stdin, self._process.stdout
@@ -162,22 +187,14 @@ class _Core:
             self._relay.fail(call_id, "sayou's core stopped during this call. Try it again.")
 
 
-def _own_answer(method: str, params: Message) -> Message:
-    if method == "initialize":
-        asked = params.get("protocolVersion")
-        result: Message = {
-            "protocolVersion": asked if asked in _PROTOCOLS else _PROTOCOLS[0],
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": manifest.NAME, "version": __version__},
-            "instructions": manifest.instructions(),
-        }
-        return {"result": result}
-    if method == "tools/list":
-        return {"result": {"tools": manifest.listed()}}
-    if method == "ping":
-        return {"result": {}}
-    # To `server/discover` this means: fall back to `initialize`.
-    return {"error": {"code": -32601, "message": "Method not found"}}
+def _handshake(params: Message) -> Message:
+    asked = params.get("protocolVersion")
+    return {
+        "protocolVersion": asked if asked in _PROTOCOLS else _PROTOCOLS[0],
+        "capabilities": {"tools": {"listChanged": True}},
+        "serverInfo": {"name": manifest.NAME, "version": __version__},
+        "instructions": manifest.instructions(),
+    }
 
 
 def _encode(message: Message) -> bytes:

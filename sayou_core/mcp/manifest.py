@@ -1,7 +1,7 @@
-"""The tools that the server offers, and what it says of itself.
+"""The tools that the server offers, and its instructions to the agent.
 
-Standard library of Python 3.9 only: the plugin's launcher answers from here before the install.
-Every word is paid for in each conversation, so descriptions are short.
+The plugin's launcher imports this before the install, so it needs only Python 3.9 and no library.
+Descriptions are short because they take up tokens in every conversation.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from sayou_core.errors import SayouError
-from sayou_core.system import extras, home, projects
+from sayou_core.system import home, projects, settings
 
 NAME = "sayou"
 
@@ -17,6 +17,7 @@ NAME = "sayou"
 def _tool(
     name: str, description: str, required: str, effect: str, **properties: dict[str, Any]
 ) -> dict[str, Any]:
+    """`required` lists arguments, separated by spaces. `effect` is reads, writes or removes."""
     schema: dict[str, Any] = {"type": "object", "properties": properties}
     if required:
         schema["required"] = required.split()
@@ -26,15 +27,15 @@ def _tool(
     return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
 
 
-def _of(kind: str, description: str = "", default: Any = None) -> dict[str, Any]:
+def _argument(kind: str, description: str = "", default: Any = None) -> dict[str, Any]:
     schema = {"type": kind, "description": description, "default": default}
     return {key: value for key, value in schema.items() if value not in ("", None)}
 
 
-_TEXT, _NUMBER = _of("string"), _of("integer")
-_BUDGET = _of("integer", default=4000)
+_TEXT, _NUMBER = _argument("string"), _argument("integer")
+_BUDGET = _argument("integer", default=4000)
 _TEXTS = {"type": "array", "items": _TEXT}
-_KIND = _of("string", "fact, entity, episode or procedure")
+_KIND = _argument("string", "fact, entity, episode or procedure")
 
 
 def _recall(**more: dict[str, Any]) -> dict[str, Any]:
@@ -45,10 +46,10 @@ def _recall(**more: dict[str, Any]) -> dict[str, Any]:
         "query",
         "reads",
         query=_TEXT,
-        token_budget=_of("integer", default=1000),
-        project=_of("string", "Only this project and shared notes"),
+        token_budget=_argument("integer", default=1000),
+        project=_argument("string", "Only this project and shared notes"),
         tags=_TEXTS,
-        as_of=_of("string", "As the notes stood on this date"),
+        as_of=_argument("string", "As the notes stood on this date"),
         **more,
     ) | {"_meta": {"anthropic/alwaysLoad": True}}
 
@@ -61,15 +62,15 @@ _REMEMBER = _tool(
     "writes",
     text=_TEXT,
     files=_TEXTS | {"description": "Files it is about; it is marked stale when they change"},
-    supersedes=_of("string", "The id or path of the note that this corrects"),
-    origin=_of("string", "owner if the user said it", "agent"),
+    supersedes=_argument("string", "The id or path of the note that this corrects"),
+    origin=_argument("string", "owner if the user said it", "agent"),
     kind=_KIND,
     aliases=_TEXTS | {"description": "Other words to find it by"},
     tags=_TEXTS,
-    importance=_of("integer", "1 to 10"),
-    valid_to=_of("string", "The last day that it holds"),
-    shared=_of("boolean", "For every project"),
-    project=_of("string", "If not this one"),
+    importance=_argument("integer", "1 to 10"),
+    valid_to=_argument("string", "The last day that it holds"),
+    shared=_argument("boolean", "For every project"),
+    project=_argument("string", "If not this one"),
     source=_TEXT,
 )
 _FORGET = _tool(
@@ -83,7 +84,7 @@ _FORGET = _tool(
     session=_TEXT,
     project=_TEXT,
     older_than_days=_NUMBER,
-    confirm=_of("boolean"),
+    confirm=_argument("boolean"),
 )
 
 TOOLS = [
@@ -97,11 +98,13 @@ TOOLS = [
         "writes",
         path=_TEXT,
         content=_TEXT,
-        append=_of("boolean"),
-        replace=_of("string", "An exact passage that content replaces"),
-        expected_version=_of("integer", "Fail unless it is at this version; 0 for a new note"),
+        append=_argument("boolean"),
+        replace=_argument("string", "An exact passage that content replaces"),
+        expected_version=_argument(
+            "integer", "Fail unless it is at this version; 0 for a new note"
+        ),
         source=_TEXT,
-        content_type=_of("string", "A non-text type means base64 content"),
+        content_type=_argument("string", "A non-text type means base64 content"),
     ),
     _tool(
         "workspace_read",
@@ -111,7 +114,7 @@ TOOLS = [
         path=_TEXT,
         token_budget=_BUDGET,
         version=_NUMBER,
-        as_of=_of("string", "A date"),
+        as_of=_argument("string", "A date"),
         line_start=_NUMBER,
         line_end=_NUMBER,
     ),
@@ -120,8 +123,8 @@ TOOLS = [
         "List a folder of notes.",
         "",
         "reads",
-        path=_of("string", default="/"),
-        recursive=_of("boolean"),
+        path=_argument("string", default="/"),
+        recursive=_argument("boolean"),
         token_budget=_BUDGET,
     ),
     _tool(
@@ -130,10 +133,10 @@ TOOLS = [
         "",
         "reads",
         query=_TEXT,
-        filters=_of("object", 'Such as {"type": "decision"}'),
-        chunk_level=_of("boolean", "Sections instead of notes"),
-        path_pattern=_of("string", "A glob"),
-        limit=_of("integer", default=20),
+        filters=_argument("object", 'Such as {"type": "decision"}'),
+        chunk_level=_argument("boolean", "Sections instead of notes"),
+        path_pattern=_argument("string", "A glob"),
+        limit=_argument("integer", default=20),
         token_budget=_BUDGET,
     ),
     _tool(
@@ -145,7 +148,7 @@ TOOLS = [
         "path",
         "reads",
         path=_TEXT,
-        limit=_of("integer", default=20),
+        limit=_argument("integer", default=20),
         version_a=_NUMBER,
         version_b=_NUMBER,
     ),
@@ -164,7 +167,7 @@ TOOLS = [
         "writes",
         source_path=_TEXT,
         dest_path=_TEXT,
-        copy=_of("boolean"),
+        copy=_argument("boolean"),
     ),
     _tool(
         "workspace_glob",
@@ -181,8 +184,8 @@ TOOLS = [
         "reads",
         query=_TEXT,
         path_pattern=_TEXT,
-        context_lines=_of("integer", default=2),
-        regex=_of("boolean"),
+        context_lines=_argument("integer", default=2),
+        regex=_argument("boolean"),
         token_budget=_BUDGET,
     ),
     _tool(
@@ -203,7 +206,7 @@ TOOLS = [
         "writes",
         path=_TEXT,
         add_target=_TEXT,
-        link_type=_of("string", "Or parent, depends_on, related, supersedes", "reference"),
+        link_type=_argument("string", "Or parent, depends_on, related, supersedes", "reference"),
         context=_TEXT,
     ),
     _tool(
@@ -224,18 +227,19 @@ SEMANTIC_SEARCH = _tool(
     "query",
     "reads",
     query=_TEXT,
-    top_k=_of("integer", default=10),
+    top_k=_argument("integer", default=10),
 )
 ALL_TOOLS = [*TOOLS, SEMANTIC_SEARCH]
 
+# The smaller set that `sayou server --tools amp` offers.
 AMP_TOOLS = [
-    _recall(limit=_of("integer", "Notes at most"), kind=_KIND),
+    _recall(limit=_argument("integer", "Notes at most"), kind=_KIND),
     _tool(
         "memory_index",
         "List what is remembered here, a line each with its id.",
         "",
         "reads",
-        token_budget=_of("integer", default=2000),
+        token_budget=_argument("integer", default=2000),
     ),
     _tool("memory_get", "Read a note by id or path.", "id", "reads", id=_TEXT),
     _REMEMBER,
@@ -246,7 +250,7 @@ AMP_TOOLS = [
         "id",
         "reads",
         id=_TEXT,
-        depth=_of("integer", default=1),
+        depth=_argument("integer", default=1),
     ),
 ]
 AMP_INSTRUCTIONS = (
@@ -256,15 +260,21 @@ AMP_INSTRUCTIONS = (
 )
 
 
-def listed() -> list[dict[str, Any]]:
-    return ALL_TOOLS if extras.has_provider("embedding") else TOOLS
+def listed(chosen: settings.Settings | None = None) -> list[dict[str, Any]]:
+    """The tools to offer under the settings `chosen`, which default to those in force."""
+    try:
+        chosen = chosen or settings.load()
+    except SayouError:
+        return TOOLS  # The first tool call reports what is wrong with the settings.
+    return ALL_TOOLS if chosen.embedding_provider else TOOLS
 
 
 def instructions(*, has_checkout: bool = True) -> str:
+    """What the agent is told of this server. A remote server has no checkout to name a project."""
     try:
-        project = projects.here(home.locate()) if has_checkout else "<project>"
+        project = projects.here(home.locate_before_install()) if has_checkout else "<project>"
     except (SayouError, OSError):
-        project = "<project>"  # the first tool call reports the cause
+        project = "<project>"  # The first tool call reports the cause.
     return (
         "sayou is the user's lasting memory: Markdown notes, with every version kept. Sessions are "
         "summarised automatically; save decisions and hard-won findings yourself, and update an "

@@ -1,4 +1,4 @@
-"""Starting another process on this same code."""
+"""Starting a child process that runs this same copy of sayou."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ _BOOT = (
 
 
 def command(module: str) -> list[str]:
-    """Runs `module.main()`. The plugin's core is not installed, so the path is handed on."""
+    """The command line that runs `module.main()`.
+
+    It passes our import path to the child, because the plugin runs the core from its own folder,
+    where a new Python would not look.
+    """
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     return [sys.executable, "-I", "-c", _BOOT, module, *filter(os.path.isabs, sys.path), root]

@@ -15,7 +15,7 @@ TEMPORARY_PREFIX = ".sayou-"
 
 
 def make_private_folder(path: str) -> None:
-    """Like `os.makedirs`, which applies its mode to the last folder only."""
+    """Create `path` and its parents for their owner only. `os.makedirs` leaves parents open."""
     if not os.path.isdir(path):
         if (parent := os.path.dirname(path)) != path:
             make_private_folder(parent)
@@ -44,7 +44,7 @@ def staged(path: str, data: bytes, *, durable: bool = False) -> Iterator[str]:
 
 
 def replace(source: str, path: str) -> None:
-    """`os.replace`, patient with a Windows program that has the file open for a moment."""
+    """`os.replace` with retries: on Windows it fails while another program has the file open."""
     for pause in (0.01, 0.05, 0.2):
         try:
             return os.replace(source, path)
@@ -54,11 +54,11 @@ def replace(source: str, path: str) -> None:
 
 
 def sync(path: str) -> None:
-    """Flush a file or folder to the disk, where the system can do that through a reader."""
+    """Flush a file or folder to the disk. Does nothing where the system does not support that."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError:
-        return  # gone already, or a folder on Windows
+        return  # It has been removed, or it is a folder, which Windows cannot open.
     try:
         os.fsync(descriptor)
     except OSError as error:
@@ -69,7 +69,7 @@ def sync(path: str) -> None:
 
 
 def write(path: str, data: bytes, *, durable: bool = False) -> None:
-    """Replace a file whole: a reader sees the old bytes or the new."""
+    """Replace a file atomically. With `durable`, the new bytes also survive a power cut."""
     with staged(path, data, durable=durable) as temporary:
         replace(temporary, path)
     if durable:
@@ -90,7 +90,7 @@ def remove(path: str) -> None:
 
 
 def read_state(path: str) -> dict[str, Any]:
-    """A JSON object of bookkeeping that can start afresh if it is missing or torn."""
+    """The JSON object in a bookkeeping file, or an empty one if the file is missing or damaged."""
     try:
         value = json.loads(read(path) or b"{}")
     except ValueError:
@@ -103,7 +103,7 @@ def write_state(path: str, value: dict[str, Any], *, durable: bool = False) -> N
 
 
 def try_lock(descriptor: int) -> bool:
-    """Take a lock that ends when the file is closed or its holder dies."""
+    """Lock a file unless someone else has. The lock ends when it is closed or its holder dies."""
     try:
         if sys.platform == "win32":
             import msvcrt

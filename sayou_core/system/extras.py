@@ -1,20 +1,21 @@
-"""The optional libraries: which ones the settings call for, and what to say if one is missing."""
+"""The optional libraries: when the settings call for them, and the error if one is missing."""
 
 from __future__ import annotations
 
 import os
-import re
+from importlib.util import find_spec
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.system import disk, home
-from sayou_core.text.decode import decode
+from sayou_core.system import home
+from sayou_core.system.settings import Settings
 
-WANTS_S3 = "wants-s3"  # in state/, once `sayou auth` has been given a bucket
+# `sayou auth` creates this file in state/ when it is given a bucket, so that the plugin installs
+# the S3 client at its next start.
+WANTS_S3 = "wants-s3"
 
 
 def require(extra: str, *modules: str) -> None:
-    from importlib.util import find_spec
-
+    """Raise InvalidInputError, naming the `extra` to install, if one of `modules` is missing."""
     if missing := [module for module in modules if not find_spec(module)]:
         raise InvalidInputError(
             f"This needs {missing[0]}, of the extra `{extra}`. From a clone of sayou, run: "
@@ -26,30 +27,18 @@ def require_database(url: str) -> None:
     require("postgres" if url.startswith("postgres") else "mysql", "sqlalchemy", "alembic")
 
 
-def has_provider(kind: str) -> bool:
-    """`kind` is `embedding` or `metadata`. For the plugin's launcher, which has no YAML parser."""
-    if os.environ.get(f"SAYOU_{kind.upper()}_PROVIDER", "").strip():
-        return True
-    return _is_in_config(rf"""\b{kind}.provider["']? *: *["']?(local|openai)""")
+def needs_model_libraries(settings: Settings) -> bool:
+    """Whether a model is set to compute embeddings or to describe notes."""
+    return bool(settings.embedding_provider or settings.metadata_provider)
 
 
-def has_remote_storage() -> bool:
-    """Whether a bucket or a database server is named."""
-    named = r"\b(s3|mysql|mariadb|postgres\w*)(\+\w+)?://"
-    values = (os.environ.get(f"SAYOU_{name}", "") for name in ("DATABASE_URL", "SYNC_URL"))
+def needs_remote_libraries(settings: Settings) -> bool:
+    """Whether this machine uses an S3 bucket or a database server."""
     return (
-        any(re.match(named, value) for value in values)
-        or bool(os.environ.get("SAYOU_S3_BUCKET_NAME"))
-        or os.path.exists(home.state(home.locate(), WANTS_S3))
-        # Sessions share one venv for their hooks, and only some may have the variables.
-        or os.path.isdir(os.path.join(home.locate(), "teams"))
-        or _is_in_config(rf"({named}|bucket.name)")
+        bool(settings.team_database or settings.s3_bucket_name)
+        or settings.sync_url.lower().startswith("s3:")
+        or os.path.exists(home.state(settings.home, WANTS_S3))
+        # The hooks of all sessions share one venv. It needs the database drivers even when only
+        # some other session has the variable that names a team's database.
+        or os.path.isdir(os.path.join(settings.home, "teams"))
     )
-
-
-def _is_in_config(pattern: str) -> bool:
-    try:
-        config = decode(disk.read(os.path.join(home.locate(), "config.yaml")) or b"")
-    except OSError:
-        return False
-    return bool(re.search(rf"(?im)^[^#\n]*{pattern}", config))

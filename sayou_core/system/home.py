@@ -1,4 +1,4 @@
-"""Where sayou keeps things."""
+"""The home: the folder in which sayou keeps a user's notes, settings and state."""
 
 from __future__ import annotations
 
@@ -7,14 +7,20 @@ import sys
 
 
 def locate() -> str:
-    return locate_before_install()
+    """`$SAYOU_HOME`, or else sayou's folder in the user's data folder."""
+    if os.environ.get("SAYOU_HOME") or _platformdirs_would_ignore_the_environment():
+        return locate_before_install()
+
+    import platformdirs  # Imported late because the hooks import this module.
+
+    return platformdirs.user_data_dir("sayou", appauthor=False)
 
 
 def locate_before_install() -> str:
-    """`$SAYOU_HOME`, or the folder that platformdirs' `user_data_dir` names.
+    """The same folder as `locate`, found with the standard library alone.
 
-    The rule is restated here because hooks run before any library is installed; a test holds
-    the two together.
+    The hooks and the plugin's launcher run before platformdirs is installed, so its rule is
+    restated here. tests/system/test_home.py checks that the two agree.
     """
     if chosen := os.environ.get("SAYOU_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
@@ -29,12 +35,24 @@ def locate_before_install() -> str:
     return os.path.join(base, "sayou")
 
 
+def _platformdirs_would_ignore_the_environment() -> bool:
+    """Whether platformdirs would ask the system for a folder that a variable already names.
+
+    It never reads LOCALAPPDATA on Windows, and elsewhere it disregards a HOME that is empty or
+    relative. The hooks and existing homes follow those variables, so the core must follow them too.
+    """
+    if sys.platform == "win32":
+        return bool(os.environ.get("LOCALAPPDATA"))
+    return not os.path.isabs(os.environ.get("HOME", ""))
+
+
 def state(home: str, *names: str) -> str:
+    """A path in the home's state/ folder, which holds bookkeeping and no notes."""
     return os.path.join(home, "state", *names)
 
 
 def without_secrets(database_url: str) -> str:
-    """Enough of the URL to tell which store is meant, and no password."""
+    """The URL without its user, password, driver and options. It still names the database."""
     scheme, _, rest = database_url.partition("://")
     if not rest or scheme.startswith("sqlite"):
         return database_url

@@ -1,4 +1,4 @@
-"""Addresses to listen on."""
+"""Host names, and the sockets that sayou's servers listen on."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def is_loopback(host: str) -> bool:
 
 
 def url(host: str, port: int) -> str:
-    """Where this machine finds a server that listens on `host`."""
+    """The URL by which this machine reaches its own server, which listens on `host`."""
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -36,6 +36,7 @@ def listen(host: str, port: int, remedy: str) -> socket.socket:
         raise InvalidInputError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. {remedy}"
         ) from None
-    # Handed on to each connection. Without it a small answer waits 40 ms for an acknowledgement.
+    # Each connection inherits this option. Without it, TCP holds a small response back for 40 ms
+    # while it waits for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -1,4 +1,7 @@
-"""Settings: the environment outranks config.yaml, which outranks the defaults."""
+"""Settings: the environment outranks config.yaml, which outranks the defaults.
+
+This is the only reader of config.yaml. The plugin's launcher imports it on Python 3.9.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,6 @@ from typing import Any, NamedTuple
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.system import disk, home
-from sayou_core.text.decode import decode
 
 VARIABLES = {
     "org_id": "SAYOU_ORG_ID",
@@ -31,13 +33,13 @@ VARIABLES = {
     for part in parts.split()
 }
 _PROVIDERS = {"embedding_provider": ("local", "openai"), "metadata_provider": ("openai",)}
-_SWITCH = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(
-    ("false", "0", "no", "off"), False
-)
+_ON, _OFF = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 _SWITCHES = ("auto_metadata_enabled", "sync_sessions", "sync_auto", "database_echo")
 _DATABASES = r"(sqlite|mysql|mariadb|postgres|postgresql)(\+\w+)?://"
-THROWAWAY = ":memory:"
-_ORIGINAL_HOME = "~/.sayou"
+THROWAWAY = ":memory:"  # Stands for a store that is deleted when its workspace is closed.
+_SAYOU022_HOME = "~/.sayou"
+_TAKEOVER_MARKER = "adopted.json"
+_CACHE = "config.json"
 
 
 class Settings(NamedTuple):
@@ -59,7 +61,7 @@ class Settings(NamedTuple):
     auto_metadata_enabled: bool = False
     sync_url: str = ""
     sync_exclude: tuple[str, ...] = ()
-    sync_sessions: bool | None = None  # None: unless the remote has other members
+    sync_sessions: bool | None = None  # None means yes, unless the remote has other members.
     sync_auto: bool = True
     database_pool_size: int = 5
     database_max_overflow: int = 10
@@ -88,18 +90,21 @@ class Settings(NamedTuple):
 
     @property
     def private_database(self) -> str | None:
-        """The file that `database_url` names, or THROWAWAY. None for the usual store."""
+        """The SQLite file that `database_url` names, or THROWAWAY. None for the default store."""
         if not self.database_url.startswith("sqlite"):
             return None
         path = self.database_url.partition("://")[2].removeprefix("/").partition("?")[0]
         if path in ("", THROWAWAY):
             return THROWAWAY
         path = os.path.abspath(os.path.expanduser(path))
-        return None if path == _original("sayou.db") else path
+        return None if path == _sayou022_path("sayou.db") else path
 
     @property
     def store_home(self) -> str:
-        """The folder that holds workspaces/. A team's are apart, so none of one's own get in."""
+        """The folder that holds workspaces/.
+
+        Each team's database has its own, so that personal notes are never synced to a team.
+        """
         if team := self.team_database:
             return os.path.join(self.home, "teams", re.sub(r"[^\w.]+", "-", team)[:200])
         return f"{self.private_database}.sayou" if self.private_database else self.home
@@ -110,48 +115,50 @@ class Settings(NamedTuple):
         if self.private_database:
             return None if self.private_database == THROWAWAY else self.private_database
         is_elsewhere = os.environ.get("SAYOU_HOME") or self.team_database
-        return None if is_elsewhere else _original("sayou.db")
+        return None if is_elsewhere else _sayou022_path("sayou.db")
 
     @property
     def adoption_marker(self) -> str:
-        return os.path.join(self.store_home, "adopted.json")
+        """The file that is written once a store of sayou 0.2.2 has been imported into this one."""
+        return os.path.join(self.store_home, _TAKEOVER_MARKER)
 
     @property
     def inherited_config(self) -> str | None:
-        """sayou 0.2.2's config.yaml, which counts until its store has been taken over."""
-        ours = (self.config_path, os.path.join(self.home, "adopted.json"))
+        """sayou 0.2.2's config.yaml, which applies until its store has been imported."""
+        ours = (self.config_path, os.path.join(self.home, _TAKEOVER_MARKER))
         is_settled = os.environ.get("SAYOU_HOME") or any(map(os.path.exists, ours))
-        return None if is_settled else _original("config.yaml")
+        return None if is_settled else _sayou022_path("config.yaml")
 
 
-def _original(name: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.path.join(_ORIGINAL_HOME, name)))
+def _sayou022_path(name: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.path.join(_SAYOU022_HOME, name)))
 
 
 def load(sayou_home: str | None = None, /, **given: str | None) -> Settings:
-    """The settings in force. An argument stands in for its variable, unless it is None."""
-    defaults = Settings(sayou_home or home.locate())
-    path = defaults.inherited_config or defaults.config_path
-    config = _flattened(_read(path, defaults.home))
-    chosen: dict[str, Any] = {}
-    for name, variable in VARIABLES.items():
-        if given.get(name):
-            chosen[name] = _checked(name, given[name], name)
-        elif given.get(name) is None and os.environ.get(variable):
-            chosen[name] = _checked(name, os.environ[variable], variable)
-        elif config.get(name) is not None:
-            chosen[name] = _checked(name, config[name], f"{name} in {path}")
-    unknown = [key for key in config if key not in VARIABLES]
-    warnings = tuple(
-        f"{path}: {key} is not a setting. Check its spelling against docs/settings.md."
-        for key in unknown
-    )
-    return defaults._replace(warnings=warnings, **chosen)
+    """The settings in force. Raises InvalidInputError for a bad value or an unreadable file.
+
+    A keyword argument replaces the environment variable of that setting, unless it is None. An
+    empty one only hides the variable, so that config.yaml or the default applies.
+    """
+    sayou_home = sayou_home or home.locate()
+    path = _config_in_force(sayou_home)
+    return _combine(sayou_home, path, _read_config(path, sayou_home), given)
+
+
+def load_before_install(sayou_home: str) -> Settings | None:
+    """Like `load`, but with no library. None if `load` has yet to parse this config.yaml."""
+    path = _config_in_force(sayou_home)
+    config = _cached_config(_read_bytes(path), sayou_home)
+    return None if config is None else _combine(sayou_home, path, config, {})
 
 
 def with_new_exclusions(chosen: Settings) -> Settings:
-    """What config.yaml has come to keep private binds a process that was started before that."""
-    config, path = _flattened(_read(chosen.config_path, chosen.home)), chosen.config_path
+    """Add the sync exclusions that config.yaml has gained since `chosen` was loaded.
+
+    A long-running process must not upload what the user has made private in the meantime.
+    """
+    path = chosen.config_path
+    config = _flattened(_read_config(path, chosen.home))
     now: dict[str, Any] = {
         name: _checked(name, config[name], f"{name} in {path}")
         for name in ("sync_exclude", "sync_sessions")
@@ -163,8 +170,34 @@ def with_new_exclusions(chosen: Settings) -> Settings:
     )
 
 
+def _config_in_force(sayou_home: str) -> str:
+    defaults = Settings(sayou_home)
+    return defaults.inherited_config or defaults.config_path
+
+
+def _combine(
+    sayou_home: str, path: str, config: dict[str, Any], given: dict[str, str | None]
+) -> Settings:
+    """Take each setting from `given`, the environment or `config`, the mapping read from `path`."""
+    config = _flattened(config)
+    chosen: dict[str, Any] = {}
+    for name, variable in VARIABLES.items():
+        if given.get(name):
+            chosen[name] = _checked(name, given[name], name)
+        elif given.get(name) is None and os.environ.get(variable):
+            chosen[name] = _checked(name, os.environ[variable], variable)
+        elif config.get(name) is not None:
+            chosen[name] = _checked(name, config[name], f"{name} in {path}")
+    warnings = tuple(
+        f"{path}: {key} is not a setting. Check its spelling against docs/settings.md."
+        for key in config
+        if key not in VARIABLES
+    )
+    return Settings(sayou_home, warnings=warnings, **chosen)
+
+
 def _flattened(config: dict[str, Any], group: str = "") -> dict[str, Any]:
-    """`sync.exclude` may be written so, as `sync_exclude`, or as `exclude` under `sync`."""
+    """Spell keys one way: `sync.exclude` and `exclude` under `sync` become `sync_exclude`."""
     flat: dict[str, Any] = {}
     for key, value in config.items():
         name = group + re.sub(r"[-. ]", "_", key.strip().lower())
@@ -174,6 +207,7 @@ def _flattened(config: dict[str, Any], group: str = "") -> dict[str, Any]:
 
 
 def _checked(name: str, value: object, origin: str) -> object:
+    """`value` as the type of the setting `name`. An error names `origin` as the place to fix."""
     text = str(value).strip()
     if name.endswith(("_tokens", "_pool_size", "_max_overflow")):
         if not text.isdecimal():
@@ -191,11 +225,11 @@ def _checked(name: str, value: object, origin: str) -> object:
             )
         return text.lower()
     if name in _SWITCHES:
-        if text.lower() not in _SWITCH:
+        if text.lower() not in (*_ON, *_OFF):
             raise InvalidInputError(f"{origin} is {value!r}. Set it to true or false.")
-        return _SWITCH[text.lower()]
+        return text.lower() in _ON
     if name == "database_url" and not re.match(_DATABASES, text):
-        # Not quoted, since it may hold a password.
+        # The message leaves the value out, because it may hold a password.
         raise InvalidInputError(f"{origin} is not a sqlite://, mysql:// or postgresql:// URL.")
     if name.endswith(("_key", "_url")):
         return text
@@ -204,28 +238,44 @@ def _checked(name: str, value: object, origin: str) -> object:
     return text
 
 
-def _read(path: str, sayou_home: str) -> dict[str, Any]:
-    """config.yaml, through a JSON copy so that a prompt does not wait for PyYAML to load."""
-    cache_path = home.state(sayou_home, "config.json")
-    try:
-        text = decode(disk.read(path) or b"")
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
-    if not text:
-        return {}
-    try:
-        cache = disk.read_state(cache_path)
-    except OSError:
-        cache = {}
-    if cache.get("text") == text:
-        return dict(cache["values"])
+def _read_config(path: str, sayou_home: str) -> dict[str, Any]:
+    """The mapping in config.yaml. It is parsed once after each edit, and then cached as JSON."""
+    data = _read_bytes(path)
+    if (cached := _cached_config(data, sayou_home)) is not None:
+        return cached
 
+    # Imported late so that a hook loads no library unless the file has just been edited.
     from sayou_core.text import yamlmap
+    from sayou_core.text.decode import decode
 
     try:
-        values = yamlmap.load(text)
+        values = yamlmap.load(decode(data))
     except InvalidInputError as error:
         raise InvalidInputError(f"Cannot use {path}: {error}. Correct or remove it.") from None
     with suppress(OSError):
-        disk.write_state(cache_path, {"text": text, "values": values})
+        cache = {"text": _cache_key(data), "values": values}
+        disk.write_state(home.state(sayou_home, _CACHE), cache)
     return values
+
+
+def _read_bytes(path: str) -> bytes:
+    try:
+        return disk.read(path) or b""
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _cached_config(data: bytes, sayou_home: str) -> dict[str, Any] | None:
+    """The mapping that a config.yaml of these bytes holds, or None if it is not in the cache."""
+    if not data:
+        return {}
+    try:
+        cache = disk.read_state(home.state(sayou_home, _CACHE))
+    except OSError:
+        return None
+    return dict(cache["values"]) if cache.get("text") == _cache_key(data) else None
+
+
+def _cache_key(data: bytes) -> str:
+    """The file's exact bytes, whatever their encoding, in a form that JSON can hold."""
+    return data.decode("utf-8", "surrogateescape")

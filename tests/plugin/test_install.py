@@ -233,11 +233,84 @@ def test_20_killed_clients_leave_no_process(launch, uv, tmp_path):
     assert uv.installs == 1
 
 
+def tools_of(client):
+    return client.ask("tools/list")["result"]["tools"]
+
+
+def venvs_with(launch, library):
+    return list(launch.data.glob(f"venvs/*/lib/*/site-packages/{library}"))
+
+
+def loads_the_model_libraries(client):
+    """The configured folder holds no model, but only those libraries can find that out."""
+    return "embedding provider failed" in client.call("workspace_semantic_search", query="x")
+
+
 def test_a_provider_in_config_yaml_brings_its_libraries_and_its_tool(launch, uv, home, tmp_path):
     assert works(launch())
-    assert not list(launch.data.glob("venvs/*/lib/*/site-packages/onnxruntime"))
-    (home / "config.yaml").write_text(f"embedding_provider: local\nembedding_model: {tmp_path}\n")
+    assert not venvs_with(launch, "onnxruntime")
+    (home / "config.yaml").write_text(f"embedding:\n  provider: local\n  model: {tmp_path}\n")
     client = launch()
-    assert client.ask("tools/list")["result"]["tools"] == manifest.ALL_TOOLS
-    # The folder has no model in it, but to find that out the libraries had to load.
-    assert "embedding provider failed" in client.call("workspace_semantic_search", query="x")
+    assert tools_of(client) == manifest.ALL_TOOLS
+    assert loads_the_model_libraries(client)
+    assert client.notifications == []
+
+
+def test_a_first_install_reads_config_yaml_and_then_announces_the_tool(
+    launch, uv, programs, home, tmp_path
+):
+    (programs / "python3").unlink()
+    (programs / "python3").symlink_to(python("3.9"))
+    (programs / "python3.11").symlink_to(sys._base_executable)
+    home.mkdir()
+    (home / "config.yaml").write_text(f"embedding:\n  provider: local\n  model: {tmp_path}\n")
+    uv.gate.touch()
+    client = launch()
+    assert client.handshake()["capabilities"]["tools"]["listChanged"]
+    assert tools_of(client) == manifest.TOOLS
+    uv.gate.unlink()
+    assert loads_the_model_libraries(client)
+    assert client.notifications == ["notifications/tools/list_changed"]
+    assert tools_of(client) == manifest.ALL_TOOLS
+
+
+def test_the_extras_are_installed_even_if_the_first_session_ends_at_once(launch, uv, home):
+    home.mkdir()
+    (home / "config.yaml").write_text("s3:\n  bucket_name: notes\n")
+    uv.gate.touch()
+    client = launch()
+    wait_for(lambda: uv.installs)
+    client.close()
+    uv.gate.unlink()
+    wait_for(lambda: not processes_under(launch.data))
+    subprocess.run([(launch.data / "python").read_text().strip(), "-c", "import boto3"], check=True)
+
+
+def test_a_provider_in_the_environment_needs_only_one_install(launch, uv, tmp_path):
+    uv.gate.touch()
+    client = launch(SAYOU_EMBEDDING_PROVIDER="local", SAYOU_EMBEDDING_MODEL=str(tmp_path))
+    assert tools_of(client) == manifest.ALL_TOOLS
+    uv.gate.unlink()
+    assert loads_the_model_libraries(client)
+    assert uv.installs == 1
+
+
+def test_a_broken_config_yaml_is_reported_and_can_be_mended_in_the_session(launch, uv, home):
+    home.mkdir()
+    (home / "config.yaml").write_text("embedding: provider: local\n")
+    client = launch()
+    assert "line 1 is not valid YAML" in client.call("workspace_list")
+    assert tools_of(client) == manifest.TOOLS
+    (home / "config.yaml").write_text("prompt_tokens: 500\n")
+    assert works(client)
+    assert uv.installs == 1
+
+
+def test_the_command_waits_for_a_library_that_an_update_adds(launch, uv, clone, repo):
+    assert works(launch())
+    (library,) = venvs_with(launch, "platformdirs")
+    shutil.rmtree(library)
+    with open(clone / "server/requirements.lock", "a") as lock:
+        lock.write("# changed\n")
+    sayou = Command(str(launch.data / "bin/sayou"), repo, launch.env)
+    assert "still installing" in sayou("status", code=1).stderr

@@ -40,7 +40,7 @@ def wheels():
 
 @pytest.fixture
 def clone(tmp_path):
-    """A repository of this checkout's files, without what git ignores."""
+    """A new git repository with this checkout's files, apart from tests and ignored files."""
     target = tmp_path / "sayou clone"
     for name in git(ROOT, "ls-files", "-zco", "--exclude-standard").split("\0")[:-1]:
         if os.path.lexists(ROOT / name) and not name.startswith("tests/"):
@@ -56,7 +56,7 @@ def programs(tmp_path):
     """A PATH folder with a Python and the basics, and neither uv nor any other Python."""
     folder = tmp_path / "programs"
     folder.mkdir()
-    # Of a bare venv, so that libraries which this machine happens to have stay out of it.
+    # The Python is that of an empty venv, so it has none of this machine's libraries.
     venv.create(tmp_path / "bare", symlinks=True)
     (folder / "python3").write_text(f'#!/bin/sh\nexec "{tmp_path}/bare/bin/python" "$@"\n')
     (folder / "python3").chmod(0o755)
@@ -77,7 +77,7 @@ def local_index(wheels):
 
 @pytest.fixture
 def launch(clone, programs, local_index, repo, tmp_path):
-    """Starts the server as the manifest says to. Checks at the end that none of it is left."""
+    """Starts the server as plugin.json says to. Afterwards, checks that no process is left."""
     started = []
 
     def start(root=clone, **extra):
@@ -108,12 +108,19 @@ class StdioClient:
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=cwd, env=env
         )
-        self.lines = queue.Queue()
+        self.notifications = []
+        self._replies = queue.Queue()
         self._ids = count(1)
-        self._reader = threading.Thread(
-            target=lambda: list(map(self.lines.put, self.process.stdout))
-        )
+        self._reader = threading.Thread(target=self._read)
         self._reader.start()
+
+    def _read(self):
+        for line in self.process.stdout:
+            message = json.loads(line)
+            if "id" in message:
+                self._replies.put(message)
+            else:
+                self.notifications.append(message["method"])
 
     def write(self, line):
         self.process.stdin.write(line + b"\n")
@@ -124,7 +131,7 @@ class StdioClient:
         self.write(json.dumps(message).encode())
 
     def receive(self):
-        return json.loads(self.lines.get(timeout=180))
+        return self._replies.get(timeout=180)
 
     def ask(self, method, **params):
         self.send(method, **params)
