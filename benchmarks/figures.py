@@ -15,7 +15,7 @@ CHARS_PER_TOKEN = 4
 def measure(
     question: dict[str, Any], ranked: Sequence[str] | None, context: str
 ) -> dict[str, float]:
-    """`ranked` is None for a memory that does not say which notes it drew on."""
+    """`ranked` is the paths that a search returned, or None if the memory tested gives none."""
     figures = {}
     if ranked is not None:
         right = set(question["notes"])
@@ -25,6 +25,7 @@ def measure(
 
 
 def _quoted(question: dict[str, Any], context: str) -> float:
+    """The share of the question's evidence, as sentences or else as words, that `context` has."""
     if sentences := question.get("evidence"):
         flat = " ".join(context.split())
         return statistics.fmean(sentence in flat for sentence in sentences)

@@ -1,4 +1,7 @@
-"""Whether the right lines come back. docs/benchmarks.md defines the sets and the figures."""
+"""Measures whether search, recall and the prompt hook return the right notes.
+
+docs/benchmarks.md defines the data sets and the figures.
+"""
 
 from __future__ import annotations
 
@@ -21,16 +24,21 @@ _PASTE = "".join(f"\n    at handler{n} (/srv/app/lib/module{n}.js:{n}:7)" for n 
 
 
 def load(folder: Path | None, conversations: list[str] | None = None) -> dict[str, list[Entry]]:
-    """Ready recall sets, or else the data as published. Only SAMB can be fetched."""
+    """Reads each set from `folder`, in our JSON format or else as its authors published it.
+
+    SAMB is downloaded if the folder lacks it. LoCoMo is left out in that case.
+    """
     if folder and not folder.is_dir():
         raise SetupError(f"{folder} is not a folder. See docs/benchmarks.md for what --data holds.")
-    talks = _read(folder, "locomo.json") or _read(folder, locomo.FILE, locomo.recall_set)
-    if unknown := set(conversations or ()) - {entry["name"] for entry in talks}:
+    locomo_set = _read(folder, "locomo.json") or _read(folder, locomo.FILE, locomo.recall_set)
+    if unknown := set(conversations or ()) - {entry["name"] for entry in locomo_set}:
         raise SetupError(f"There is no LoCoMo conversation {min(unknown)} in --data.")
-    if not talks:
+    if not locomo_set:
         print(f"LoCoMo is left out: it needs {locomo.FILE} in DATA. See docs/benchmarks.md.")
     sets = {
-        "locomo": [entry for entry in talks if entry["name"] in (conversations or [entry["name"]])],
+        "locomo": [
+            entry for entry in locomo_set if entry["name"] in (conversations or [entry["name"]])
+        ],
         "samb": _read(folder, "samb.json")
         or samb.recall_set(samb.load(folder if folder and samb.is_in(folder) else None)),
     }
@@ -53,7 +61,7 @@ def report(sets: dict[str, list[Entry]], scratch: Path, provider: str) -> None:
 
 
 def report_hook(entry: Entry, scratch: Path) -> None:
-    """Through the real prompt hook, each prompt as the first of the first session."""
+    """Sends each prompt through the real prompt hook, as the first prompt of a new session."""
     paths = sorted(entry["notes"])
     cases = (
         ("all notes", paths, ""),
@@ -67,15 +75,15 @@ def report_hook(entry: Entry, scratch: Path) -> None:
             memory.store([samb.Conversation(path, entry["notes"][path]) for path in kept])
         asked = [q for q in entry["questions"] if set(q["notes"]) & set(kept)]
         silent = statistics.fmean(not _offered(store, text + paste) for text in QUIET)
-        told = ((q["notes"], _offered(store, q["text"] + paste)) for q in asked)
-        right = statistics.fmean(any(f"[{p} " in text for p in notes) for notes, text in told)
+        offered = ((q["notes"], _offered(store, q["text"] + paste)) for q in asked)
+        right = statistics.fmean(any(f"[{p} " in text for p in notes) for notes, text in offered)
         print(f"{label:16}{silent:8.0%}{right:12.0%}{len(asked):5}")
 
 
 def _offered(store: Store, prompt: str) -> str:
     text = store.session(SAYOU_BRIEFING_TOKENS="0").prompt(prompt)
     store.insist_on_healthy_hooks()
-    # Or this session would become a note, and be offered, rightly, for the next with its paste.
+    # Otherwise this session would become a note, which the next prompt's paste would match.
     shutil.rmtree(Path(store.env["SAYOU_HOME"], "state"))
     return text
 

@@ -1,1 +1,1 @@
-"""Finding passages: the index, ranking, the test of relevance, and packing into a budget."""
+"""Finding notes: the index, ranking, links, and fitting passages into a token budget."""

@@ -1,6 +1,4 @@
-"""Choosing notes by what they are, rather than by what they say."""
-
-from __future__ import annotations
+"""Reading notes and passages from the index by their properties, not by the words in them."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -8,13 +6,15 @@ from typing import Any, NamedTuple
 
 from sayou_core.search.file_hashes import Anchors
 from sayou_core.search.index import Index
-from sayou_core.search.schema import slots_of
+from sayou_core.search.schema import IndexedPassage as IndexedPassage
+from sayou_core.search.schema import read_passages
 from sayou_core.text import dates, frontmatter, paths
 from sayou_core.text.fields import KINDS, TRUSTED, comparable
 from sayou_core.text.frontmatter import Frontmatter
 
-# The notes that supersede `n`. People number their notes afresh in each project, so an id that is
-# not a record's reaches no further than its own project and the shared notes.
+# This SQL finds the notes `s` that supersede the note `n`, by its path or its id. People number
+# their notes afresh in each project, so an id reaches across projects only if it is a record's
+# (one with an origin) or one of the two notes is shared.
 _SUPERSEDING = """
 FROM supersedes JOIN notes s ON s.id = note WHERE target IN (n.path, n.ident) AND s.id != n.id
 AND (target = n.path OR n.origin NOT NULL OR coalesce(s.project = n.project, 1))
@@ -22,7 +22,7 @@ AND (target = n.path OR n.origin NOT NULL OR coalesce(s.project = n.project, 1))
 
 
 class IndexedNote(NamedTuple):
-    """A current file, as the index knows it."""
+    """The current version of a file, as the index describes it."""
 
     id: int
     path: str
@@ -32,14 +32,14 @@ class IndexedNote(NamedTuple):
     importance: float
     written_date: str | None
     title: str
-    gist: str
+    gist: str  # This is its description, or else the start of its text.
     version: int
     size: int
     content_type: str
     warning: str | None
     frontmatter_json: str
     superseded_by: str | None
-    ident: str | None  # its `id` field
+    ident: str | None  # This is the `id` in its frontmatter. `id` above is private to the index.
     origin: str | None
     valid_to: int | None
     is_fix: bool
@@ -47,19 +47,21 @@ class IndexedNote(NamedTuple):
 
     @property
     def anchors(self) -> Anchors:
-        return Anchors(*json.loads(self.anchors_json)) if self.anchors_json else Anchors(None, {})
+        project, hashes = json.loads(self.anchors_json) if self.anchors_json else (None, {})
+        return Anchors(project, hashes)
 
     @property
     def kind(self) -> str | None:
-        """None unless it is a record."""
+        """The kind of record that this note is, such as "fact", or None if it is no record."""
         kind = self.ident and self.origin in TRUSTED and self.frontmatter.get("kind")
         return kind if kind in KINDS else None
 
     @property
     def summary(self) -> str:
-        """In one line. A record's title is only the start of its text."""
-        is_alone = self.kind or not self.gist
-        return (self.gist or self.title) if is_alone else f"{self.title}: {self.gist}"
+        """The title and gist in one line. A record's title only repeats the start of its gist."""
+        if not self.gist:
+            return self.title
+        return self.gist if self.kind else f"{self.title}: {self.gist}"
 
     @property
     def age_days(self) -> int:
@@ -71,7 +73,7 @@ class IndexedNote(NamedTuple):
 
     @property
     def date(self) -> str:
-        """The day that the note gives, or else the day it was last written."""
+        """The date in the note's frontmatter, or else the day it was last written."""
         return self.written_date or dates.local(self.time)
 
     @property
@@ -83,50 +85,39 @@ class IndexedNote(NamedTuple):
         return Frontmatter(self.frontmatter, 0)
 
 
-class IndexedPassage(NamedTuple):
-    """A paragraph-sized piece of a note: the unit that is matched, ranked and quoted."""
-
-    id: int
-    position: int  # Its number in the note's reading order, from 0.
-    line_start: int
-    line_end: int
-    heading: str
-    text: str
-
-
 class Scope(NamedTuple):
-    """A condition on `notes n`. Each method gives a narrower scope."""
+    """A set of notes, as an SQL condition on the table `notes n`. Each method narrows it."""
 
     sql: str = "1"
     parameters: tuple[Any, ...] = ()
 
-    def where(self, sql: str, *parameters: Any) -> Scope:
+    def where(self, sql: str, *parameters: Any) -> "Scope":
         return Scope(f"{self.sql} AND ({sql})", self.parameters + parameters)
 
-    def among(self, notes: Iterable[int]) -> Scope:
+    def among(self, notes: Iterable[int]) -> "Scope":
         return self.where("n.id IN (SELECT value FROM json_each(?))", json.dumps(list(notes)))
 
-    def at(self, *paths: str) -> Scope:
+    def at(self, *paths: str) -> "Scope":
         return self.where("n.path IN (SELECT value FROM json_each(?))", json.dumps(paths))
 
-    def saved(self) -> Scope:
-        """What somebody chose to keep, and not what the hooks did."""
+    def saved(self) -> "Scope":
+        """The notes that somebody chose to keep, not the sessions and fixes that hooks wrote."""
         return self.where("NOT n.is_session AND NOT n.is_fix")
 
-    def under(self, folder: str) -> Scope:
-        # "0" is the character after "/".
+    def under(self, folder: str) -> "Scope":
+        # "0" sorts right after "/", so this range holds exactly the paths in the folder.
         return (
             self.where("n.path > ? AND n.path < ?", f"{folder}/", f"{folder}0") if folder else self
         )
 
-    def matching(self, pattern: str | None) -> Scope:
+    def matching(self, pattern: str | None) -> "Scope":
         return self.where("path_matches(?, n.path)", pattern) if pattern else self
 
-    def visible_to(self, project: str) -> Scope:
+    def visible_to(self, project: str) -> "Scope":
         return self.where("n.project IS NULL OR n.project = ?", project)
 
-    def valid(self, moment: int | None = None) -> Scope:
-        """Without the notes that are superseded, have expired or say that they are untrusted."""
+    def valid(self, moment: int | None = None) -> "Scope":
+        """Leaves out the notes that are superseded, have expired or have an untrusted origin."""
         return self.where(
             "n.path NOT IN (SELECT target FROM supersedes)"
             f" AND (n.ident IS NULL OR NOT EXISTS (SELECT 1 {_SUPERSEDING}))"
@@ -135,14 +126,14 @@ class Scope(NamedTuple):
             *(moment or dates.now(), *TRUSTED),
         )
 
-    def superseded_only_by(self, notes: list[int]) -> Scope:
-        """Those that are not among `notes`, and would stand again without them."""
+    def superseded_only_by(self, notes: list[int]) -> "Scope":
+        """The other notes that would no longer be superseded if `notes` were removed."""
         among, ids = "IN (SELECT value FROM json_each(?))", json.dumps(notes)
         return self.where(
             f"n.id NOT {among} AND (SELECT min(s.id {among}) {_SUPERSEDING})", ids, ids
         )
 
-    def with_any(self, key: str, values: Iterable[Any]) -> Scope:
+    def with_any(self, key: str, values: Iterable[Any]) -> "Scope":
         pairs = [comparable(key, value) for value in values]
         return self.where(
             "n.id IN (SELECT note FROM fields WHERE key = ?"
@@ -150,8 +141,8 @@ class Scope(NamedTuple):
             *(key.strip().casefold(), json.dumps([value for _, value in pairs])),
         )
 
-    def filtered(self, filters: Mapping[str, Any]) -> Scope:
-        """Every field must match. A list asks for all of its members."""
+    def filtered(self, filters: Mapping[str, Any]) -> "Scope":
+        """The notes that match every filter. If a value is a list, they must have all of it."""
         scope = self
         for key, value in filters.items():
             is_list = isinstance(value, list) or key.lower() == "tags"
@@ -160,6 +151,7 @@ class Scope(NamedTuple):
         return scope
 
     def bind(self, index: Index) -> None:
+        """Registers the SQL function that `matching` uses. Call it before running the scope."""
         if "path_matches" in self.sql:
             index.db.create_function("path_matches", 2, paths.matches, deterministic=True)
 
@@ -178,12 +170,7 @@ def notes(index: Index, scope: Scope, order: str = "n.path", limit: int = -1) ->
 
 def passages(index: Index, note_id: int) -> list[IndexedPassage]:
     """The note's passages in reading order."""
-    rows = index.db.execute(
-        "SELECT id, position, line_start, line_end, heading, text FROM passages"
-        " WHERE id BETWEEN ? AND ? ORDER BY position",
-        slots_of(note_id),
-    )
-    return list(map(IndexedPassage._make, rows))
+    return read_passages(index.db, note_id)
 
 
 def ids(index: Index, scope: Scope, limit: int = -1) -> set[int]:

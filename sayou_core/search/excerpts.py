@@ -6,46 +6,50 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from sayou_core.search.catalog import IndexedNote
+from sayou_core.search.ranking import weights
 from sayou_core.search.ranking.rank import Hit
 from sayou_core.text import dates, tokens
 from sayou_core.text.seen import Seen
 
 _GAP = "\n…\n"
-_MISSES = 12  # passages in a row that do not fit, after which the budget counts as full
 
-Remark = Callable[[IndexedNote], str]  # what else a note's label must say, if anything
+# This gives extra text for a note's label, such as a warning that it is stale, or else "".
+Remark = Callable[[IndexedNote], str]
 
 
 def choose(hits: list[Hit], budget: int, remark: Remark | None = None) -> list[Hit]:
-    """The hits, in order, whose `render` is within `budget`, leaving out repeats."""
+    """Takes hits in order for as long as `render` would keep within `budget` tokens.
+
+    A session's passage that repeats what has been taken already is left out.
+    """
     room = budget * tokens.CHARS_PER_TOKEN
     chosen: list[Hit] = []
     notes: set[int] = set()
     seen, has_sessions = Seen(), any(hit.note.is_session for hit in hits)
-    misses = 0
+    misfits = 0
     for hit in hits:
         overhead = tokens.weight(_GAP)
         if hit.note.id not in notes:
-            # A remark reads files, so it is not asked of a passage that cannot fit anyway.
+            # Making a remark reads files, so none is made for a passage that cannot fit anyway.
             may_fit = not chosen or tokens.weight(hit.text) < room
             overhead = tokens.weight(f"\n\n{_label(hit, remark if may_fit else None)}\n")
         if overhead + tokens.weight(hit.text) > room:
             if chosen:
-                if (misses := misses + 1) > _MISSES:
+                if (misfits := misfits + 1) > weights.MAX_MISFITS:
                     break
                 continue
-            # A small budget gets the start of the best passage rather than a worse one whole.
+            # If even the best passage does not fit, its start is more use than a worse passage.
             text = tokens.fit(hit.text, (room - overhead) // tokens.CHARS_PER_TOKEN)
             cut = hit._replace(text=text, line_end=hit.line_start + text.count("\n"))
             return [cut] if text else []
-        if hit.note.is_session and seen.share(hit.text) > 0.9:
+        if hit.note.is_session and seen.share(hit.text) > weights.MAX_REPEATED:
             continue
         chosen.append(hit)
         notes.add(hit.note.id)
         if has_sessions:
             seen.add(hit.text)
         room -= overhead + tokens.weight(hit.text)
-        misses = 0
+        misfits = 0
     return chosen
 
 
@@ -62,15 +66,16 @@ def render(hits: list[Hit], remark: Remark | None = None) -> str:
             if hit.position != before.position + 1:
                 text += _GAP
             else:
-                text += (" ", "\n", "\n\n")[min(hit.line_start - before.line_end, 2)]
+                # Adjacent passages are parted as in the note, by one blank line at most.
+                text += "\n" * min(hit.line_start - before.line_end, 2) or " "
             text += hit.text
         blocks.append(text)
     return "\n\n".join(blocks)
 
 
-def label(record: IndexedNote, *remarks: str) -> str:
-    origin = record.origin and f"{record.origin}, {dates.age(record.age_days)}"
-    return f"[{' · '.join(filter(None, (record.path, record.date, origin, *remarks)))}]"
+def label(note: IndexedNote, *remarks: str) -> str:
+    origin = note.origin and f"{note.origin}, {dates.age(note.age_days)}"
+    return f"[{' · '.join(filter(None, (note.path, note.date, origin, *remarks)))}]"
 
 
 def _label(hit: Hit, remark: Remark | None) -> str:

@@ -1,6 +1,4 @@
-"""The files that a note is about, and what they held when it was written."""
-
-from __future__ import annotations
+"""A note's anchors: the source files that it is about, and their hashes when it was written."""
 
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,16 +11,23 @@ if TYPE_CHECKING:
     from sayou_core.text.note import Note
 
 
-META = "anchors"  # the key in a change's `meta`, for a note whose bytes are not ours to change
+# sayou never rewrites a user's note, so it keeps such a note's hashes in the change's `meta`,
+# under this key.
+META = "anchors"
 
 
 class Anchors(NamedTuple):
-    project: str | None  # whose files they are
-    hashes: dict[str, str | None]  # None until it is looked at; empty if there was no such file
+    project: str | None  # The files are in this project's checkout.
+    # A hash is None if the file has not been hashed yet, and "" if the file did not exist.
+    hashes: dict[str, str | None]
 
 
-def of(history: History, change: Change, note: Note) -> Anchors:
-    """Hashes taken for these very bytes outrank the frontmatter's, and those an older version's."""
+def of(history: History, change: Change, note: "Note") -> Anchors:
+    """The anchors of one version of a note.
+
+    The hashes come from the first of these that has any: the `meta` of a version with the same
+    content, the note's frontmatter, and the `meta` of an older version.
+    """
     known: dict[str, Any] = {"project": note.repository, "hashes": note.hashes}
     lineage = [change] if paths.is_session(change.key) else history.ancestry(change)
     if marked := [each for each in lineage if META in each.meta]:
@@ -34,7 +39,7 @@ def of(history: History, change: Change, note: Note) -> Anchors:
 
 
 def _parsed(text: str) -> dict[str, Any] | None:
-    """It may have come from another copy, and must not be able to stop the index."""
+    """Gives None for malformed text, which sync can bring in and which must not stop indexing."""
     try:
         found = json.loads(text)
         hashes = {name: str(value) for name, value in found["hashes"].items()}

@@ -1,4 +1,4 @@
-"""index.db: what the current notes say, in a form that can be searched. Derived from history."""
+"""index.db: the current notes in searchable form. It can always be rebuilt from history.db."""
 
 from __future__ import annotations
 
@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 
 
 _BATCH = 200
-# A cue is a file or an error that should bring a note up. They are also listed in a text file
-# beside the index, one `project<tab>cue` a line, which a tool's hook can read without SQLite.
+# The table `cues` holds triggers: the files and errors that should bring a note up. They are also
+# listed in a text file with this suffix beside the index, one `project<tab>trigger` to a line, so
+# that the hook after each tool call can check them without loading SQLite.
 CUES = ".cues"
 
-Progress = Callable[[int, int], None]  # how much is done, of how much
+# A callback of this type is given the amount done so far, and the total.
+Progress = Callable[[int, int], None]
 
 
 class Index:
@@ -33,10 +35,15 @@ class Index:
         self._history = history
 
     def is_of_this_history(self) -> bool:
-        """False after a purge too: FTS5 would keep the purged terms in its old segments."""
+        """Whether the index has the current schema and was built from this very history.
+
+        A purge also makes it false, since FTS5 would keep the purged words in its old segments.
+        """
         if self.db.execute("PRAGMA user_version").fetchone()[0] != schema.VERSION:
             return False
-        seq, change_id, purges = self.db.execute("SELECT * FROM state").fetchone()[:3]
+        seq, change_id, purges = self.db.execute(
+            "SELECT seq, change_id, purges FROM state"
+        ).fetchone()
         return bool(self._history.id_at(seq) == change_id and self._history.purge_count() == purges)
 
     def create(self) -> None:
@@ -48,14 +55,17 @@ class Index:
             self.list_cues()
 
     def list_cues(self) -> None:
-        """Call it inside a write transaction, so that an older list cannot replace a newer."""
+        """Writes the file of triggers.
+
+        Call it inside a write transaction, so that an older list cannot replace a newer one.
+        """
         rows = self.db.execute("SELECT DISTINCT project, cue FROM cues")
         disk.write(self.cues_path, "".join(["\n", *(f"{p}\t{c}\n" for p, c in rows)]).encode())
 
     def catch_up(
         self, deadline: float = float("inf"), progress: Progress | None = None, size: int = _BATCH
     ) -> None:
-        """Apply the changes that history has and we lack. Each batch is kept as it is done."""
+        """Indexes the changes that are new in history, committing after every `size` of them."""
         while self._backlog(1) and time.monotonic() < deadline:
             with database.transaction(self.db), self._history.snapshot():
                 writer = self._writer()
@@ -65,14 +75,15 @@ class Index:
                     elif change.kind == TAG:
                         writer.relate(change)
                 if batch:
-                    self.db.execute("UPDATE state SET seq = ?, change_id = ?", batch[-1][:2])
+                    last = batch[-1]
+                    self.db.execute("UPDATE state SET seq = ?, change_id = ?", (last.seq, last.id))
                 if writer.has_new_cues:
                     self.list_cues()
             if batch and progress:
                 progress(batch[-1].seq, self._history.last_seq())
 
     def as_of(self, moment: int) -> Index:
-        """A throwaway copy in memory, showing the notes as they stood then."""
+        """A temporary copy of the index in memory, with the notes as they were at `moment`."""
         past = Index(sqlite3.connect(":memory:", isolation_level=None), self._history)
         self.db.backup(past.db)
         writer = past._writer()
@@ -82,9 +93,8 @@ class Index:
         return past
 
     def _writer(self) -> IndexWriter:
-        from sayou_core.search.index_writer import (
-            IndexWriter,  # a hook that only searches does without
-        )
+        # The writer loads the Markdown parser, which a hook that only searches does not need.
+        from sayou_core.search.index_writer import IndexWriter
 
         return IndexWriter(self.db, self._history)
 
@@ -94,12 +104,12 @@ class Index:
 
 
 class IndexFile:
-    """The index on disk, opened on demand, and started afresh whenever it cannot be trusted."""
+    """Opens index.db on demand, and replaces it with an empty one if it is damaged or outdated."""
 
     def __init__(self, path: str, history: History, timeout: float) -> None:
         self._path = path
         self._history = history
-        self._patience = timeout
+        self._timeout = timeout
         self._index: Index | None = None
         self._inode = 0
 
@@ -107,17 +117,17 @@ class IndexFile:
         if self._index and self._is_usable(self._index):
             return self._index
         # Without the lock, two processes would delete each other's new file.
-        with disk.locked(self._path + ".lock", self._patience):
+        with disk.locked(self._path + ".lock", self._timeout):
             if not (os.path.exists(self._path) and self._is_usable(index := self._connect())):
                 self._remove()
                 index = self._connect()
-                database.use_wal(index.db, self._patience)
+                database.use_wal(index.db, self._timeout)
                 index.create()
             index.db.execute("PRAGMA synchronous = NORMAL")
             return index
 
     def discard(self) -> None:
-        with disk.locked(self._path + ".lock", self._patience):
+        with disk.locked(self._path + ".lock", self._timeout):
             self._remove()
 
     def close(self) -> None:
@@ -127,7 +137,7 @@ class IndexFile:
 
     def _connect(self) -> Index:
         self.close()
-        db = database.connect(self._path, self._patience)
+        db = database.connect(self._path, self._timeout)
         self._index = Index(db, self._history, self._path + CUES)
         self._inode = os.stat(self._path).st_ino
         return self._index

@@ -1,4 +1,4 @@
-"""Indexing on a second core, while a large import goes on writing."""
+"""A child process that indexes on a second core while a large import goes on writing."""
 
 from __future__ import annotations
 
@@ -22,12 +22,15 @@ _BATCH = 1000
 
 @contextmanager
 def running(folder: str) -> Iterator[Callable[[], None]]:
-    """Gives a function that says there is more to index. The process ends with its stdin.
+    """Starts the process, and yields a function to call whenever there is more to index.
 
-    Its failure is not reported: whoever uses the index next does what is left, or meets the cause.
+    The process ends when its stdin closes. A failure in it is not reported, because the next use
+    of the index either does the remaining work or runs into the same error and reports it.
     """
     command, silent = children.command(__name__), subprocess.DEVNULL
-    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=silent, stderr=silent) as child:
+    with subprocess.Popen(
+        command, bufsize=0, stdin=subprocess.PIPE, stdout=silent, stderr=silent
+    ) as child:
 
         def nudge() -> None:
             with suppress(OSError):
@@ -38,6 +41,7 @@ def running(folder: str) -> Iterator[Callable[[], None]]:
 
 
 def main() -> None:
+    # Indexing makes many short-lived objects, so frequent garbage collection only wastes time.
     gc.set_threshold(50_000)
     folder = json.loads(sys.stdin.readline())
     with (
@@ -45,5 +49,6 @@ def main() -> None:
         closing(IndexFile(os.path.join(folder, "index.db"), history, _TIMEOUT)) as file,
     ):
         file.open().db.execute(database.BULK_CACHE)
+        # Catch up once for the line that was read above, and once for each further line.
         for _ in chain([folder], sys.stdin):
             file.open().catch_up(size=_BATCH)

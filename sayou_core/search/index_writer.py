@@ -1,4 +1,4 @@
-"""Putting one change into the index's tables."""
+"""Writing a change of history into the index's tables."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from itertools import count
 
 from sayou_core.errors import StoreError
 from sayou_core.search import file_hashes
-from sayou_core.search.schema import SLOTS, slots_of
+from sayou_core.search.schema import SLOTS, IndexedPassage, read_passages, title_row
 from sayou_core.store.change import Change
 from sayou_core.store.history import History
 from sayou_core.text import frontmatter, note, paths
@@ -25,7 +25,7 @@ _RECORD_WORDS = ("id", "aliases", "tags", "triggers", "files")
 
 
 class IndexWriter:
-    """Used inside a transaction."""
+    """Use it inside a write transaction of the index."""
 
     def __init__(self, db: sqlite3.Connection, history: History) -> None:
         self._db = db
@@ -33,7 +33,7 @@ class IndexWriter:
         self.has_new_cues = False
 
     def show(self, path: str, change: Change | None) -> None:
-        """Make the index show this version of `path`, or nothing for it."""
+        """Indexes this version of `path`. None or a deletion removes `path` from the index."""
         note_id, rows = self._db.execute(
             "SELECT id, rows FROM notes WHERE path = ?", (path,)
         ).fetchone() or (None, 0)
@@ -44,7 +44,7 @@ class IndexWriter:
                 self.has_new_cues = True
             for table in ("notes", "details"):
                 self._db.execute(f"DELETE FROM {table} WHERE id = ?", (note_id,))
-            self._db.execute("DELETE FROM terms WHERE rowid = ?", (note_id * SLOTS,))
+            self._db.execute("DELETE FROM terms WHERE rowid = ?", (title_row(note_id),))
             self._db.execute("UPDATE state SET notes = notes - 1, rows = rows - ?", (rows,))
         if change and change.content:
             self._add(note_id, change)
@@ -52,6 +52,7 @@ class IndexWriter:
             self._set_passages(note_id, [])
 
     def relate(self, change: Change) -> None:
+        """Indexes the addition or removal of a relation between two tags."""
         edge = json.loads(change.key)
         self._db.execute("DELETE FROM relations WHERE (source, target, relation) = (?, ?, ?)", edge)
         if change.content:
@@ -63,7 +64,8 @@ class IndexWriter:
         try:
             data = self._history.read(change)
         except StoreError as error:
-            data, problem = b"", str(error)  # one damaged note must not hide the others
+            # One damaged note must not keep the others out of the index.
+            data, problem = b"", str(error)
         content_type, text = interpret(path, data, change.meta.get("type"))
         if len(text or "") > MAX_INDEXED_CHARS:
             problem = f"only its first {MAX_INDEXED_CHARS // 2**20} MiB can be searched"
@@ -89,9 +91,12 @@ class IndexWriter:
         self._db.executemany("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", targets)
         names = [(name_key(name), note_id, name is not path) for name in (path, *about.aliases)]
         self._db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
-        links = [(note_id, name_key(link.target), *link) for link in about.links]
+        links = [
+            (note_id, name_key(target), target, kind, context)
+            for target, kind, context in about.links
+        ]
         self._db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
-        self._add_terms([(note_id * SLOTS, _own_words(path, about))])
+        self._add_terms([(title_row(note_id), _title_row_text(path, about))])
         self._set_passages(note_id, passages)
         self._db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
 
@@ -107,47 +112,53 @@ class IndexWriter:
         self.has_new_cues |= bool(rows)
 
     def _set_passages(self, note_id: int, passages: list[Passage]) -> None:
-        """Only new text is tokenised, so a long note costs what was added to it."""
-        old: dict[str, list[tuple[int, tuple[object, ...]]]] = defaultdict(list)
-        taken = set()
-        for row in self._db.execute(
-            "SELECT * FROM passages WHERE id BETWEEN ? AND ? ORDER BY position DESC",
-            slots_of(note_id),
-        ):
-            old[row[5]].append((row[0], row[1:5]))
-            taken.add(row[0])
-        moved, added = [], []
+        """Replaces the note's passages.
+
+        A passage whose text is unchanged keeps its row, so appending to a long note is cheap.
+        """
+        old: dict[str, list[IndexedPassage]] = defaultdict(list)
+        for row in reversed(read_passages(self._db, note_id)):
+            old[row.text].append(row)
+        kept_ids, moved, new = set(), [], []
         for position, passage in enumerate(passages):
-            place = (position, *passage[:3])
-            if same := old.get(passage.text):
-                passage_id, old_place = same.pop()
-                if place != old_place:
-                    moved.append((*place, passage_id))
+            if same_text := old.get(passage.text):
+                before = same_text.pop()
+                kept_ids.add(before.id)
+                if (after := _row(before.id, position, passage)) != before:
+                    moved.append(after._asdict())
             else:
-                added.append((*place, passage.text))
-        stale = [(passage_id,) for same in old.values() for passage_id, _ in same]
-        self._db.executemany("DELETE FROM passages WHERE id = ?", stale)
-        self._db.executemany("DELETE FROM terms WHERE rowid = ?", stale)
+                new.append((position, passage))
+        removed = [(row.id,) for rows in old.values() for row in rows]
+        self._db.executemany("DELETE FROM passages WHERE id = ?", removed)
+        self._db.executemany("DELETE FROM terms WHERE rowid = ?", removed)
         self._db.executemany(
-            "UPDATE passages SET position = ?, line_start = ?, line_end = ?, heading = ?"
-            " WHERE id = ?",
+            "UPDATE passages SET position = :position, line_start = :line_start,"
+            " line_end = :line_end, heading = :heading WHERE id = :id",
             moved,
         )
-        taken.difference_update(passage_id for (passage_id,) in stale)
-        free = (n for n in count(note_id * SLOTS + 1) if n not in taken)
-        rows = [(passage_id, *row) for passage_id, row in zip(free, added, strict=False)]
-        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
-        self._add_terms([(row[0], row[5]) for row in rows])
+        free_ids = (n for n in count(title_row(note_id) + 1) if n not in kept_ids)
+        added = [_row(next(free_ids), position, passage) for position, passage in new]
+        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", added)
+        self._add_terms([(row.id, row.text) for row in added])
 
     def _add_terms(self, texts: list[tuple[int, str]]) -> None:
         rows = [(row_id, " ".join(terms(text))) for row_id, text in texts]
         self._db.executemany("INSERT INTO terms (rowid, words) VALUES (?, ?)", rows)
 
 
-def _own_words(path: str, about: Note) -> str:
+def _row(passage_id: int, position: int, passage: Passage) -> IndexedPassage:
+    return IndexedPassage(
+        passage_id, position, passage.line_start, passage.line_end, passage.heading, passage.text
+    )
+
+
+def _title_row_text(path: str, about: Note) -> str:
+    """The words that a note is found by, apart from those of its passages."""
     if paths.is_session(path):
-        return about.title  # the rest is dates and ids, or is in the body
-    if about.is_record:  # its text is its title, and its provenance is not what it is about
+        # A session's path and frontmatter hold only dates, ids and things that its body repeats.
+        return about.title
+    if about.is_record:
+        # A record's title repeats its text, and its other fields say only where it came from.
         return " ".join(frontmatter.as_list([about.fields.get(key) for key in _RECORD_WORDS]))
     if about.errors:
         return about.title

@@ -1,4 +1,4 @@
-"""Reading the links between notes, whether their text makes them or they were added by hand."""
+"""Reading the links between notes: those written in their text, and those added by a command."""
 
 from __future__ import annotations
 
@@ -13,20 +13,23 @@ from sayou_core.store.change import LINK, Change
 from sayou_core.store.history import History
 from sayou_core.text import paths
 
-DRAWN = 1000  # as `most`: more than a page or a picture can show
+# The console passes this as `most` to LinkGraph. It is more links than a page can show.
+DRAWN = 1000
 
 
 class Arc(NamedTuple):
+    """A link from the note at the path `source` to the path `target`."""
+
     source: str
     target: str
     type: str
     context: str | None
     author: str
-    is_written: bool  # in the source's text
+    is_written: bool  # The link is in the source's text, and was not added by a command.
 
 
 def added(history: History) -> list[tuple[Change, Arc]]:
-    """Each link that was added, with its ends where they have moved to since."""
+    """The links that were added by a command, with the current paths of notes that have moved."""
     found = []
     for change in history.all_current(kind=LINK):
         *ends, kind = json.loads(change.key)
@@ -37,9 +40,10 @@ def added(history: History) -> list[tuple[Change, Arc]]:
 
 
 class LinkGraph:
-    """Links are resolved only as they are taken, so that a caller can stop early.
+    """Queries for links. Each resolves them lazily, so that a caller can stop early.
 
-    Those that were added come first. Of the written ones, each query reads `most`.
+    Links that were added by a command come first. Each query reads at most `most` written links,
+    or all of them if that is -1.
     """
 
     def __init__(self, index: Index, history: History, most: int = -1) -> None:
@@ -67,7 +71,7 @@ class LinkGraph:
         return chain(self.out_of(path), self.into(path))
 
     def around(self, path: str) -> Iterator[Arc]:
-        """Its own links, and then its neighbours'."""
+        """The note's own links, followed by the links of the notes at their other ends."""
         near: dict[str, None] = {}
         for arc in self.touching(path):
             near[arc.source if arc.target == path else arc.target] = None
@@ -92,7 +96,9 @@ class LinkGraph:
             " WHERE path IN (SELECT value FROM json_each(:of)))",
             json.dumps(list(notes)),
         )
-        return (arc for arc in chain(self._added, found) if {*arc[:2]}.issubset(notes))
+        return (
+            arc for arc in chain(self._added, found) if arc.source in notes and arc.target in notes
+        )
 
     def _written(self, rows: str, parameter: str = "") -> Iterator[Arc]:
         found = self._db.execute(

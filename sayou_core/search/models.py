@@ -1,4 +1,7 @@
-"""The optional models: embeddings, local or from an endpoint, and generated metadata."""
+"""Calling the optional models, which make embeddings and generate metadata.
+
+Their libraries are an extra and are slow to load, so each is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,10 @@ _MAX_TOKENS = 256
 
 class Embedder(Protocol):
     def embed(self, texts: list[str]) -> Vectors:
-        """One row for each text."""
+        """Returns a matrix with one vector per text, in the order of `texts`.
+
+        The vectors need not have unit length. Any exception is taken as the provider's failure.
+        """
 
 
 def embedding_model(settings: Settings) -> str:
@@ -34,8 +40,8 @@ def embedding_model(settings: Settings) -> str:
 
 
 def embed(settings: Settings, texts: list[str]) -> Vectors:
-    """Unit vectors. Raises ProviderError."""
-    with _asking("embedding"):
+    """Returns one vector of unit length for each text. Raises ProviderError."""
+    with _as_provider_error("embedding"):
         import numpy as np
 
         endpoint = settings.embedding_api_key, settings.embedding_base_url
@@ -50,7 +56,7 @@ def embed(settings: Settings, texts: list[str]) -> Vectors:
 
 def complete(settings: Settings, instructions: str, text: str) -> str:
     """The model's answer, asked for as a JSON object. Raises ProviderError."""
-    with _asking("metadata"):
+    with _as_provider_error("metadata"):
         answer = _client(
             settings.metadata_api_key, settings.metadata_base_url
         ).chat.completions.create(
@@ -65,8 +71,8 @@ def complete(settings: Settings, instructions: str, text: str) -> str:
 
 
 @contextmanager
-def _asking(kind: str) -> Iterator[None]:
-    """These libraries share no base error, and none of their failures may take search down."""
+def _as_provider_error(kind: str) -> Iterator[None]:
+    """Turns any failure into a ProviderError, since the libraries share no base exception."""
     try:
         yield
     except ImportError as error:
@@ -91,7 +97,7 @@ def _embedder(provider: str, model: str, key: str, base_url: str) -> Embedder:
 def _client(key: str, base_url: str) -> OpenAI:
     from openai import OpenAI
 
-    # The user's OPENAI_API_KEY is for OpenAI, not for whatever endpoint is named here.
+    # Given no key, the SDK would send the user's OPENAI_API_KEY to whichever endpoint is set.
     api_key = key or ("none" if base_url else None)
     return OpenAI(api_key=api_key, base_url=base_url or None, timeout=30, max_retries=1)
 
@@ -115,7 +121,8 @@ class _Local:
     """A sentence encoder in ONNX, from Hugging Face or a folder, with mean pooling."""
 
     def __init__(self, model: str) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is on by default, and read at import
+        # ONNX Runtime sends telemetry by default, and reads this variable when it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
@@ -129,6 +136,7 @@ class _Local:
         import numpy as np
 
         encoded = [self._tokenizer.encode(t, padding=None, truncation=None).ids for t in texts]
+        # A long text is cut, but keeps its last token, which marks the end for the model.
         encoded = [
             ids if len(ids) <= _MAX_TOKENS else ids[: _MAX_TOKENS - 1] + ids[-1:] for ids in encoded
         ]
@@ -149,6 +157,6 @@ def _model_file(model: str, name: str) -> str:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    # Once it is here, no request is made. A download shows its progress on stderr.
+    # The cache is asked first, because hf_hub_download contacts the server even for a cached file.
     cached = try_to_load_from_cache(model, name)
     return cached if isinstance(cached, str) else hf_hub_download(model, name)

@@ -1,4 +1,7 @@
-"""Which file a link means. Decided when asked, so links heal as files come, go and move."""
+"""Working out which file a link points to.
+
+The answer is never stored, so a link stays right as files are added, deleted and moved.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +17,10 @@ from sayou_core.text.links import name_key, path_key
 class Resolver:
     def __init__(self, index: Index, history: History) -> None:
         self._index = index
-        self._former_paths: dict[str, list[str]] = defaultdict(list)  # by current path
-        self._moved: dict[str, list[tuple[str, str]]] = defaultdict(list)  # by former name
+        # This maps a file's current path to the paths that it had before.
+        self._former_paths: dict[str, list[str]] = defaultdict(list)
+        # This maps a name that a file used to have to its old path and its current one.
+        self._moved: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for gone in history.moved_away():
             now = history.follow(gone.key, gone.seq - 1)
             self._former_paths[now].append(gone.key)
@@ -31,10 +36,11 @@ class Resolver:
         return {name for (name,) in aliases} | set(map(name_key, known))
 
     def resolve(self, source: str, target: str) -> str:
-        """As Obsidian does: beside the note, from the root, by name, then by alias.
+        """The path that a link to `target`, written in the note at `source`, points to.
 
-        Failing those it is an `id`, which alone reaches into another project. A link that means
-        no file gives the path where that file would be.
+        Like Obsidian, it tries a path from the note's folder, a path from the root, a file name
+        and an alias, in that order. Last it tries `target` as a note's `id`. If no file fits, it
+        gives the path that the missing file would have.
         """
         sources = (source, *self._former_paths.get(source, ()))
         beside = [posixpath.normpath(posixpath.join(posixpath.dirname(s), target)) for s in sources]
@@ -59,10 +65,13 @@ class Resolver:
             else:
                 continue
             is_respelled = not known_as.removesuffix(".md").endswith(target.removesuffix(".md"))
-            ranked.append((rank, known_as != path, is_respelled, path.count("/"), path))
+            # Ties go to a file that has not moved, then the exact spelling, then the shallowest.
+            ranked.append(((rank, known_as != path, is_respelled, path.count("/")), path))
         if ranked:
-            return str(min(ranked)[-1])
+            _, best = min(ranked)
+            return str(best)
         query = "SELECT path FROM notes WHERE ident = ? ORDER BY project IS NOT ?, path"
         if row := self._index.db.execute(query, (target, paths.project_of(source))).fetchone():
-            return str(row[0])
+            (path,) = row
+            return str(path)
         return beside[0].lstrip("/") + ("" if "." in paths.filename(target) else ".md")

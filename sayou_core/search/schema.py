@@ -1,15 +1,19 @@
-"""The tables of index.db. They are private to a release."""
+"""The tables of index.db. Any release may change them, since the index can be rebuilt."""
 
-# Raise this when the tables, or the way text becomes passages and terms, change.
-VERSION = 5
+import sqlite3
+from typing import NamedTuple
 
-# A passage's id is its note's id times this, plus a slot. So a match names its note with no join.
-# Slot 0 holds the note's own words: title, path and frontmatter. With a power of two, the ids
-# would all collide in Python's sets.
+# Raise this when the tables change, or the way that text becomes passages, terms, dates or fields.
+# An index of another version is rebuilt when it is opened.
+VERSION = 6
+
+# A row's id is its note's id times SLOTS, plus a slot number, so a match identifies its note
+# without a join. Slot 0 is the title row, with the note's title, path and frontmatter, and the
+# others are passages. SLOTS is not a power of two, or the ids would collide in Python's sets.
 SLOTS = 1_000_003
 TOKENIZER = """tokenize = "porter ascii tokenchars '+#'" """
 
-# To use the index `sessions`, a query must spell its condition as it is spelled here.
+# SQLite uses the partial index `sessions` only for a query that says exactly `is_session = 1`.
 TABLES = f"""
 CREATE TABLE state (seq, change_id, purges, notes, rows);
 CREATE TABLE notes (
@@ -44,5 +48,30 @@ CREATE VIRTUAL TABLE terms USING fts5 (
 """
 
 
+class IndexedPassage(NamedTuple):
+    """A paragraph-sized piece of a note: the unit that is matched, ranked and quoted."""
+
+    id: int
+    position: int  # This is its number in the note's reading order, from 0.
+    line_start: int
+    line_end: int
+    heading: str
+    text: str
+
+
+def title_row(note_id: int) -> int:
+    return note_id * SLOTS
+
+
 def slots_of(note_id: int) -> tuple[int, int]:
+    """The lowest and the highest id that a row of this note can have."""
     return note_id * SLOTS, (note_id + 1) * SLOTS - 1
+
+
+def read_passages(db: sqlite3.Connection, note_id: int) -> list[IndexedPassage]:
+    rows = db.execute(
+        "SELECT id, position, line_start, line_end, heading, text FROM passages"
+        " WHERE id BETWEEN ? AND ? ORDER BY position",
+        slots_of(note_id),
+    )
+    return list(map(IndexedPassage._make, rows))

@@ -1,4 +1,4 @@
-"""For a query that is still being typed: finishing its last word, and marking what it matched."""
+"""Search as you type: completing a query's last word, and highlighting the words it matched."""
 
 from __future__ import annotations
 
@@ -7,26 +7,29 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import groupby
 
 from sayou_core.search.index import Index
 from sayou_core.search.schema import TOKENIZER
 from sayou_core.text.terms import is_unspaced, terms
 
-Spans = list[tuple[str, bool]]  # a text in pieces, each with whether it is marked
+# This is a text cut into pieces, each paired with whether it is highlighted.
+Spans = list[tuple[str, bool]]
 
 _COMPLETIONS = 3
 _SAMPLE = 60
-_LONGEST_ENDING = 5  # that the stemmer takes off
+_LONGEST_ENDING = 5  # The stemmer is taken to strip at most this many letters from a word.
 _WORD = re.compile(r"[A-Za-z](?:\+\+|#)(?!\w)|\w+")
 
 
 def completed(index: Index, query: str) -> str:
-    """`query` with the usual endings of its last word, if no note has that word as it stands."""
+    """Adds the commonest completions of the last word to `query`, if no note has that word."""
     typed = re.search(r"[^\W_]{2,64}$", query)
     start = "".join(terms(typed[0])[-1:]) if typed else ""
     if not start or is_unspaced(start) or _sample(index, f'"{start}"', 1):
         return query
-    # The index holds stems, and `migrati` is longer than the stem of `migration`.
+    # The index holds stems, and what was typed ("migrati") may be longer than the stem ("migrat"),
+    # so ever shorter prefixes are tried.
     for length in range(len(start), max(len(start) - _LONGEST_ENDING, 2) - 1, -1):
         seen = _sample(index, f'"{start[:length]}"*', _SAMPLE)
         if endings := Counter(word for word in seen if word.startswith(start)):
@@ -40,7 +43,7 @@ def _sample(index: Index, expression: str, rows: int) -> list[str]:
 
 
 class Marker:
-    """Marks the words of `texts` that the index takes for one of the `wanted` terms."""
+    """Highlights the words of `texts` that have the same stem as one of the `wanted` terms."""
 
     def __init__(self, wanted: Iterable[str], texts: Iterable[str]) -> None:
         wanted = set(wanted)
@@ -48,7 +51,7 @@ class Marker:
         self._terms = _same_stems(wanted, set(terms(" ".join(texts)))) if wanted else set()
 
     def spans(self, text: str, most: int) -> Spans:
-        """About `most` characters of `text`, from a little before its first mark."""
+        """About `most` characters of `text`, starting a little before its first highlight."""
         marked = self._marked(text)
         start = 0
         if marked and len(text) > most and min(marked) > most // 2:
@@ -57,25 +60,29 @@ class Marker:
         end = start + most
         if end < len(text):
             end = max(text.rfind(" ", end - 30, end), 0) or end
-        found: Spans = [("… ", False)] if start else []
-        for position, letter in enumerate(text[start:end], start):
-            if found and found[-1][1] == (position in marked):
-                found[-1] = (found[-1][0] + letter, position in marked)
-            else:
-                found.append((letter, position in marked))
-        return found + [(" …", False)] * (end < len(text))
+        found: Spans = []
+        for is_marked, positions in groupby(range(start, min(end, len(text))), marked.__contains__):
+            found.append(("".join(text[position] for position in positions), is_marked))
+        if start:
+            found.insert(0, ("… ", False))
+        if end < len(text):
+            found.append((" …", False))
+        return found
 
     def _marked(self, text: str) -> set[int]:
-        places = [m.span() for t in self._unspaced for m in re.finditer(re.escape(t), text)]
+        ranges = [m.span() for t in self._unspaced for m in re.finditer(re.escape(t), text)]
         if self._terms:
             spaced = text if text.isascii() else "".join(" " if is_unspaced(c) else c for c in text)
             words = _WORD.finditer(spaced)
-            places += [word.span() for word in words if not self._terms.isdisjoint(terms(word[0]))]
-        return {position for place in places for position in range(*place)}
+            ranges += [word.span() for word in words if not self._terms.isdisjoint(terms(word[0]))]
+        return {position for start, end in ranges for position in range(start, end)}
 
 
 def _same_stems(wanted: set[str], candidates: set[str]) -> set[str]:
-    """Asks the index's own stemmer, which only SQLite has."""
+    """The candidates that share a stem with a wanted term.
+
+    Python cannot call the index's stemmer directly, so this asks a temporary FTS5 table.
+    """
     initials = {term[0] for term in wanted}
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE t USING fts5 (word, {TOKENIZER})")

@@ -1,4 +1,4 @@
-"""Recognising text that a reader already has, even where it comes back in another wrapping."""
+"""Recognising sentences that were shown before, even with other markup or punctuation."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 _SENTENCE = re.compile(r".+?(?:[.!?:](?=\s|\*)|。|$)[\s*]*")
-_MIN_CHARS = 14  # shorter pieces are labels and punctuation, which repeat without harm
+# A piece with fewer bytes of letters and digits is a label, which may be repeated without harm.
+_MIN_BYTES = 14
 
 
 class Seen:
-    """A set of sentences, kept as checksums so that saving it saves no text."""
+    """A set of sentences. It keeps only their checksums, `marks`, so saving it stores no text."""
 
     def __init__(self, marks: Iterable[int] = ()) -> None:
         self.marks = set(marks)
@@ -21,7 +22,7 @@ class Seen:
         self.marks.add(zlib.crc32(text.encode()))
 
     def has_whole(self, text: str) -> bool:
-        """For a text too short to have a sentence of its own."""
+        """Whether exactly this text was added. It works for a text too short to be a sentence."""
         return zlib.crc32(text.encode()) in self.marks
 
     def share(self, text: str) -> float:
@@ -30,7 +31,7 @@ class Seen:
         return sum(size for size, seen in sizes if seen) / (sum(size for size, _ in sizes) or 1)
 
     def remove_from(self, text: str) -> str:
-        """`text` with an ellipsis for each seen sentence, and without wholly seen lines."""
+        """Replaces each seen sentence with an ellipsis, and drops lines that have nothing new."""
         lines = []
         for line in text.split("\n"):
             pieces = list(_sentences(line))
@@ -44,7 +45,8 @@ class Seen:
 
 
 def _sentences(text: str) -> Iterator[tuple[str, int]]:
+    """Each sentence with its checksum, which is 0 for a piece too short to be tracked."""
     for line in text.split("\n"):
         for piece in _SENTENCE.findall(line):
             bare = "".join(re.findall(r"[^\W_]+", piece)).casefold().encode()
-            yield piece, zlib.crc32(bare) if len(bare) >= _MIN_CHARS else 0
+            yield piece, zlib.crc32(bare) if len(bare) >= _MIN_BYTES else 0

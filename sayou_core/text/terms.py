@@ -7,15 +7,22 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
-# Scripts written without spaces, and Korean, whose particles attach to the word.
+# "May" is indexed as this term where it means the month, because "may" is a stop word.
+MONTH_OF_MAY = "maymonth"
+
+# These scripts are indexed as pairs of characters. Thai, Lao, Japanese and Chinese are written
+# without spaces, and Korean attaches particles to its words.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
 _ASCII_WORD = re.compile(r"[A-Za-z]\+\+(?!\w)|[A-Za-z]#(?!\w)|[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*")
-_HUMP = r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[0-9]+"
-_STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")  # Unicode does not decompose these
-_TYPOGRAPHY = "‘’“”–—…·→\xa0"  # all that most English text has beyond ASCII
-_MAX_TERM = 64
+_IDENTIFIER_PART = r"[A-Z]{2,}s?(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[A-Z][0-9]*|[0-9]+"
+# Unicode does not split these into a letter and an accent, so they need a table of their own.
+_STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")
+# Once these marks are removed, most English text is ASCII and can take the fast path.
+_TYPOGRAPHY = "‘’“”–—…·→\xa0"
+_MAX_TERM_CHARS = 64
 
-# The stemmer only strips endings. Forms that are also common nouns (left, saw) are not here.
+# SQLite's stemmer only strips endings, so irregular forms are mapped to their base form here.
+# Forms that are also common nouns, such as "left" and "saw", are left out.
 _IRREGULAR = {
     form: forms[0]
     for forms in (
@@ -39,26 +46,30 @@ _IRREGULAR = {
 
 
 def terms(text: str) -> list[str]:
-    """Lower-case words without accents; identifiers whole and in parts; CJK as character pairs."""
+    """The words of `text` in lower case and without accents.
+
+    An identifier gives its whole form and its parts. Unspaced scripts give pairs of characters.
+    """
     return list(chain.from_iterable(words(text)))
 
 
 def words(text: str) -> list[tuple[str, ...]]:
     """The terms of each word. An identifier's whole form comes first, then its parts."""
-    # Before it is split: the month is no stop word, and "won't" has not won.
     if "May" in text:
-        text = re.sub(r"(?<=[a-z0-9,] )May\b|\bMay(?=,? \d)", "Maymonth", text)
+        text = re.sub(r"(?<=[a-z0-9,] )May\b|\bMay(?=,? \d)", MONTH_OF_MAY, text)
+    # Splitting "won't" would leave "won", which would then match "win".
     text = text.replace("won't", "will not")
-    for mark in "" if text.isascii() else _TYPOGRAPHY:
-        text = text.replace(mark, " ")
+    if not text.isascii():
+        for mark in _TYPOGRAPHY:
+            text = text.replace(mark, " ")
     if text.isascii():
         return list(map(_split, _ASCII_WORD.findall(text)))
-    # These patterns are slow to compile, so ASCII text never pays for them.
+    # The patterns below are slow to compile, so they are not compiled until a text needs them.
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     text = unicodedata.normalize("NFC", text).translate(_STROKED)
     found: list[tuple[str, ...]] = []
     for index, run in enumerate(re.split(f"([{_UNSPACED}]+)", text)):
-        if index % 2:
+        if index % 2:  # re.split puts the runs of unspaced script at the odd positions.
             found += ((run[n : n + 2],) for n in range(max(len(run) - 1, 1)))
         else:
             spaced = re.findall(r"[A-Za-z](?:\+\+|#)(?!\w)|[\w\u0900-\u0963\u0966-\u0dff]+", run)
@@ -73,10 +84,10 @@ def is_unspaced(term: str) -> bool:
 @lru_cache(maxsize=32768)
 def _split(word: str) -> tuple[str, ...]:
     if "_" not in word and (word.islower() or word.istitle() or word.isupper() or word.isdigit()):
-        term = word.casefold()[:_MAX_TERM]
+        term = word.casefold()[:_MAX_TERM_CHARS]
         return (_IRREGULAR.get(term, term),)
-    parts = re.findall(_HUMP, word) if word.isascii() else word.split("_")
-    whole = word.replace("_", "").casefold()[:_MAX_TERM]
+    parts = re.findall(_IDENTIFIER_PART, word) if word.isascii() else word.split("_")
+    whole = word.replace("_", "").casefold()[:_MAX_TERM_CHARS]
     if len(parts) < 2:
         return (whole,)
-    return (whole, *(part.casefold()[:_MAX_TERM] for part in parts if part))
+    return (whole, *(part.casefold()[:_MAX_TERM_CHARS] for part in parts if part))

@@ -1,6 +1,7 @@
-"""How much a word says about a topic, before looking at any notes.
+"""Word lists that say how much a word tells about a topic, before any note is looked at.
 
-A store of three notes has no statistics to tell `make` from `Redis`, so this prior does.
+A word is a stop word ("the"), a common word ("make"), or else a telling word ("Redis"). Lists are
+needed because a store of three notes has no statistics that could tell "make" from "Redis".
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ _STOP = frozenset(
     """.split()
 )
 
-# Everyday words, then the words of any programming conversation.
+# Everyday words come first, followed by words that turn up in any conversation about code.
 _COMMON = frozenset(
     """
     able across actual add ago agree ahead allow almost along already alright always another answer
@@ -72,11 +73,12 @@ def is_telling(term: str) -> bool:
 
 
 def root(term: str) -> str:
-    """A rough stem: enough to see that `queue` and `queues` are one word of a query."""
+    """A rough stem, good enough to see that "queue" and "queues" in a query are the same word."""
     return min(_base_forms(term), key=len).removesuffix("e")
 
 
 def _base_forms(term: str) -> list[str]:
+    """`term`, and each word that it could be an inflection of ("tried" gives "try")."""
     forms = [term]
     for ending in ("s", "es", "ed", "ing", "ly", "er", "est"):
         if term.endswith(ending) and len(base := term[: -len(ending)]) > 1:

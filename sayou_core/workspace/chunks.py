@@ -1,4 +1,4 @@
-"""Chunks: a note's sections, numbered from 0, with long ones in several parts."""
+"""Reading and searching a note by chunks. A chunk is a section, or a part of a long section."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from sayou_core.errors import NotFoundError
 from sayou_core.text import frontmatter, markdown, paths, tokens
 from sayou_core.text.decode import split_lines
 from sayou_core.workspace import arguments, lookup
-from sayou_core.workspace import search as finding
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import (
     Chunk,
@@ -18,6 +17,7 @@ from sayou_core.workspace.results import (
     ChunkSearchResult,
     ChunksResult,
 )
+from sayou_core.workspace.search import passages
 
 _MAX_CHARS = 4000
 
@@ -49,10 +49,10 @@ def search(
     limit: int = 20,
     near: str | None = None,
 ) -> ChunkSearchResult:
-    """Chunks, ranked by their best passage, which is also their preview."""
+    """The chunks that match `query`, each ranked by its best passage and previewed with it."""
     outlines: dict[str, list[Chunk]] = {}
     hits: dict[tuple[str, int], ChunkHit] = {}
-    for passage in finding.passages(ws, query, filters, path_pattern, limit, near):
+    for passage in passages(ws, query, filters, path_pattern, limit, near):
         path = passage["path"]
         if path not in outlines:
             head = ws.history.current(path)
@@ -97,7 +97,10 @@ def _split(text: str) -> list[tuple[Chunk, str]]:
 
 
 def _end_of_part(lines: list[str], first: int, end: int) -> int:
-    """The last line that fits, or better, the last blank one."""
+    """The last line of a chunk that starts at `first`.
+
+    A long section is cut at a blank line, if there is one past the chunk's first quarter.
+    """
     size = blank = 0
     for number in range(first, end + 1):
         size += len(lines[number - 1]) + 1

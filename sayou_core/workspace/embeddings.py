@@ -18,12 +18,19 @@ WORDS_ONLY = "Only words were matched."
 def meaning(
     ws: Workspace, index: Index, query: str, scope: Scope
 ) -> tuple[dict[int, float], list[str]]:
-    """How close passages are to `query`, and warnings. A failure leaves search to the words."""
+    """Maps passage ids to their closeness to `query`, and gives any warnings for the user.
+
+    If the provider fails, the map is empty and a warning says that only words were matched.
+    """
     try:
         store = _vectors(ws)
         store.fill(index, time.monotonic() + CATCH_UP_SECONDS)
-        behind = f"{store.missing:,} passages are matched by words only until `sayou reindex`."
-        return store.closest(index, query, scope), [behind] * bool(store.missing)
+        warnings = []
+        if store.missing:
+            warnings.append(
+                f"{store.missing:,} passages are matched by words only until `sayou reindex`."
+            )
+        return store.closest(index, query, scope), warnings
     except ProviderError as error:
         return {}, [f"{error} {WORDS_ONLY}"]
 

@@ -9,12 +9,13 @@ from datetime import date
 from typing import Any
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.search import catalog, excerpts, tag_graph
+from sayou_core.search import catalog, excerpts
 from sayou_core.search.catalog import IndexedNote, Scope
 from sayou_core.search.index import Index
-from sayou_core.search.ranking import precedence
-from sayou_core.search.ranking.rank import Factors, Hit, NoteHit, Ranking, below
-from sayou_core.text import dates, frontmatter, paths, tokens, vocabulary
+from sayou_core.search.ranking import precedence, relevance, weights
+from sayou_core.search.ranking.rank import Hit, NoteHit, Ranking
+from sayou_core.search.ranking.signals import Factors
+from sayou_core.text import dates, frontmatter, paths, tokens
 from sayou_core.text.fields import UNTRUSTED
 from sayou_core.text.record import checked_kind
 from sayou_core.workspace import anchors, arguments, embeddings, projects
@@ -28,7 +29,7 @@ from sayou_core.workspace.results import (
     SearchResult,
 )
 
-_WORTH_QUOTING = 0.2  # of the best passage's score
+_SNIPPET_CHARS = 500
 
 
 @operation
@@ -42,17 +43,20 @@ def search(
     near: str | None = None,
     explain: bool = False,
 ) -> SearchResult:
-    """Notes of the project `near`, and shared ones, rank above those of other projects."""
+    """The best notes for `query`, or the newest if there is none.
+
+    Shared notes and those of the project `near` rank above the notes of other projects.
+    """
     limit, scope = arguments.whole_number("limit", limit), _scope(filters, path_pattern)
     query = arguments.text("query", query or "").strip()
     with ws.searching() as index:
         if query:
             ranking, warnings = _rank(ws, index, query, scope)
             total = ranking.count(scope)
-            hits = precedence.best(ranking, scope, limit, near, lambda note: note.score)
+            hits = precedence.saved_notes_first(ranking, scope, limit, near, lambda hit: hit.score)
         else:
             newest = catalog.notes(index, scope, "n.time DESC, n.path", limit)
-            hits = [NoteHit(record, 0, [], Factors(1, 1, 1, 1)) for record in newest]
+            hits = [NoteHit(note, 0, [], Factors(1, 1, 1, 1)) for note in newest]
             total, warnings = catalog.count(index, scope), []
     result = SearchResult(total=total, results=[_search_hit(hit, explain) for hit in hits])
     if warnings:
@@ -64,7 +68,7 @@ def search(
 def semantic_search(
     ws: Workspace, query: str, top_k: int = 10, near: str | None = None
 ) -> SearchResult:
-    """`search`, saying whether it had to do without embeddings."""
+    """Like `search`, with `fallback` true in the result if only words could be matched."""
     result = search(ws, query=query, limit=arguments.whole_number("top_k", top_k), near=near)
     has_failed = any(
         warning.endswith(embeddings.WORDS_ONLY) for warning in result.get("warnings", ())
@@ -107,14 +111,17 @@ def recall(
     kind: str | None = None,
     limit: int | None = None,
 ) -> RecallResult:
-    """`project` leaves other projects out; `near` only ranks them lower.
+    """Quotes the best passages within `token_budget`, from at most `limit` notes.
 
-    Notes are judged against their files in `place`. `limit` counts notes.
+    `project` leaves other projects out, while `near` only ranks them lower. `place` is the checkout
+    in which a note's files are checked, to see whether the note is stale.
     """
     budget = arguments.whole_number("token_budget", token_budget)
     moment = None if as_of is None else dates.parse_moment(as_of)
     scope, near = Scope().valid(moment), None if project else near
-    enough = max(budget // 70, 8) if limit is None else arguments.whole_number("limit", limit)
+    if limit is None:
+        limit = max(budget // weights.RECALL_TOKENS_PER_NOTE, weights.RECALL_MIN_NOTES)
+    limit = arguments.whole_number("limit", limit)
     if kind:
         scope = scope.with_any("kind", [checked_kind(kind)])
     with _index_at(ws, moment) as index:
@@ -124,11 +131,13 @@ def recall(
         if project and not projects.has_notes(index, project):
             warnings.append(projects.NO_NOTES.format(project))
         if wanted := frontmatter.as_list(tags):
-            notes = _tagged(index, ranking, scope, wanted, enough, near)
+            notes = precedence.tagged_notes_first(index, ranking, scope, wanted, limit, near)
         else:
-            notes = precedence.best(ranking, scope, enough, near, lambda note: note.peak)
+            notes = precedence.saved_notes_first(
+                ranking, scope, limit, near, lambda hit: hit.best_passage_score
+            )
     hits = _passages(notes)
-    hits = [hit for hit in hits if hit.score >= _WORTH_QUOTING * hits[0].score]
+    hits = [hit for hit in hits if hit.score >= weights.WORTH_QUOTING * hits[0].score]
     remark = place.remark if place else None
     chosen = excerpts.choose(hits, budget, remark)
     results = [_passage_hit(hit, explain, place) for hit in chosen]
@@ -142,22 +151,14 @@ def recall(
 
 @operation
 def similar(ws: Workspace, path: str) -> list[IndexedNote]:
-    """Saved notes that may be about the same thing as this one. A hint, never grounds to merge."""
+    """Saved notes that may be on the same subject. This is only a hint: they may also disagree."""
     scope = Scope().valid().saved().where("n.path != ?", path)
     if project := paths.project_of(path):
         scope = scope.visible_to(project)
     with ws.searching() as index:
-        for record in catalog.notes(index, Scope().at(path)):
-            ranking = Ranking(index, f"{record.title} {record.gist}", max_rows=5000)
-            return [hit.note for hit in ranking.best(scope, 3) if _is_alike(ranking, hit)]
+        for note in catalog.notes(index, Scope().at(path)):
+            return relevance.similar_notes(index, note, scope)
     return []
-
-
-def _is_alike(ranking: Ranking, hit: NoteHit) -> bool:
-    """Half of "We use NATS" is in "We use Redis", but not the half that says anything."""
-    shared = ranking.roots_of(hit)
-    needed = 0.4 if any(map(vocabulary.is_telling, shared)) else 0.7
-    return len(shared) >= needed * len(ranking.query.frequency)
 
 
 def _rank(
@@ -170,30 +171,14 @@ def _rank(
     return Ranking(index, query, meaning=meaning, now=now), warnings
 
 
-def _tagged(
-    index: Index, ranking: Ranking, scope: Scope, wanted: list[str], limit: int, near: str | None
-) -> list[NoteHit]:
-    """Notes with one of the tags, then those with a tag that the user has related to one."""
-    notes = ranking.best(scope.with_any("tags", wanted), limit, near)
-    taken = {note.note.id for note in notes}
-    others = []
-    for related in tag_graph.expand(index, wanted):
-        if related.is_explicit:
-            found = ranking.best(scope.with_any("tags", [related.tag]), limit, near)
-            others += [note.scaled(related.score) for note in found if note.note.id not in taken]
-            taken.update(note.note.id for note in found)
-    return below(notes, others)
-
-
 def _explanation(hit: Hit | NoteHit) -> Explanation:
-    values = (hit.score / math.prod(hit.factors), *hit.factors)
-    relevance, recency, importance, project, standing = (round(value, 4) for value in values)
+    factors = hit.factors
     return Explanation(
-        relevance=relevance,
-        recency=recency,
-        importance=importance,
-        project=project,
-        standing=standing,
+        relevance=round(hit.score / math.prod(factors), 4),
+        recency=round(factors.recency, 4),
+        importance=round(factors.importance, 4),
+        project=round(factors.project, 4),
+        standing=round(factors.adjustment, 4),
     )
 
 
@@ -221,39 +206,45 @@ def _passages(notes: list[NoteHit]) -> list[Hit]:
 
 
 def _search_hit(hit: NoteHit, explain: bool) -> SearchHit:
-    record = hit.note
+    note = hit.note
     best = next((p for p in hit.passages if p.roots), hit.passages[0] if hit.passages else None)
     result = SearchHit(
-        path=record.path,
-        filename=paths.filename(record.path),
-        frontmatter=record.frontmatter,
-        title=record.title,
-        date=record.date,
+        path=note.path,
+        filename=paths.filename(note.path),
+        frontmatter=note.frontmatter,
+        title=note.title,
+        date=note.date,
         score=round(hit.score, 4),
-        snippet=tokens.one_line(best.text, 500) if best else record.gist,
+        snippet=tokens.one_line(best.text, _SNIPPET_CHARS) if best else note.gist,
         line_start=best.line_start if best else 1,
         line_end=best.line_end if best else 1,
     )
-    if record.superseded_by:
-        result["superseded_by"] = record.superseded_by
-    if record.has_expired:
+    if note.superseded_by:
+        result["superseded_by"] = note.superseded_by
+    if note.has_expired:
         result["expired"] = True
-    if record.origin:
-        result["origin"] = record.origin
+    if note.origin:
+        result["origin"] = note.origin
     if explain:
         result["explain"] = _explanation(hit)
     return result
 
 
 def marks(hit: SearchHit) -> str:
-    """What to add to a hit's date, if it no longer holds."""
-    found = [f", superseded by {hit['superseded_by']}"] if "superseded_by" in hit else []
-    found += [", expired"] * ("expired" in hit)
-    found += [f", origin {hit['origin']}"] if hit.get("origin") in UNTRUSTED else []
-    return "".join(found)
+    """The text to show after a hit's date if the note is superseded, expired or untrusted."""
+    text = ""
+    if "superseded_by" in hit:
+        text += f", superseded by {hit['superseded_by']}"
+    if "expired" in hit:
+        text += ", expired"
+    if hit.get("origin") in UNTRUSTED:
+        text += f", origin {hit['origin']}"
+    return text
 
 
-def _passage_hit(hit: Hit, explain: bool = False, place: ProjectDir | None = None) -> PassageHit:
+def _passage_hit(
+    hit: Hit, explain: bool = False, project_dir: ProjectDir | None = None
+) -> PassageHit:
     result = PassageHit(
         path=hit.note.path,
         line_start=hit.line_start,
@@ -268,7 +259,7 @@ def _passage_hit(hit: Hit, explain: bool = False, place: ProjectDir | None = Non
         result["id"] = hit.note.ident
     if hit.note.origin:
         result.update({"origin": hit.note.origin, "age_days": hit.note.age_days})
-    if place and (stale := place.stale(hit.note)):
+    if project_dir and (stale := project_dir.stale(hit.note)):
         result["stale"] = list(stale)
     if explain:
         result["explain"] = _explanation(hit)

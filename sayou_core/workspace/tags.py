@@ -1,9 +1,9 @@
-"""Relations between tags."""
+"""Stating, removing and following relations between tags."""
 
 from __future__ import annotations
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.search import tag_graph
+from sayou_core.search.ranking import tag_graph
 from sayou_core.store.change import TAG, canonical
 from sayou_core.text.fields import tag_key
 from sayou_core.workspace import arguments
@@ -16,14 +16,12 @@ def link(
     ws: Workspace, source: str, target: str, relation: str, weight: float | None = None
 ) -> TagLinkResult:
     keys = _both_ways(source, target, relation)
-    weight = tag_graph.RELATIONS[relation].weight if weight is None else weight
+    default = tag_graph.RELATIONS[relation]
+    weight = default.weight if weight is None else weight
     if not 0 < weight <= 1:
         raise InvalidInputError(f"The weight is {weight}. Give one above 0, and at most 1.")
-    # Going the other way is worth what that relation is, unless this weight was chosen.
-    is_default = weight == tag_graph.RELATIONS[relation].weight
-    back = (
-        tag_graph.RELATIONS[tag_graph.RELATIONS[relation].inverse].weight if is_default else weight
-    )
+    # A weight that the user chose applies both ways. Otherwise each way has its own default.
+    back = tag_graph.RELATIONS[default.inverse].weight if weight == default.weight else weight
     with ws.writing():
         for key, value in zip(keys, (weight, back), strict=True):
             data, head = canonical({"weight": value}).encode(), ws.history.current(key, TAG)
@@ -58,7 +56,7 @@ def expand(
 
 @operation
 def status(ws: Workspace) -> TagGraphStatus:
-    """Edges are counted each way."""
+    """Counts the tags and their relations. A relation is two edges, one in each direction."""
     with ws.searching() as index:
         nodes, explicit, automatic = index.db.execute(
             "SELECT (SELECT count(*) FROM"
@@ -74,6 +72,7 @@ def status(ws: Workspace) -> TagGraphStatus:
 
 
 def _both_ways(source: str, target: str, relation: str) -> tuple[str, str]:
+    """The keys under which history stores the relation and its inverse."""
     if relation not in tag_graph.RELATIONS:
         raise InvalidInputError(
             f"{relation} cannot be set. Use one of {', '.join(tag_graph.RELATIONS)}."

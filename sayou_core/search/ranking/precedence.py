@@ -1,39 +1,55 @@
-"""Keeping saved notes in sight among sessions.
-
-A session repeats its subject in its title, its head and its log, and a year brings dozens on each
-subject. By score alone they fill every place ahead of the one note that says what was decided.
-"""
-
-from __future__ import annotations
+"""Rules that put one kind of note ahead of another, whatever their scores say."""
 
 from collections.abc import Callable
 
 from sayou_core.search.catalog import Scope
-from sayou_core.search.ranking.rank import NoteHit, Ranking
-
-_SEATS = 2
-# Of as much of the query as the best session has: to come before it, and to come right after it.
-_BEFORE, _AFTER = 0.9, 0.4
-_SUBJECT = 1.4  # two words, one of them telling, will do for the latter however long the query
-_NEAR_BEST = 0.6  # of the first saved note's score, for the second to be raised with it
+from sayou_core.search.index import Index
+from sayou_core.search.ranking import tag_graph, weights
+from sayou_core.search.ranking.rank import NoteHit, Ranking, append_below
 
 
-def best(
+def saved_notes_first(
     ranking: Ranking, scope: Scope, limit: int, near: str | None, by: Callable[[NoteHit], float]
 ) -> list[NoteHit]:
-    """`Ranking.best`, with the saved notes that are on the subject raised in the order of `by`."""
-    notes = ranking.best(scope, limit, near)
-    if not (captured := [n for n in notes if n.note.is_session or n.note.is_fix]):
-        return notes
-    rival, chosen = max(captured, key=by), scope.saved()
-    saved = ranking.best(chosen.visible_to(near) if near else chosen, _SEATS)
-    everything, whole = {note.note.id: note for note in notes}, ranking.substance(rival)
-    for place, note in enumerate(saved):
-        has = ranking.substance(note)
-        is_on_subject = has > 0 and has >= min(_AFTER * whole, _SUBJECT)
-        holds = not (note.note.superseded_by or note.note.has_expired)
-        if holds and is_on_subject and note.score >= _NEAR_BEST * saved[0].score:
-            wanted = by(rival) * ((1.03 if has >= _BEFORE * whole else 0.99) - place / 100)
-            everything[note.note.id] = note.scaled(max(wanted / by(note), 1))
-    kept = sorted(everything.values(), key=by, reverse=True)[:limit]
-    return sorted(kept, key=lambda note: -note.score)
+    """`Ranking.best`, with saved notes on the subject raised to just above or below the sessions.
+
+    A session's note repeats its subject several times, and a year brings dozens of sessions on
+    each subject. By score alone they would bury the one note that says what was decided.
+    `by` gives the score that the caller orders its results by.
+    """
+    hits = ranking.best(scope, limit, near)
+    captured = [hit for hit in hits if hit.note.is_session or hit.note.is_fix]
+    if not captured:
+        return hits
+    best_session = max(captured, key=by)
+    session_words = ranking.words_matched(best_session.note.id)
+    words_to_follow = min(weights.WORDS_TO_FOLLOW * session_words, weights.WORDS_ALWAYS_ENOUGH)
+    saved_scope = scope.saved().visible_to(near) if near else scope.saved()
+    saved = ranking.best(saved_scope, weights.RAISED_NOTES)
+    by_id = {hit.note.id: hit for hit in hits}
+    for position, hit in enumerate(saved):
+        words = ranking.words_matched(hit.note.id)
+        is_on_subject = words > 0 and words >= words_to_follow
+        is_current = not (hit.note.superseded_by or hit.note.has_expired)
+        if is_on_subject and is_current and hit.score >= weights.RAISED_NEAR_BEST * saved[0].score:
+            leads = words >= weights.WORDS_TO_LEAD * session_words
+            multiple = weights.LEADING_SCORE if leads else weights.FOLLOWING_SCORE
+            target = by(best_session) * (multiple - position * weights.RAISED_STEP)
+            by_id[hit.note.id] = hit.scaled(max(target / by(hit), 1))
+    kept = sorted(by_id.values(), key=by, reverse=True)[:limit]
+    return sorted(kept, key=lambda hit: -hit.score)
+
+
+def tagged_notes_first(
+    index: Index, ranking: Ranking, scope: Scope, tags: list[str], limit: int, near: str | None
+) -> list[NoteHit]:
+    """The best notes with one of `tags`, then those with a tag that the user has related to one."""
+    hits = ranking.best(scope.with_any("tags", tags), limit, near)
+    taken = {hit.note.id for hit in hits}
+    others = []
+    for related in tag_graph.expand(index, tags):
+        if related.is_explicit:
+            found = ranking.best(scope.with_any("tags", [related.tag]), limit, near)
+            others += [hit.scaled(related.score) for hit in found if hit.note.id not in taken]
+            taken.update(hit.note.id for hit in found)
+    return append_below(hits, others)

@@ -1,166 +1,191 @@
-"""From what was typed to the rows that match each of its words."""
-
-from __future__ import annotations
+"""Turning the text of a query into terms, and finding the rows of the index that have each."""
 
 import json
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from sayou_core.search import tag_graph
 from sayou_core.search.index import Index
-from sayou_core.search.schema import SLOTS
+from sayou_core.search.ranking import tag_graph, weights
+from sayou_core.search.schema import title_row
 from sayou_core.text import vocabulary
 from sayou_core.text.terms import is_unspaced, terms
 
-MAX_TERMS = 32
-_FEW_TERMS, _MAX_LOOKUPS = 12, 120
-_COMMON_WORD = 0.8  # weight of an everyday word, next to a telling one
-_CORRECTED, _EXPANDED = 0.8, 0.7
-_TYPO_LENGTHS = range(6, 21)  # a shorter word is one letter away from too many others
-_MAX_TYPOS = 2  # more unknown words than this are a new subject, not slips
-_MAX_EXPANSIONS, _MAX_EXPANDED_ROWS = 8, 500
-_MAX_COMPOUNDS = 12
+# These stop words can still end a compound, as in "log in" and "set up".
 _PARTICLES = frozenset(["down", "in", "off", "on", "out", "over", "up"])
-
-MONTHS = (
-    "january february march april may june july august september october november december".split()
-)
-_OF_TIME = {"yesterday", "last", "ago", "maymonth", *MONTHS, *(name[:3] for name in MONTHS)}
 
 
 class Match(NamedTuple):
-    root: str  # of the word in the query
+    """The rows that have one word of the query, or a tag that is related to that word."""
+
+    root: str
     rows: list[int]
     weight: float
-    is_exact: bool = True  # False where a related tag stands in for the word
+    is_exact: bool = True  # This is False where a related tag stands in for the word.
 
 
 class Query:
+    """A query's words, looked up in the index. A word is identified by its `vocabulary.root`.
+
+    - `frequency` maps each root to the number of rows that have it, up to `max_rows`.
+    - `corrections` maps each word that was taken for a typo to its correction.
+    - `matches` has the rows of as many of the rarest words as `max_rows` allows.
+    - `adjacent_roots` has each pair of roots that are next to each other in the query.
+    """
+
     def __init__(
-        self, index: Index, text: str, row_count: int, max_rows: int, least_relation: float
+        self, index: Index, text: str, row_count: int, max_rows: int, min_tag_score: float
     ) -> None:
         self._index = index
-        found = terms(text)
-        wanted = _wanted(found)
-        roots = [vocabulary.root(t) for t in found[:_MAX_LOOKUPS] if not vocabulary.is_stop(t)]
-        self.neighbours = list(dict.fromkeys(pairwise(roots)))
-        self.may_name_a_day = any(t in _OF_TIME or (len(t) == 4 and t.isdigit()) for t in found)
-        spellings = {root: _phrase(term) for root, term in wanted.items()}
-        for root, compound in self._compounds(found):
-            if root in spellings:
-                spellings[root] += f" OR {compound}"
-        # Counting first costs half as much again as reading. It pays if some terms go unread.
-        is_small = row_count <= 2 * max_rows and len(spellings) <= _FEW_TERMS
-        read = {each: self._rows(each, None) for each in spellings.values() if is_small}
-        self.frequency = {
-            root: min(len(read[each]), max_rows) if is_small else self._count(each, max_rows)
-            for root, each in spellings.items()
-        }
-        self.corrections = self._correct(wanted, max_rows)
+        self._max_rows = max_rows
+        typed = terms(text)
+        self._words = _words_by_root(typed)
+        kept = [term for term in typed[: weights.MAX_LOOKUPS] if not vocabulary.is_stop(term)]
+        self.adjacent_roots = list(dict.fromkeys(pairwise(map(vocabulary.root, kept))))
+
+        expressions = {root: _quoted(word) for root, word in self._words.items()}
+        for root, compound in self._compounds(typed):
+            if root in expressions:
+                expressions[root] += f" OR {_quoted(compound)}"
+
+        # Counting a word's rows before reading them adds half to the cost. That pays only in a
+        # large index or for a long query, where the count shows that some words can be skipped.
+        if row_count <= 2 * max_rows and len(expressions) <= weights.FEW_TERMS:
+            read = {root: self._rows(each)[-max_rows:] for root, each in expressions.items()}
+            self.frequency = {root: len(rows) for root, rows in read.items()}
+        else:
+            read = {}
+            self.frequency = {root: self._count(e, max_rows) for root, e in expressions.items()}
+
+        self.corrections = self._find_corrections()
+        for typo, correction in self.corrections.items():
+            root = vocabulary.root(typo)
+            expressions[root] = _quoted(correction)
+            self.frequency[root] = self._count(expressions[root], max_rows)
+
         self.matches: list[Match] = []
-        # The rarest terms first, until their matches would take too long to read.
-        present = sorted(filter(self.frequency.get, wanted), key=self.frequency.__getitem__)
-        room = max_rows
-        for root in present[:MAX_TERMS]:
-            if (room := room - self.frequency[root]) < 0 and self.matches:
+        for root in self._rarest_roots():
+            newest = max_rows if self.frequency[root] >= max_rows else None
+            rows = read.get(root) or self._rows(expressions[root], newest)
+            self.matches.append(Match(root, rows, self._weight(self._words[root])))
+        self.matches += self._related_tags(text, min_tag_score)
+
+    def _rarest_roots(self) -> list[str]:
+        """The roots that the index has, rarest first, while their rows fit in `max_rows`."""
+        present = sorted(filter(self.frequency.get, self._words), key=self.frequency.__getitem__)
+        chosen, room = [], self._max_rows
+        for root in present[: weights.MAX_TERMS]:
+            room -= self.frequency[root]
+            if room < 0:
                 break
-            term = wanted[root]
-            weight = _COMMON_WORD if vocabulary.is_common(term) else 1.0
-            if term in self.corrections:
-                spellings[root], weight = _phrase(self.corrections[term]), _CORRECTED
-            most = max_rows if self.frequency[root] >= max_rows else None
-            rows = read.get(spellings[root], [])[-max_rows:] or self._rows(spellings[root], most)
-            self.matches.append(Match(root, rows, weight))
-        self.matches += self._expand(text, least_relation)
+            chosen.append(root)
+        return chosen
 
-    def _count(self, expression: str, most: int) -> int:
+    def _weight(self, word: str) -> float:
+        if word in self.corrections:
+            return weights.CORRECTED_WORD
+        return weights.EVERYDAY_WORD if vocabulary.is_common(word) else 1.0
+
+    def _count(self, expression: str, limit: int) -> int:
         query = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
-        return int(self._index.db.execute(query, (expression, most)).fetchone()[0])
+        (count,) = self._index.db.execute(query, (expression, limit)).fetchone()
+        return int(count)
 
-    def _compounds(self, found: list[str]) -> list[tuple[str, str]]:
-        """Where the notes write two of the words as one (`work tree`, `log in`): both count."""
-        pairs = [
-            (first, second)
-            for first, second in pairwise(found[:_MAX_COMPOUNDS])
-            if _is_plain(first) and (_is_plain(second) or second in _PARTICLES)
-        ]
-        return [
-            (vocabulary.root(word), compound)
-            for pair in pairs
-            if self._count(compound := _phrase("".join(pair)), 1)
-            for word in pair
-        ]
-
-    def _rows(self, expression: str, most: int | None) -> list[int]:
-        """With `most`, the newest of them, which is a third slower."""
+    def _rows(self, expression: str, newest: int | None = None) -> list[int]:
+        """The ids of the matching rows. Asking for only the `newest` so many is a third slower."""
         query = "SELECT rowid FROM terms WHERE terms MATCH ?"
-        query += f" ORDER BY rowid DESC LIMIT {most}" if most else ""
-        # One text to parse is several times faster than a Python tuple for each match.
-        found = self._index.db.execute(
-            f"SELECT json_group_array(rowid) FROM ({query})", (expression,)
-        )
-        rows: list[int] = json.loads(found.fetchone()[0])
+        if newest:
+            query += f" ORDER BY rowid DESC LIMIT {newest}"
+        # Parsing one JSON array is several times faster than fetching a Python tuple for each row.
+        query = f"SELECT json_group_array(rowid) FROM ({query})"
+        (array,) = self._index.db.execute(query, (expression,)).fetchone()
+        rows: list[int] = json.loads(array)
         return rows
 
-    def _correct(self, wanted: dict[str, str], max_rows: int) -> dict[str, str]:
-        """For a word that no note has, the rare one that is a single slip away."""
-        unknown = {
-            root: term
-            for root, term in wanted.items()
-            if not self.frequency[root] and len(term) in _TYPO_LENGTHS and term.isascii()
-            if term.isalpha() and vocabulary.is_telling(term)
-        }
+    def _compounds(self, typed: list[str]) -> list[tuple[str, str]]:
+        """Finds adjacent words that some note writes as one, such as "work tree" and "log in".
+
+        Gives the root of each of the two words with the compound, which is a match for both.
+        """
+        found = []
+        for first, second in pairwise(typed[: weights.COMPOUND_MAX_WORDS]):
+            may_join = _can_be_joined(first) and (_can_be_joined(second) or second in _PARTICLES)
+            if may_join and self._count(_quoted(first + second), 1):
+                found += [(vocabulary.root(word), first + second) for word in (first, second)]
+        return found
+
+    def _find_corrections(self) -> dict[str, str]:
+        """Maps each word that no note has to the commonest telling word one typo away from it."""
+        unknown = [
+            word
+            for root, word in self._words.items()
+            if not self.frequency[root] and _can_be_corrected(word)
+        ]
+        if len(unknown) > weights.MAX_TYPOS:
+            return {}
         corrections = {}
-        for root, term in unknown.items() if len(unknown) <= _MAX_TYPOS else ():
-            variants = _one_slip_from(term)
-            samples = self._index.db.execute(
-                "SELECT words FROM terms WHERE terms MATCH ? LIMIT 30",
-                (" OR ".join(map(_phrase, variants)),),
+        for word in unknown:
+            variants = _one_typo_from(word)
+            sample = self._index.db.execute(
+                "SELECT words FROM terms WHERE terms MATCH ? LIMIT ?",
+                (" OR ".join(map(_quoted, variants)), weights.TYPO_SAMPLE_ROWS),
             )
-            seen = Counter(w for (words,) in samples for w in words.split() if w in variants)
-            if likely := [word for word, _ in seen.most_common() if vocabulary.is_telling(word)]:
-                corrections[term] = likely[0]
-                self.frequency[root] = self._count(_phrase(likely[0]), max_rows)
+            counts = Counter(w for (words,) in sample for w in words.split() if w in variants)
+            if likely := [each for each, _ in counts.most_common() if vocabulary.is_telling(each)]:
+                corrections[word] = likely[0]
         return corrections
 
-    def _expand(self, text: str, least: float) -> list[Match]:
-        """Each related tag, as a stand-in for the query's word in the rows that lack that."""
+    def _related_tags(self, text: str, min_score: float) -> list[Match]:
+        """Lets each tag related to a word of the query stand in for it, in rows that lack it."""
         exact = {match.root: match.rows for match in self.matches}
         found = []
-        for tag in tag_graph.named_in(self._index, text)[:_MAX_EXPANSIONS]:
+        for tag in tag_graph.named_in(self._index, text)[: weights.MAX_EXPANSIONS]:
             root = vocabulary.root((terms(tag) or [tag])[0])
             taken = set(exact.get(root, ()))
             for related in tag_graph.expand(
-                self._index, [tag], min_score=least, limit=_MAX_EXPANSIONS
+                self._index, [tag], min_score=min_score, limit=weights.MAX_EXPANSIONS
             ):
-                if related.is_explicit and (words := terms(related.tag)):
-                    rows = self._rows(" AND ".join(map(_phrase, words)), _MAX_EXPANDED_ROWS)
-                else:  # being used together says nothing about the word in running text
-                    notes = tag_graph.notes_with(self._index, related.tag, _MAX_EXPANDED_ROWS)
-                    rows = [note * SLOTS for note in notes]
-                if rows := [row for row in rows if row not in taken]:
-                    found.append(Match(root, rows, _EXPANDED * related.score, is_exact=False))
+                if rows := [row for row in self._rows_of_tag(related) if row not in taken]:
+                    weight = weights.EXPANDED_WORD * related.score
+                    found.append(Match(root, rows, weight, is_exact=False))
                     taken.update(rows)
         return found
 
-
-def _wanted(found: list[str]) -> dict[str, str]:
-    """One term for each root. Stop words count only in a query that has nothing else."""
-    found = list(dict.fromkeys(found))
-    found = [term for term in found if not vocabulary.is_stop(term)] or found
-    if len(found) > _MAX_LOOKUPS:
-        found = [term for term in found if not vocabulary.is_common(term)]
-        found = found[: _MAX_LOOKUPS // 2] + found[-_MAX_LOOKUPS // 2 :]
-    return {vocabulary.root(term): term for term in reversed(found)}
+    def _rows_of_tag(self, related: tag_graph.Expansion) -> list[int]:
+        if related.is_explicit and (words := terms(related.tag)):
+            return self._rows(" AND ".join(map(_quoted, words)), weights.MAX_EXPANDED_ROWS)
+        # That two tags are often used together says nothing about the same words in running text,
+        # so only the notes that carry the tag match.
+        notes = tag_graph.notes_with(self._index, related.tag, weights.MAX_EXPANDED_ROWS)
+        return [title_row(note_id) for note_id in notes]
 
 
-def _is_plain(term: str) -> bool:
-    return len(term) > 2 and term.isascii() and term.isalpha() and not vocabulary.is_stop(term)
+def _words_by_root(typed: list[str]) -> dict[str, str]:
+    """The first word for each root. Stop words count only in a query that has nothing else."""
+    words = list(dict.fromkeys(typed))
+    words = [word for word in words if not vocabulary.is_stop(word)] or words
+    if len(words) > weights.MAX_LOOKUPS:
+        words = [word for word in words if not vocabulary.is_common(word)]
+        half = weights.MAX_LOOKUPS // 2
+        words = words[:half] + words[-half:]
+    return {vocabulary.root(word): word for word in reversed(words)}
 
 
-def _one_slip_from(word: str) -> set[str]:
-    """A letter swapped, dropped, added or wrong. Hardly anyone slips on the first."""
+def _can_be_joined(word: str) -> bool:
+    is_long_enough = len(word) >= weights.COMPOUND_MIN_LETTERS
+    return is_long_enough and word.isascii() and word.isalpha() and not vocabulary.is_stop(word)
+
+
+def _can_be_corrected(word: str) -> bool:
+    is_letters = word.isascii() and word.isalpha()
+    return is_letters and len(word) in weights.TYPO_LENGTHS and vocabulary.is_telling(word)
+
+
+def _one_typo_from(word: str) -> set[str]:
+    """`word` with one letter dropped, added, changed or swapped with the next.
+
+    The first letter is left alone, because people rarely mistype it.
+    """
     variants = set()
     for head, tail in ((word[:n], word[n:]) for n in range(1, len(word) + 1)):
         variants |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
@@ -169,6 +194,10 @@ def _one_slip_from(word: str) -> set[str]:
     return variants - {word}
 
 
-def _phrase(term: str) -> str:
-    """A term has no quote in it, so this is never FTS5 syntax. One CJK character is a prefix."""
+def _quoted(term: str) -> str:
+    """`term` as an FTS5 string. No term contains a quote, so none can be read as FTS5 syntax.
+
+    Chinese, Japanese and Korean are indexed as pairs of characters, so a single such character is
+    searched for as a prefix.
+    """
     return f'"{term}"*' if len(term) == 1 and is_unspaced(term) else f'"{term}"'
