@@ -14,21 +14,11 @@ from sayou_core.errors import NotFoundError, SayouError
 from sayou_core.hosts import plugin_files, receipts, servers, setup, shell, table
 from sayou_core.hosts.launch import Launch
 from sayou_core.hosts.plan import Plan, Step
-from sayou_core.hosts.receipts import Ledger
+from sayou_core.hosts.receipts import Receipts
 from sayou_core.system import home
 
-_HOSTS = {
-    "claude": "Claude Code, unless it has the plugin.",
-    "codex": "Codex.",
-    "gemini": "Gemini CLI.",
-    "opencode": "OpenCode.",
-    "grok": "Grok.",
-    "openclaw": "OpenClaw.",
-    "cursor": "Cursor, for this folder.",
-    "windsurf": "Windsurf.",
-    "vscode": "VS Code, for this folder.",
-}
-_PATH = "path"
+_TARGETS = (*table.HOSTS, shell.NAME)  # Everything that can be set up, in the order of the report.
+# For each action on a file, the heading of the report and the heading in a dry run.
 _HEADINGS = {
     "wrote": ("Registered with {}", "Would register with {}"),
     "removed": ("Removed from {}", "Would remove from {}"),
@@ -37,8 +27,8 @@ _HEADINGS = {
 
 
 def _host_options(command: common.Command) -> common.Command:
-    for name, description in reversed(_HOSTS.items()):
-        command = click.option(f"--{name}", is_flag=True, help=description)(command)
+    for name, host in reversed(table.hosts().items()):
+        command = click.option(f"--{name}", is_flag=True, help=host.flag_help())(command)
     return command
 
 
@@ -53,13 +43,13 @@ def _host_options(command: common.Command) -> common.Command:
 def init(auto: bool, everywhere: bool, no_hooks: bool, **flags: bool) -> None:
     """Set hosts up to use sayou. With no flag, print what to paste into any other."""
 
-    launch = Launch.of(shell.behind_our_link(Ledger(home.locate()), common.own_path()))
+    launch = Launch.of(shell.behind_our_link(Receipts(home.locate()), common.own_path()))
     hosts = table.hosts()
-    found = [name for name, host in hosts.items() if auto and host.is_installed()]
-    names = [name for name in (*_HOSTS, _PATH) if flags[name] or name in found]
+    found = [name for name, host in hosts.items() if auto and setup.is_installed(host)]
+    names = [name for name in _TARGETS if flags[name] or name in found]
 
     def prepare(plan: Plan) -> None:
-        if plan.host == _PATH:
+        if plan.host == shell.NAME:
             shell.install(plan, launch.command)
         else:
             is_global = everywhere or not flags[plan.host]
@@ -85,7 +75,7 @@ def init(auto: bool, everywhere: bool, no_hooks: bool, **flags: bool) -> None:
 
 
 @click.command()
-@click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice([*_HOSTS, _PATH]))
+@click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(_TARGETS))
 @common.dry_run_option
 @common.json_option
 def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
@@ -94,7 +84,7 @@ def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     HOST is a flag of `sayou init` without its dashes, such as codex or path.
     """
 
-    results = _carry_out(list(dict.fromkeys(names)) or [*_HOSTS, _PATH], setup.uninstall, dry_run)
+    results = _carry_out(list(dict.fromkeys(names)) or _TARGETS, setup.uninstall, dry_run)
     results = [each for each in results if each["files"] or each["notes"] or each["error"]]
     ending = f"Your notes are still in {home.locate()}"
     _report(results, dry_run, as_json, ending if results else f"Nothing to take back. {ending}")
@@ -103,17 +93,17 @@ def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
 def _carry_out(
     names: Sequence[str], prepare: Callable[[Plan], None], dry_run: bool
 ) -> list[dict[str, Any]]:
-    """One host's trouble does not stop the others."""
+    """Plan and make the changes for each of `names`. A failure for one does not stop the rest."""
 
-    titles = {name: host.title for name, host in table.hosts().items()} | {_PATH: "PATH"}
+    titles = {name: host.title for name, host in table.hosts().items()} | {shell.NAME: "PATH"}
     results = []
-    with receipts.opened(home.locate(), to_change=not dry_run) as records:
+    with receipts.opened(home.locate(), to_change=not dry_run) as known:
         for name in names:
-            plan, error = Plan(records, name), None
+            plan, error = Plan(known, name), None
             try:
                 prepare(plan)
                 if dry_run:
-                    plan.rehearse()
+                    plan.dry_run()
                 else:
                     plan.carry_out()
             except SayouError as problem:
@@ -134,7 +124,7 @@ def _carry_out(
 
 def _file(step: Step) -> dict[str, Any]:
     action = "removed" if step.is_removal else "wrote" if step.changes else "kept"
-    return {"path": step.record.path, "what": step.what, "action": action, "backup": step.backup}
+    return {"path": step.receipt.path, "what": step.what, "action": action, "backup": step.backup}
 
 
 def _report(results: list[dict[str, Any]], dry_run: bool, as_json: bool, ending: str = "") -> None:
@@ -153,7 +143,8 @@ def _report(results: list[dict[str, Any]], dry_run: bool, as_json: bool, ending:
 
 def _lines(result: dict[str, Any], dry_run: bool) -> list[str]:
     actions = [action for action in _HEADINGS if action in [f["action"] for f in result["files"]]]
-    lines = [(_HEADINGS[actions[0]][dry_run] if actions else "{}").format(result["title"])]
+    heading, dry_run_heading = _HEADINGS[actions[0]] if actions else ("{}", "{}")
+    lines = [(dry_run_heading if dry_run else heading).format(result["title"])]
     skills: dict[tuple[str, str], list[str]] = {}
     for file in result["files"]:
         how = "" if file["action"] == actions[0] else f" ({file['action']})"

@@ -1,1 +1,1 @@
-"""Setting other programs up to use sayou."""
+"""Hosts, the agent programs that use sayou: setting them up, and translating their hooks."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-# Each allows what the one before it does.
+# Each syntax extends the one before it. The constants below are indexes into this list.
 SYNTAXES = ("JSON", "JSON with comments", "JSONC", "JSON5")
 _COMMENTS, _TRAILING_COMMAS, _JSON5 = 1, 2, 3
 
@@ -25,6 +25,8 @@ _DECODER = json.JSONDecoder()
 
 
 class _Item(NamedTuple):
+    """A member of an object or an array, with its offsets in the text."""
+
     key: str | int
     value: Any
     start: int
@@ -34,6 +36,8 @@ class _Item(NamedTuple):
 
 
 class _Container(NamedTuple):
+    """An object or an array, with the offsets of its two brackets."""
+
     start: int
     close: int
     items: list[_Item]
@@ -65,7 +69,8 @@ class _Reader:
                 return int(word, 0), number.end()
             return (word if word.endswith("NaN") else float(word)), number.end()
         with suppress(ValueError):
-            return _DECODER.raw_decode(text, at)  # most of any file, and far quicker
+            # Most of any file is plain JSON, which the standard parser reads far faster.
+            return _DECODER.raw_decode(text, at)
         if text.startswith(("{", "["), at):
             found = self.container(at)
             values = {item.key: item.value for item in found.items}
@@ -91,7 +96,7 @@ class _Reader:
             raise self.error("A trailing comma is not allowed here", items[-1].comma)
         return _Container(start, at, items)
 
-    def holder(self, keys: Keys) -> _Container:
+    def parent(self, keys: Keys) -> _Container:
         """The object or array in which the last of `keys` is, or would go."""
         found = self.container(self.skip(0))
         for key in keys[:-1]:
@@ -134,46 +139,50 @@ def parse(text: str, syntax: str) -> Any:
 def put(text: str, keys: Keys, value: Any) -> str:
     """Replace a value, or add it as the last of its object or array, which must exist."""
     if is_blank(text):
-        text += "\n" * (text[-1:] not in ("", "\n")) + "{}\n"
-    holder = _Reader(text).holder(keys)
+        if text and not text.endswith("\n"):
+            text += "\n"
+        text += "{}\n"
+    parent = _Reader(text).parent(keys)
     found = re.search(r"""(?m)^([ \t]+)["'\w]""", text)
     step = found[1] if found else "  "
-    if item := holder.find(keys[-1]):
+    if item := parent.find(keys[-1]):
         written = _written(value, step, _indent(text, item.start))
         return text[: item.value_start] + written + text[item.end :]
 
     label = f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else ""
-    last = holder.items[-1] if holder.items else None
-    if last and "\n" not in text[holder.start : holder.items[0].start]:
+    last = parent.items[-1] if parent.items else None
+    if last and "\n" not in text[parent.start : parent.items[0].start]:
         at = last.comma or last.end
         return f"{text[:at]}, {label}{json.dumps(value, ensure_ascii=False)}{text[at:]}"
 
-    outer = _indent(text, holder.start)
+    outer = _indent(text, parent.start)
     indent = _indent(text, last.start) if last else outer + step
     added = f"\n{indent}{label}{_written(value, step, indent)}"
-    # After any comment at the end, which is about what came before it.
-    at = len(text[: holder.close].rstrip())
-    if "\n" in text[at : holder.close]:
+    # Insert after any final comment, so that the comment stays with the item that it describes.
+    at = len(text[: parent.close].rstrip())
+    if "\n" in text[at : parent.close]:
         at = text.index("\n", at)
     elif not last:
         added += f"\n{outer}"
     if last and last.comma is None:
         return f"{text[: last.end]},{text[last.end : at]}{added}{text[at:]}"
-    return text[:at] + added + "," * bool(last) + text[at:]
+    if last:
+        added += ","  # The file uses trailing commas.
+    return text[:at] + added + text[at:]
 
 
 def delete(text: str, keys: Keys) -> str:
-    """The reverse of adding with `put`. Comments around the item stay."""
-    holder = _Reader(text).holder(keys)
-    if not (item := holder.find(keys[-1])):
+    """Remove an item, with the comma and line break that `put` added. Comments around it stay."""
+    parent = _Reader(text).parent(keys)
+    if not (item := parent.find(keys[-1])):
         raise KeyError(keys[-1])
     before, after = text[: item.start], text[item.end :]
     if item.comma is not None:
         after = text[item.end : item.comma] + text[item.comma + 1 :]
-    elif len(holder.items) > 1 and (comma := holder.items[-2].comma):
+    elif len(parent.items) > 1 and (comma := parent.items[-2].comma):
         before = text[:comma] + text[comma + 1 : item.start]
     bare = before.rstrip(" \t")
-    if len(before.rstrip()) == holder.start + 1 and after.lstrip().startswith(("}", "]")):
+    if len(before.rstrip()) == parent.start + 1 and after.lstrip().startswith(("}", "]")):
         return before.rstrip() + after.lstrip()
     if not bare.endswith("\n"):
         return bare + after

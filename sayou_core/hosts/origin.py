@@ -1,6 +1,6 @@
 """Where this copy of sayou came from, and the commands that fetch it from there again.
 
-Never from an index: the name there belongs to another program.
+It is never fetched from a package index, where the name `sayou` belongs to another program.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from sayou_core.errors import NotFoundError
-from sayou_core.hosts.dialects import mapping
 from sayou_core.hosts.plugin_files import ROOT
+from sayou_core.hosts.translation import mapping
 from sayou_core.system import disk
 
 _BY_HAND = (
@@ -33,7 +33,7 @@ class Upgrade(NamedTuple):
     origin: str
     commands: list[list[str]]
     environment: dict[str, str] | None = None
-    afterwards: str = ""
+    afterwards: str = ""  # What to tell the user when the commands have run.
 
 
 def find(command: str) -> Upgrade:
@@ -42,17 +42,19 @@ def find(command: str) -> Upgrade:
     if Path(sys.prefix).resolve().parent == (data / "venvs").resolve():
         return _plugin(data)
     for distribution in metadata.distributions(name="sayou"):
-        recorded = _recorded(distribution)
-        is_editable = mapping(recorded.get("dir_info")).get("editable")
-        place = _local(recorded.get("url", "")) if is_editable else distribution.locate_file("")
-        if "url" in recorded and Path(str(place)).resolve() == ROOT:
-            return _package(distribution, recorded, bool(is_editable))
+        direct_url = _direct_url(distribution)
+        is_editable = mapping(direct_url.get("dir_info")).get("editable")
+        location = (
+            _local(direct_url.get("url", "")) if is_editable else distribution.locate_file("")
+        )
+        if "url" in direct_url and Path(str(location)).resolve() == ROOT:
+            return _package(distribution, direct_url, bool(is_editable))
     if pull := _pull(ROOT):
         return Upgrade(f"the clone in {ROOT}", pull)
     raise NotFoundError(f"Nothing records where the sayou in {ROOT} came from. {_BY_HAND}")
 
 
-def _recorded(distribution: metadata.Distribution) -> dict[str, Any]:
+def _direct_url(distribution: metadata.Distribution) -> dict[str, Any]:
     try:
         return mapping(json.loads(distribution.read_text("direct_url.json") or "{}"))
     except ValueError:
@@ -64,7 +66,7 @@ def _plugin(data: Path) -> Upgrade:
     installed = mapping(disk.read_state(str(plugins / "installed_plugins.json")).get("plugins"))
     name = next((each for each in installed if re.sub(r"[^\w-]", "-", each) == data.name), None)
     restart = "Restart Claude Code, which then switches to the new version."
-    if name is None:  # loaded with --plugin-dir
+    if name is None:  # The plugin was not installed, but loaded with --plugin-dir.
         if pull := _pull(ROOT):
             return Upgrade(f"the clone in {ROOT}", pull, afterwards=restart)
         raise NotFoundError(f"The plugin runs from {ROOT}. Put the new version in its place.")
@@ -76,27 +78,27 @@ def _plugin(data: Path) -> Upgrade:
         )
     scopes = [mapping(each).get("scope") for each in installed[name]]
     scope = "user" if "user" in scopes or not scopes else str(scopes[0])
-    # From a folder, a plugin runs in place, and Claude Code fetches nothing.
+    # If the marketplace is a local clone, Claude Code runs the plugin from it and never pulls it.
     commands = [] if ROOT.is_relative_to(plugins.resolve()) else _pull(ROOT)
     commands += [
         [claude, "plugin", "marketplace", "update", market],
         [claude, "plugin", "update", name, "--scope", scope],
     ]
-    # Set to the usual folder, the variable would still make Claude Code look elsewhere for a file.
+    # Set the variable only when needed: with any value, it moves the .claude.json that is read.
     is_usual = plugins.parent == Path.home() / ".claude"
     environment = None if is_usual else {"CLAUDE_CONFIG_DIR": str(plugins.parent)}
     return Upgrade(f"the marketplace {market}", commands, environment, restart)
 
 
 def _package(
-    distribution: metadata.Distribution, recorded: dict[str, Any], is_editable: bool
+    distribution: metadata.Distribution, direct_url: dict[str, Any], is_editable: bool
 ) -> Upgrade:
-    url, extras = recorded["url"], _extras(distribution)
-    local, inner = _local(url), recorded.get("subdirectory")
+    url, extras = direct_url["url"], _extras(distribution)
+    local, inner = _local(url), direct_url.get("subdirectory")
     if local and not local.exists():
         raise NotFoundError(f"This sayou was installed from {local}, which is gone. {_BY_HAND}")
     origin, commands, afterwards = str(local or url), [], ""
-    if vcs := recorded.get("vcs_info"):
+    if vcs := direct_url.get("vcs_info"):
         revision = vcs.get("requested_revision")
         origin = url = f"{vcs['vcs']}+{url}" + (f"@{revision}" if revision else "")
         if revision:
@@ -107,7 +109,7 @@ def _package(
             afterwards = f"{local} follows no branch of a remote, so it was installed as it is."
     else:
         afterwards = "It came from that one file. For a later release, install that release's file."
-    # Older pips take a git URL that has no host only on its own.
+    # Older versions of pip reject `sayou @ URL` if the URL is that of a local git repository.
     named = "" if vcs and local else f"sayou{extras} @ "
     wanted = [named + url + (f"#subdirectory={inner}" if inner else "")]
     if is_editable and local:
@@ -126,12 +128,12 @@ def _installs(distribution: metadata.Distribution, wanted: list[str]) -> list[li
             f"{sys.executable} has no pip, and `uv` is not on PATH. Install either and try again."
         )
     pip = [sys.executable, "-I", "-m", "pip", "install", "--disable-pip-version-check"]
-    # The first brings new libraries, but passes over new code whose version is the same.
+    # The first command installs new dependencies, but skips sayou if its version is unchanged.
     return [[*pip, *wanted], [*pip, "--force-reinstall", "--no-deps", *wanted]]
 
 
 def _extras(distribution: metadata.Distribution) -> str:
-    """No installer records them, so they are those whose libraries are all here."""
+    """The installed extras, as `[a,b]`. pip does not list them, so their libraries are checked."""
     is_whole: dict[str, bool] = {}
     for requirement in distribution.requires or []:
         if found := re.match(r"""([\w.-]+).*extra == ['"]([\w-]+)""", requirement):
@@ -146,7 +148,7 @@ def _local(url: str) -> Path | None:
 
 
 def _pull(folder: Path) -> list[list[str]]:
-    """Nothing, unless it is a clone on a branch that follows a remote."""
+    """The command that pulls `folder`, if it is a clone on a branch that follows a remote."""
     if not os.path.exists(folder / ".git") or not shutil.which("git"):
         return []
     git = ["git", "-C", str(folder)]

@@ -1,4 +1,4 @@
-"""The plugin's hooks and skills, of which those for other hosts are made."""
+"""The plugin's hooks and skills, from which those of the other hosts are made."""
 
 from __future__ import annotations
 
@@ -27,18 +27,18 @@ def hooks() -> dict[str, list[dict[str, Any]]]:
 
 
 def skills(launch: Launch) -> dict[str, bytes]:
-    """One text for all hosts, since several read each other's folders."""
+    """Each skill's file by name. All hosts get the same text, because they share folders."""
     files = sorted(_folder().glob("skills/*/SKILL.md"))
     return {file.parent.name: _portable(file.read_text("utf-8"), launch).encode() for file in files}
 
 
 def instructions(launch: Launch) -> str:
-    """For AGENTS.md."""
+    """A paragraph for the AGENTS.md of a host that has a shell but no MCP."""
     return _FOR_THE_SHELL.format(sayou=launch.shell())
 
 
 def _folder() -> Path:
-    """A wheel has copies inside the package. A clone or a plugin has them beside it."""
+    """The folder with hooks/ and skills/: inside the package in a wheel, otherwise beside it."""
     for folder in (Path(__file__).with_name("bundled"), ROOT):
         if (folder / "skills" / "ws" / "SKILL.md").exists():
             return folder
@@ -46,6 +46,7 @@ def _folder() -> Path:
 
 
 def _portable(skill: str, launch: Launch) -> str:
+    """Replace the parts of a skill that work only inside Claude Code's plugin."""
     status = launch.shell("status")
     for pattern, text in (
         (r"mcp__plugin_sayou_memory__", "mcp__sayou__"),

@@ -6,44 +6,29 @@ import os
 from typing import Any
 
 from sayou_core.hosts.documents import Document
+from sayou_core.hosts.host import Host
 from sayou_core.hosts.launch import Launch
 from sayou_core.hosts.receipts import Receipt
-from sayou_core.hosts.table import Host
 from sayou_core.system import disk
 
 NAME = "sayou"
 
-# Hooks inherit these. If the server did not, the two would use different notes.
-_CHOOSING_THE_NOTES = [
-    f"SAYOU_{name}"
-    for name in ("HOME", "ORG_ID", "USER_ID", "WORKSPACE_SLUG", "DATABASE_URL", "PROJECT")
-]
-
-
-def entry(host: str, launch: Launch) -> dict[str, Any]:
-    found: dict[str, Any] = {"command": launch.command}
-    if host == "opencode":
-        found = {"type": "local", "command": [launch.command]}
-    elif host == "vscode":
-        found = {"type": "stdio", **found}
-    elif host == "codex":
-        found["env_vars"] = _CHOOSING_THE_NOTES
-    return found | ({_variables(host): {"SAYOU_HOME": launch.home}} if launch.home else {})
-
 
 def snippet(launch: Launch) -> dict[str, Any]:
-    return {"mcpServers": {NAME: entry("", launch)}}
+    """The entry in its most common form, for pasting into a host that sayou does not know."""
+    return {"mcpServers": {NAME: {"command": launch.command} | _environment("env", launch)}}
 
 
 def find(host: Host, paths: tuple[str, ...]) -> Document:
-    """Of the files that a host reads, the one that names the server, or else the first there is."""
+    """The file to edit: the one that has our server, else the first that exists, else a new one."""
     found = [Document(p, host.syntax, disk.read(p)) for p in paths if os.path.exists(p)]
-    named = [document for document in found if document.get(*host.servers, NAME) is not None]
+    named = [document for document in found if document.get(*host.servers_key, NAME) is not None]
     return next(iter(named + found), None) or Document(paths[0], host.syntax, None)
 
 
 def launch_in(host: Host, found: dict[str, Any]) -> Launch:
-    command, variables = found.get("command"), found.get(_variables(host.name))
+    """The command and the home that the existing entry `found` names."""
+    command, variables = found.get("command"), found.get(host.env_key)
     command = command[0] if isinstance(command, list) and command else command
     home = variables.get("SAYOU_HOME") if isinstance(variables, dict) else None
     return Launch(command if isinstance(command, str) else "", home and str(home))
@@ -53,44 +38,45 @@ def is_remote(found: dict[str, Any]) -> bool:
     return not {"url", "httpUrl", "serverUrl"}.isdisjoint(found)
 
 
-def add(document: Document, record: Receipt, host: Host, launch: Launch) -> None:
-    """Whatever else the user put in an entry of this name stays."""
-    keys, wanted = [*host.servers, NAME], entry(host.name, launch)
+def add(document: Document, receipt: Receipt, host: Host, launch: Launch) -> None:
+    """Add the server, or update an entry of the same name and keep the user's other keys."""
+    keys = [*host.servers_key, NAME]
+    wanted = host.server_entry(launch.command) | _environment(host.env_key, launch)
     found = document.expect(dict, *keys)
     if is_remote(found):
         raise document.refusal(f"has a server named {NAME} at a URL", "Rename or remove that")
     if document.get(*keys) is None:
-        record.note_missing(document, keys[:-1])
-        record.server, record.replaced = keys, None
+        receipt.note_missing(document, keys[:-1])
+        receipt.server, receipt.replaced = keys, None
         document.put(keys, wanted)
         return
 
     changes: list[tuple[list[str], Any]] = []
     if launch_in(host, found).command != launch.command:
-        # The arguments were for the command that this replaces.
+        # The old arguments belong to the old command, so they are removed.
         changes += [(["command"], wanted["command"]), (["args"], None)]
     changes += [([key], value) for key, value in wanted.items() if key not in found]
-    if launch.home and (variables := _variables(host.name)) in found:
-        document.expect(dict, *keys, variables)
-        changes.append(([variables, "SAYOU_HOME"], launch.home))
+    if launch.home and host.env_key in found:
+        document.expect(dict, *keys, host.env_key)
+        changes.append(([host.env_key, "SAYOU_HOME"], launch.home))
     for inner, value in changes:
         if (before := document.get(*keys, *inner)) == value:
             continue
-        if record.server is None:
-            record.server, record.replaced = keys, []
-        if record.replaced is not None and inner not in [each for each, _ in record.replaced]:
-            record.replaced.append((inner, before))
+        if receipt.server is None:
+            receipt.server, receipt.replaced = keys, []
+        if receipt.replaced is not None and inner not in [each for each, _ in receipt.replaced]:
+            receipt.replaced.append((inner, before))
         _assign(document, [*keys, *inner], value)
 
 
-def remove(document: Document, record: Receipt) -> None:
-    """An entry that was there before goes back to what it was."""
-    if record.server is None or not isinstance(document.get(*record.server), dict):
+def remove(document: Document, receipt: Receipt) -> None:
+    """Delete the entry that `add` made, or put back the values that it replaced."""
+    if receipt.server is None or not isinstance(document.get(*receipt.server), dict):
         return
-    if record.replaced is None:
-        document.delete(record.server)
-    for inner, before in reversed(record.replaced or []):
-        _assign(document, [*record.server, *inner], before)
+    if receipt.replaced is None:
+        document.delete(receipt.server)
+    for inner, before in reversed(receipt.replaced or []):
+        _assign(document, [*receipt.server, *inner], before)
 
 
 def _assign(document: Document, keys: list[str], value: Any) -> None:
@@ -100,5 +86,5 @@ def _assign(document: Document, keys: list[str], value: Any) -> None:
         document.delete(keys)
 
 
-def _variables(host: str) -> str:
-    return "environment" if host == "opencode" else "env"
+def _environment(key: str, launch: Launch) -> dict[str, Any]:
+    return {key: {"SAYOU_HOME": launch.home}} if launch.home else {}

@@ -1,99 +1,114 @@
-"""What setting a host up consists of, and taking it back."""
+"""Planning what `sayou init` adds to a host, and what `sayou uninstall` removes from it."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 
 from sayou_core.hosts import hooks, plugin_files, servers, table
 from sayou_core.hosts.documents import Document
+from sayou_core.hosts.host import Host
 from sayou_core.hosts.launch import Launch
 from sayou_core.hosts.plan import Plan, prune
 from sayou_core.hosts.receipts import CONFIG, SKILL, digest
-from sayou_core.hosts.table import Host
-from sayou_core.system import claude, disk
+from sayou_core.system import disk
 
-TRUST_IN_CODEX = "Start Codex and trust them in /hooks."
+
+def is_installed(host: Host) -> bool:
+    """Whether the host itself is on this machine, whether or not it uses sayou."""
+    return bool(shutil.which(host.program)) or os.path.isdir(host.folder())
 
 
 def install(plan: Plan, host: Host, launch: Launch, *, with_hooks: bool, everywhere: bool) -> None:
-    if host.name == "claude" and claude.has_plugin():
+    """Add to `plan` the steps that give `host` the server, the hooks and the skills."""
+    if host.has_plugin():
         plan.notes.append("The plugin is enabled, and brings the server, the hooks and the skills.")
-        for record in plan.ledger.of(host.name).values():
-            plan.retract(record)
+        for receipt in plan.receipts.of(host.name).values():
+            plan.retract(receipt)
         return
-    if with_hooks and host.hooks and sys.platform == "win32" and host.name != "claude":
+    hooks_file = host.hooks_file()
+    if with_hooks and hooks_file and sys.platform == "win32" and not host.has_hooks_on_windows:
         plan.notes.append("The hooks need a POSIX shell, and were left out.")
         with_hooks = False
 
-    is_local = host.project_config and not everywhere
-    paths = (os.path.abspath(host.project_config or ""),) if is_local else host.configs
+    paths = host.configs()
+    if host.project_config and not everywhere:
+        paths = (os.path.abspath(host.project_config),)
     path = servers.find(host, paths).path
-    before = disk.read(path)
-    document, record = Document(path, host.syntax, before), plan.record(CONFIG, path, host.syntax)
-    servers.add(document, record, host, launch)
-    # The hooks must use the notes that the server does, even if the user chose those by hand.
-    launch = servers.launch_in(host, document.get(*host.servers, servers.NAME))
-    groups = hooks.wanted(host.name, launch) if host.hooks and with_hooks else {}
-    if host.hooks == path:
-        hooks.add(document, record, groups)
-        prune(document, record)
-    what = "server and hooks" if host.hooks == path and groups else "server"
-    plan.write(record, what, before, document.data())
-    if host.hooks and host.hooks != path:
-        _set_hooks(plan, host, host.hooks, groups)
+    before, receipt = disk.read(path), plan.receipt_for(CONFIG, path, host.syntax)
+    document = Document(path, host.syntax, before)
+    servers.add(document, receipt, host, launch)
+    # The hooks must use the same home as the server, even one that the user put in its entry.
+    launch = servers.launch_in(host, document.get(*host.servers_key, servers.NAME))
+    groups = hooks.wanted(host, launch) if hooks_file and with_hooks else {}
+    if hooks_file == path:
+        hooks.add(document, receipt, groups)
+        prune(document, receipt)
+    what = "server and hooks" if hooks_file == path and groups else "server"
+    plan.write(receipt, what, before, document.data())
+    if hooks_file and hooks_file != path:
+        _set_hooks(plan, host, hooks_file, groups)
     _add_skills(plan, host, launch)
 
 
 def uninstall(plan: Plan) -> None:
-    records = plan.ledger.of(plan.host)
-    for record in records.values():
-        plan.retract(record)
-    if not (host := table.hosts().get(plan.host)):
+    """Add to `plan` the steps that undo `install`, or `sayou init --path`."""
+    receipts = plan.receipts.of(plan.host)
+    for receipt in receipts.values():
+        plan.retract(receipt)
+    if plan.host not in table.HOSTS:
         return
-    # Hooks can be told by their command. Of a server, only the ledger knows who added it.
-    if host.hooks and os.path.realpath(host.hooks) not in records and _mentions_us(host.hooks):
-        plan.retract(plan.record(CONFIG, host.hooks, host.hooks_syntax))
-    for path in (*host.configs, *map(os.path.abspath, filter(None, [host.project_config]))):
-        if os.path.realpath(path) in plan.ledger.records or not _mentions_us(path):
+    host = table.host(plan.host)
+    # Without a receipt, our hooks can still be recognised by their command. A server's entry may
+    # be the user's own, so it is only reported.
+    hooks_file = host.hooks_file()
+    if hooks_file and os.path.realpath(hooks_file) not in receipts and _mentions_us(hooks_file):
+        plan.retract(plan.receipt_for(CONFIG, hooks_file, host.hooks_syntax))
+    paths = list(host.configs())
+    if host.project_config:
+        paths.append(os.path.abspath(host.project_config))
+    for path in paths:
+        if os.path.realpath(path) in plan.receipts.files or not _mentions_us(path):
             continue
-        if servers.find(host, (path,)).get(*host.servers, servers.NAME):
+        if servers.find(host, (path,)).get(*host.servers_key, servers.NAME):
             plan.notes.append(
-                f"The server in {path} was left: {plan.ledger.path} has no record of adding it."
+                f"The server in {path} was left: {plan.receipts.path} has no record of adding it."
             )
-    if host.name == "claude" and claude.has_plugin():
-        plan.notes.append("The plugin was left. `claude plugin uninstall sayou` removes it.")
+    if host.has_plugin():
+        removal = f"{host.program} plugin uninstall sayou"
+        plan.notes.append(f"The plugin was left. `{removal}` removes it.")
 
 
 def _mentions_us(path: str) -> bool:
     return b"sayou" in (disk.read(path) or b"")
 
 
-def _set_hooks(plan: Plan, host: Host, path: str, groups: dict[str, dict[str, object]]) -> None:
-    record = plan.record(CONFIG, path, host.hooks_syntax)
+def _set_hooks(plan: Plan, host: Host, path: str, groups: dict[str, hooks.Group]) -> None:
+    receipt = plan.receipt_for(CONFIG, path, host.hooks_syntax)
     if not groups:
         if _mentions_us(path):
-            plan.retract(record)
+            plan.retract(receipt)
         return
     before = disk.read(path)
     document = Document(path, host.hooks_syntax, before)
-    hooks.add(document, record, groups)
-    prune(document, record)
-    plan.write(record, "hooks", before, document.data())
-    if host.name == "codex" and before != document.data():
-        plan.notes.append(f"Codex runs no new or changed hooks until you agree. {TRUST_IN_CODEX}")
+    hooks.add(document, receipt, groups)
+    prune(document, receipt)
+    plan.write(receipt, "hooks", before, document.data())
+    if host.new_hooks_note and before != document.data():
+        plan.notes.append(host.new_hooks_note)
 
 
 def _add_skills(plan: Plan, host: Host, launch: Launch) -> None:
     for name, text in plugin_files.skills(launch).items():
         path = skill_path(host, name)
-        before, record = disk.read(path), plan.record(SKILL, path)
-        if before in (None, text) or digest(before) == record.written:
-            record.launch, record.written = launch, digest(before)
-            plan.write(record, "skill", before, text)
+        before, receipt = disk.read(path), plan.receipt_for(SKILL, path)
+        if before in (None, text) or digest(before) == receipt.written:
+            receipt.launch, receipt.written = launch, digest(before)
+            plan.write(receipt, "skill", before, text)
         else:
             plan.notes.append(f"{path} is your own, or has your changes, and was left.")
 
 
 def skill_path(host: Host, name: str) -> str:
-    return os.path.join(os.path.expanduser(host.skills), name, "SKILL.md")
+    return os.path.join(host.skills_folder(), name, "SKILL.md")

@@ -1,94 +1,45 @@
-"""The hosts, and where each keeps its servers, hooks and skills."""
+"""The table of hosts. Each row names a module in hosts/adapters/, which has the details."""
 
 from __future__ import annotations
 
-import os
-import shutil
-import sys
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from sayou_core.hosts.documents import TOML
-from sayou_core.system import claude
+if TYPE_CHECKING:
+    from sayou_core.hosts.host import Host
 
 
-@dataclass(frozen=True)
-class Host:
-    name: str
-    title: str
-    program: str
-    folder: str
-    syntax: str
-    configs: tuple[str, ...]  # the user's files that may name servers, the usual one first
-    servers: tuple[str, ...] = ("mcpServers",)
-    project_config: str | None = None
-    hooks: str | None = None
-    hooks_syntax: str = "JSON"
-    skills: str = "~/.agents/skills"
+class Row(NamedTuple):
+    """What a hook has to know about a host before it loads the host's adapter."""
 
-    def is_installed(self) -> bool:
-        return bool(shutil.which(self.program)) or os.path.isdir(self.folder)
+    # Whether the host's hook payloads differ from Claude Code's, and so need translating.
+    has_dialect: bool = False
+    # Some hosts run the hooks in Claude Code's settings, so the command cannot name them. A payload
+    # is from the first host for which it has all the fields of one of these sets.
+    signatures: tuple[set[str], ...] = ()
+
+
+HOSTS = {
+    "claude": Row(),
+    "codex": Row(has_dialect=True),
+    "gemini": Row(has_dialect=True),
+    "opencode": Row(),
+    "grok": Row(
+        has_dialect=True,
+        signatures=({"hookEventName", "workspaceRoot"}, {"hookEventName", "toolName"}),
+    ),
+    "openclaw": Row(),
+    "cursor": Row(has_dialect=True, signatures=({"conversation_id", "workspace_roots"},)),
+    "windsurf": Row(),
+    "vscode": Row(has_dialect=True, signatures=({"hookEventName"},)),
+}
+
+
+def host(name: str) -> Host:
+    from importlib import import_module  # Imported late: Claude Code's hooks load no adapter.
+
+    adapter: Host = import_module(f"sayou_core.hosts.adapters.{name}").HOST
+    return adapter
 
 
 def hosts() -> dict[str, Host]:
-    """As the environment places them now."""
-    codex = _place("CODEX_HOME", "~/.codex")
-    gemini = os.path.join(_place("GEMINI_CLI_HOME", "~"), ".gemini")
-    grok = _place("GROK_HOME", "~/.grok")
-    cursor, windsurf = _absolute("~/.cursor"), _absolute("~/.codeium/windsurf")
-    config = _place("XDG_CONFIG_HOME", "~/.config")
-    opencode = os.path.join(config, "opencode")
-    openclaw = _place("OPENCLAW_STATE_DIR", os.path.join(_place("OPENCLAW_HOME", "~"), ".openclaw"))
-    applications = {
-        "darwin": _absolute("~/Library/Application Support"),
-        "win32": _place("APPDATA", "~/AppData/Roaming"),
-    }
-    vscode = os.path.join(applications.get(sys.platform, config), "Code", "User")
-    inside = os.path.join
-    every = (
-        Host(
-            "claude", "Claude Code", "claude", claude.folder(), "JSON",
-            (inside(_place("CLAUDE_CONFIG_DIR", "~"), ".claude.json"),),
-            hooks=claude.user_settings_path(), skills=inside(claude.folder(), "skills"),
-        ),
-        Host(
-            "codex", "Codex", "codex", codex, TOML, (inside(codex, "config.toml"),),
-            ("mcp_servers",), hooks=inside(codex, "hooks.json"),
-        ),
-        Host(
-            "gemini", "Gemini CLI", "gemini", gemini, "JSON with comments",
-            (inside(gemini, "settings.json"),),
-            hooks=inside(gemini, "settings.json"), hooks_syntax="JSON with comments",
-            skills=inside(os.path.dirname(gemini), ".agents", "skills"),
-        ),
-        Host(
-            "opencode", "OpenCode", "opencode", opencode, "JSONC",
-            (inside(opencode, "opencode.json"), inside(opencode, "opencode.jsonc")), ("mcp",),
-        ),
-        Host("grok", "Grok", "grok", grok, TOML, (inside(grok, "config.toml"),), ("mcp_servers",)),
-        Host(
-            "openclaw", "OpenClaw", "openclaw", openclaw, "JSON5",
-            (_place("OPENCLAW_CONFIG_PATH", inside(openclaw, "openclaw.json")),),
-            ("mcp", "servers"),
-        ),
-        Host(
-            "cursor", "Cursor", "cursor", cursor, "JSONC", (inside(cursor, "mcp.json"),),
-            project_config=".cursor/mcp.json",
-        ),
-        Host(
-            "windsurf", "Windsurf", "windsurf", windsurf, "JSONC",
-            (inside(windsurf, "mcp_config.json"),),
-        ),
-        Host(
-            "vscode", "VS Code", "code", vscode, "JSONC", (inside(vscode, "mcp.json"),),
-            ("servers",), project_config=".vscode/mcp.json",
-        ),
-    )  # fmt: skip
-    return {host.name: host for host in every}
-
-
-def _place(variable: str, default: str) -> str:
-    return _absolute(os.environ.get(variable) or default)
-
-
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
+    return {name: host(name) for name in HOSTS}

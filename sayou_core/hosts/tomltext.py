@@ -1,7 +1,8 @@
 """Editing TOML so that every other line stays.
 
-tomlkit counts the comments above a table as the end of the table before it. Left to itself, it
-would part them from their table when it adds one, and drop them when it deletes one.
+tomlkit treats the comments above a table as the end of the previous table. On its own it would
+separate them from their table when it adds a table, and drop them when it deletes one. So each
+function offers a careful edit first, then tomlkit's, and the caller keeps the first that is valid.
 """
 
 from __future__ import annotations
@@ -17,33 +18,35 @@ from sayou_core.hosts.jsontext import Keys
 
 
 def parse(text: str) -> dict[str, Any]:
-    return tomllib.loads(text, parse_float=str)  # so that `nan` equals itself
+    return tomllib.loads(text, parse_float=str)  # As a float, `nan` would not equal itself.
 
 
 def ways_to_put(text: str, keys: Keys, value: Any) -> Iterator[str]:
-    """The gentlest first. Which of them is valid depends on how the parents were written."""
+    """`text` with `value` set: first as a new table at the end, then inside its parent."""
     if isinstance(value, dict):
         names, lines = list(map(str, keys)), text.removesuffix("\n")
         while len(value) == 1 and isinstance(only := next(iter(value.values())), dict):
             names, value = [*names, *value], only
         body = tomlkit.dumps({key: _inline(each) for key, each in value.items()})
-        yield lines + "\n\n" * bool(lines) + f"[{'.'.join(names)}]\n{body}"
+        table = f"[{'.'.join(names)}]\n{body}"
+        yield f"{lines}\n\n{table}" if lines else table
         for name in reversed(names[len(keys) :]):
             value = {name: value}
     document = tomlkit.parse(text)
-    _holder(document, keys)[keys[-1]] = _inline(value)
+    _parent(document, keys)[keys[-1]] = _inline(value)
     yield document.as_string()
 
 
 def ways_to_delete(text: str, keys: Keys) -> Iterator[str]:
+    """`text` without the value: first with the comments in its table kept, then without."""
     document = tomlkit.parse(text)
-    if isinstance(table := _holder(document, keys)[keys[-1]], Mapping):
+    if isinstance(table := _parent(document, keys)[keys[-1]], Mapping):
         _empty(table)
         name = r"\s*\.\s*".join(rf"""["']?{re.escape(str(key))}["']?""" for key in keys)
         header = rf"(?m)(?:^\n)?^[ \t]*\[\s*{name}\s*(?:\.[^\]\n]*)?\].*\n?"
         yield re.sub(header, "", document.as_string())
     document = tomlkit.parse(text)
-    del _holder(document, keys)[keys[-1]]
+    del _parent(document, keys)[keys[-1]]
     yield document.as_string()
 
 
@@ -55,7 +58,7 @@ def _empty(table: Any) -> None:
             del table[key]
 
 
-def _holder(document: Any, keys: Keys) -> Any:
+def _parent(document: Any, keys: Keys) -> Any:
     for key in keys[:-1]:
         document = document[key]
     return document

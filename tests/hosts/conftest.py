@@ -41,7 +41,7 @@ def run(user):
 
 
 @pytest.fixture
-def standing(run):
+def host_status(run):
     def of(name):
         hosts = json.loads(run("status", "--json"))["hosts"]
         return next(host for host in hosts if host["host"] == name)

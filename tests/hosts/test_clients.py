@@ -46,7 +46,7 @@ def claude(person, api):
     return Rig(Path(os.path.realpath(program("claude"))), person, api)
 
 
-def standing(sayou, name):
+def host_status(sayou, name):
     return next(host for host in sayou.json("status")["hosts"] if host["host"] == name)
 
 
@@ -59,7 +59,7 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     codex = Codex(person, api)
     codex.configure()
     assert "/hooks" in sayou("init", "--codex", "--claude").stdout
-    assert "not trusted" in standing(sayou, "codex")["problems"][0]
+    assert "not trusted" in host_status(sayou, "codex")["problems"][0]
     with open(person / ".codex/config.toml", "a", encoding="utf-8") as config:
         config.write("required = true\nstartup_timeout_sec = 120\n")  # the script cannot wait
     codex.trust_hooks()
@@ -72,7 +72,7 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     (note,) = session_notes()
     check_note(note, home)
     assert "tax.py" in note
-    found = standing(sayou, "codex")
+    found = host_status(sayou, "codex")
     assert found["state"] == "ready" and found["last_session"]
 
     script = [
@@ -92,9 +92,9 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     assert "Then `sh check.sh` passed" in json.dumps(saw), "the fix comes with the failure"
 
     sayou.at(SAYOU_HOME=str(person / "other"))("init", "--codex")
-    assert "not trusted" in standing(sayou, "codex")["problems"][-1]
+    assert "not trusted" in host_status(sayou, "codex")["problems"][-1]
     sayou("init", "--codex")
-    assert standing(sayou, "codex")["state"] == "ready"
+    assert host_status(sayou, "codex")["state"] == "ready"
 
     sayou("uninstall")
     assert "sayou" not in codex.cli("mcp", "list").replace(str(person), "")
@@ -148,4 +148,4 @@ def test_the_plugin_is_never_doubled(sayou, claude, clone, repo, session_notes):
     assert "hooks" not in json.loads((claude.config_dir / "settings.json").read_bytes())
     assert "mcpServers" not in json.loads((claude.config_dir / ".claude.json").read_bytes())
     assert not (claude.config_dir / "skills/save").exists()
-    assert standing(sayou, "claude")["state"] == "plugin"
+    assert host_status(sayou, "claude")["state"] == "plugin"

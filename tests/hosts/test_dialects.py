@@ -158,8 +158,9 @@ def test_the_adapters_run_on_python_39_and_claude_code_loads_none():
         import sys
         from sayou_core.hosts import dialects
         assert dialects.incoming(dialects.detect([], {}), {}) == {}
-        assert not [name for name in sys.modules if "dialects." in name]
+        assert not [name for name in sys.modules if "adapters" in name]
         for host in ("claude", "codex", "cursor", "gemini", "grok", "vscode"):
             dialects.incoming(dialects.detect(["hook", f"--host={host}"], {}), {})
-        print(sum("dialects." in name for name in sys.modules))"""
+        assert {"dataclasses", "shutil", "hashlib", "platformdirs"}.isdisjoint(sys.modules)
+        print(sum("adapters." in name for name in sys.modules))"""
     assert subprocess.check_output([python("3.9"), "-S", "-c", script], cwd=ROOT) == b"5\n"

@@ -11,7 +11,7 @@ import tomllib
 import pytest
 import yaml
 
-from sayou_core.hosts import jsontext, plan, plugin_files
+from sayou_core.hosts import jsontext, plan, plugin_files, table
 from tests.hosts.conftest import PROGRAM, contents, write
 from tests.support.machine import ROOT
 
@@ -120,6 +120,33 @@ def test_auto_sets_up_what_is_installed_and_writes_nothing_in_the_folder(run, us
     assert "sayou" in read(user / ".cursor/mcp.json")["mcpServers"]
     assert read(user / VSCODE / "Code/User/mcp.json")["servers"]["sayou"]["type"] == "stdio"
     assert not contents(user / "shop")
+
+
+def test_each_adapter_has_a_row_and_each_row_a_test():
+    adapters = {path.stem for path in ROOT.glob("sayou_core/hosts/adapters/[!_]*.py")}
+    assert adapters == set(table.HOSTS) == set(HOSTS)
+    assert [host.name for host in table.hosts().values()] == list(table.HOSTS)
+
+
+@pytest.mark.parametrize(
+    ("platform", "xdg", "opencode", "vscode"),
+    [
+        ("linux", "", ".config", ".config"),
+        ("linux", "{user}/xdg", "xdg", "xdg"),
+        ("darwin", "", ".config", "Library/Application Support"),
+        ("darwin", "{user}/xdg", "xdg", "Library/Application Support"),
+        ("win32", "", ".config", "Roaming"),
+    ],
+)
+def test_each_host_has_its_own_rule_for_its_folder(
+    user, monkeypatch, platform, xdg, opencode, vscode
+):
+    hosts = table.hosts()
+    monkeypatch.setenv("XDG_CONFIG_HOME", xdg.format(user=user))
+    monkeypatch.setenv("APPDATA", str(user / "Roaming"))
+    monkeypatch.setattr(sys, "platform", platform)
+    assert hosts["opencode"].folder() == str(user / opencode / "opencode")
+    assert hosts["vscode"].folder() == str(user / vscode / "Code/User")
 
 
 def test_the_hosts_own_variables_move_its_files(run, user, tmp_path, monkeypatch):

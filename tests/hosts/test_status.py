@@ -17,7 +17,7 @@ def edit(path, change):
     write(path, json.dumps(settings))
 
 
-def test_each_hosts_state_is_shown(run, user, standing):
+def test_each_hosts_state_is_shown(run, user, host_status):
     assert "none found" in run("status")
     (user / ".grok").mkdir()
     run("init", "--gemini", "--cursor")
@@ -26,7 +26,7 @@ def test_each_hosts_state_is_shown(run, user, standing):
     assert "Gemini CLI: ready (server, hooks, skills)" in shown
     assert "Cursor: ready (server, skills)" in shown
     assert "Grok: not set up (`sayou init --grok`)" in shown
-    assert "Codex" not in shown and standing("codex")["state"] == "not installed"
+    assert "Codex" not in shown and host_status("codex")["state"] == "not installed"
 
 
 DAMAGE = {
@@ -49,13 +49,13 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("problem", DAMAGE)
-def test_the_remedy_mends_it(run, user, standing, problem):
+def test_the_remedy_mends_it(run, user, host_status, problem):
     run("init", "--claude")
     DAMAGE[problem](user)
-    (found,) = standing("claude")["problems"]
+    (found,) = host_status("claude")["problems"]
     assert problem in found and found in run("status")
     run(*re.search(r"sayou (init [^`]*)`", found)[1].split())
-    assert standing("claude")["state"] == ("plugin" if "plugin" in problem else "ready")
+    assert host_status("claude")["state"] == ("plugin" if "plugin" in problem else "ready")
 
 
 @pytest.mark.parametrize(
@@ -72,19 +72,19 @@ def test_the_remedy_mends_it(run, user, standing, problem):
         ),
     ],
 )
-def test_files_that_init_never_touched(user, standing, host, name, content, problem):
+def test_files_that_init_never_touched(user, host_status, host, name, content, problem):
     write(user / name, content)
-    assert problem in standing(host)["problems"][0]
+    assert problem in host_status(host)["problems"][0]
 
 
-def test_hooks_that_are_switched_off(run, user, standing):
+def test_hooks_that_are_switched_off(run, user, host_status):
     run("init", "--claude")
     edit(user / ".claude/settings.json", lambda it: it.update(disableAllHooks=True))
-    assert "Remove `disableAllHooks`" in standing("claude")["problems"][0]
+    assert "Remove `disableAllHooks`" in host_status("claude")["problems"][0]
 
 
-def test_hosts_may_use_different_copies_of_sayou(run, user, standing):
+def test_hosts_may_use_different_copies_of_sayou(run, user, host_status):
     run("init", "--gemini")
     sys.argv[0] = str(shutil.copy(PROGRAM, user / "sayou"))
     run("init", "--grok")
-    assert standing("gemini")["state"] == standing("grok")["state"] == "ready"
+    assert host_status("gemini")["state"] == host_status("grok")["state"] == "ready"

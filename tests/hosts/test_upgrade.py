@@ -93,7 +93,7 @@ def test_the_plugins_command_goes_on_the_path_and_upgrades_the_plugin(clone, tmp
         rig.install("sayou@sayou")
         # What the plugin's first start does, but with borrowed libraries.
         data = rig.config_dir / "plugins/data/sayou-sayou"
-        script = "from server.layout import *; it = Layout(sys.argv[1]); it.write_command()"
+        script = "import sys; from server.layout import Layout; Layout(sys.argv[1]).write_command()"
         subprocess.run([sys.executable, "-c", script, data], cwd=mine, check=True)
         (data / "python").write_text(f"{new_venv(data / 'venvs/a')}\n")
 
