@@ -21,7 +21,7 @@ from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.system import disk, projects
 from sayou_core.text import dates, paths, tokens
-from sayou_core.text.decode import decode
+from sayou_core.text.decode import decode_stored, guess_encoding
 from sayou_core.workspace import lookup, records, write
 from sayou_core.workspace.core import Workspace, operation
 
@@ -134,13 +134,20 @@ def _git(root: str, *arguments: str, stdin: IO[bytes] | None = None) -> str:
     command = ["git", "-c", "core.autocrlf=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
     try:
         done = subprocess.run(
-            command, cwd=root, env=env, stdin=stdin, capture_output=True, check=False
+            command,
+            cwd=root,
+            env=env,
+            stdin=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
         )
     except FileNotFoundError:
         raise SayouError("An AMP export is a git repository. Install git.") from None
     if done.returncode:
-        raise SayouError(f"git {arguments[0]} failed in {root}: {decode(done.stderr).strip()}")
-    return decode(done.stdout)
+        raise SayouError(f"git {arguments[0]} failed in {root}: {done.stderr.strip()}")
+    return done.stdout
 
 
 def _catalogue(everything: Collection[Fields]) -> bytes:
@@ -171,15 +178,18 @@ def import_repository(
 
     def bring(name: str, history: History) -> bool:
         found = batch.read(folder, name)
-        fields, warnings = amp_format.parse(decode(found.data), name), dict[str, None]()
+        encoding = guess_encoding(found.data)
+        fields = amp_format.parse(decode_stored(found.data, encoding), name)
+        warnings: dict[str, None] = {}
         if taken.setdefault(fields["id"], name) != name:
             raise AlreadyExistsError(f"{taken[fields['id']]} has the same id. Change one of them.")
         project = registry.named(str(fields["project"])) if "project" in fields else None
         path = known.get(fields["id"]) or records.path_of(fields["id"], project)
         head = history.head(path)
         if head and head.content:
-            here = decode(history.read(head)), paths.project_of(path), dates.iso(head.time)[:10]
-            if amp_format.from_note(*here) == fields:
+            text = decode_stored(history.read(head), history.encoding(head))
+            day = dates.iso(head.time)[:10]
+            if amp_format.from_note(text, paths.project_of(path), day) == fields:
                 return False
         for key in ("text", "body", "source", "aliases", "tags", "triggers"):
             fields[key] = _masked(fields.get(key, ""), warnings)
@@ -189,6 +199,7 @@ def import_repository(
         write.inspect(path, data)
         moment = dates.now() if head else min(_observed(fields) or found.modified, dates.now())
         write.put(history, path, data, ws.stamp(SOURCE, moment))
+        report.warn_of_encoding(f"memory/{name}", found.data, encoding)
         for warning in warnings:
             report.warn(path, warning)
         return True

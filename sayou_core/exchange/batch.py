@@ -18,6 +18,7 @@ from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder, OnDisk
 from sayou_core.store.history import History
 from sayou_core.text import dates
+from sayou_core.text.decode import encoding_warning
 from sayou_core.workspace.core import Workspace, operation
 
 _BATCH = 500
@@ -45,6 +46,11 @@ class Report:
 
     def warn(self, item: str, message: str) -> None:
         self.warnings.append(Remark(item=item, message=message))
+
+    def warn_of_encoding(self, item: str, data: bytes, encoding: str | None) -> None:
+        """Warn if reading the item's bytes in `encoding` may give the wrong text."""
+        if warning := encoding_warning("it", data, encoding):
+            self.warn(item, warning)
 
     @contextmanager
     def attempt(self, item: str) -> Iterator[None]:

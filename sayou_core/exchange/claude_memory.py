@@ -17,7 +17,7 @@ from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.system import claude, git, projects
 from sayou_core.text import paths
-from sayou_core.text.decode import decode
+from sayou_core.text.decode import decode_stored, guess_encoding
 from sayou_core.workspace import records, write
 from sayou_core.workspace.core import Workspace
 
@@ -37,12 +37,17 @@ def import_memory(
         path = paths.path_of_name(f"{paths.project_folder(project)}/{paths.CLAUDE_MEMORY}/{name}")
         found = batch.read(folder, name)
         warnings: dict[str, None] = {}
-        text = records.masked("It", decode(found.data), warnings)
-        data, head = f"{text}\n".encode() if warnings else found.data, history.head(path)
+        encoding = guess_encoding(found.data)
+        text = records.masked("It", decode_stored(found.data, encoding), warnings)
+        # A file keeps its bytes unless something in it had to be masked.
+        data, stored_as = (f"{text}\n".encode(), "utf-8") if warnings else (found.data, encoding)
+        head = history.head(path)
         if head and not batch.is_news(history, head, data, SOURCE, report):
             return False
-        write.inspect(path, data)
-        write.put(history, path, data, ws.stamp(SOURCE, batch.dated(found, head)))
+        write.inspect(path, data, encoding=stored_as)
+        stamp = ws.stamp(SOURCE, batch.dated(found, head))
+        write.put(history, path, data, stamp, encoding=stored_as)
+        report.warn_of_encoding(path, found.data, encoding)
         for warning in warnings:
             report.warn(path, warning)
         return True

@@ -15,6 +15,7 @@ from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
 from sayou_core.text import paths
+from sayou_core.text.decode import guess_file_encoding
 from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace, operation
 
@@ -49,8 +50,11 @@ def import_folder(
         head = history.head(path)
         if head and not batch.is_news(history, head, found.data, SOURCE, report):
             return False
-        _, warning = write.inspect(path, found.data)
-        write.put(history, path, found.data, ws.stamp(SOURCE, batch.dated(found, head)))
+        encoding = guess_file_encoding(path, found.data)
+        warning = write.inspect(path, found.data, encoding=encoding)
+        stamp = ws.stamp(SOURCE, batch.dated(found, head))
+        write.put(history, path, found.data, stamp, encoding=encoding)
+        report.warn_of_encoding(path, found.data, encoding)
         if warning:
             report.warn(path, warning)
         return True

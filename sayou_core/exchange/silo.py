@@ -17,7 +17,7 @@ from sayou_core.store.history import History
 from sayou_core.system import git
 from sayou_core.system.projects import Registry
 from sayou_core.text import dates, paths, record, tokens
-from sayou_core.text.decode import decode, split_lines
+from sayou_core.text.decode import decode_stored, guess_encoding, split_lines
 from sayou_core.text.fields import tag_key
 from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace
@@ -44,7 +44,8 @@ def _memory(
     ws: Workspace, memories: Folder, marks: Marks, report: Report, name: str, history: History
 ) -> bool:
     found = batch.read(memories, name)
-    header, body = _parse(decode(found.data))
+    encoding = guess_encoding(found.data)
+    header, body = _parse(decode_stored(found.data, encoding))
     memory_id = header.setdefault("id", paths.stem(name))
     data = _as_note(header, body).encode()
     mark = f"silo:{memory_id}"
@@ -64,6 +65,7 @@ def _memory(
     created = header.get("created_at") if not earlier else None
     stamp = ws.stamp(SOURCE, dates.parse_moment(created) if created else None)
     history.put(path, data, stamp, {IMPORT: mark})
+    report.warn_of_encoding(name, found.data, encoding)
     return True
 
 

@@ -1,4 +1,4 @@
-"""The one record that everything stored is made of."""
+"""The change: the immutable entry that everything in a store is made of."""
 
 from __future__ import annotations
 
@@ -6,17 +6,21 @@ import json
 from typing import Any, NamedTuple
 
 from sayou_core.store.content import digest
+from sayou_core.text.decode import is_plain_utf8
 
 FILE = "file"
 KV = "kv"
 LINK = "link"
 TAG = "tag"
 PURGE = "purge"
-MERGE = "merge"  # the `source` of a change that only reconciles others
-ANNOTATES = "annotates"  # in `meta`: the version that this only adds generated fields to
-IMPORT = "import"  # in `meta`: the record of another program that a change came from
+MERGE = "merge"  # the `source` of a change that merges two heads
 
+# Keys of a change's `meta`. docs/format.md lists them all.
+ANNOTATES = "annotates"  # the version that this change adds metadata to, without being a new one
+IMPORT = "import"  # the id of the item in another program that this change was imported from
+ENCODING = "encoding"  # the encoding of a text file that is not plain UTF-8
 
+# JSON with one fixed spelling, so that equal values have equal hashes.
 canonical = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
 
 
@@ -29,6 +33,8 @@ class Stamp(NamedTuple):
 
 
 class Change(NamedTuple):
+    """docs/format.md describes the fields. Only `seq` and `version` differ between copies."""
+
     seq: int
     id: str
     kind: str
@@ -43,13 +49,15 @@ class Change(NamedTuple):
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> Change:
-        parents = () if row[5] == "[]" else tuple(json.loads(row[5]))
-        meta = {} if row[9] == "{}" else json.loads(row[9])
-        return cls._make((*row[:5], parents, *row[6:9], meta, row[10]))
+        """`row` has the columns of the `changes` table, in the order of the fields above."""
+        seq, id_, kind, key, content, parents, time, author, source, meta, version = row
+        parents, meta = tuple(json.loads(parents)), json.loads(meta)
+        return cls(seq, id_, kind, key, content, parents, time, author, source, meta, version)
 
     def computed_id(self) -> str:
         """The hash of every field that is the same in all copies."""
-        return digest(canonical(self[2:10]).encode())
+        fields = (self.kind, self.key, self.content, self.parents, *self.stamp, self.meta)
+        return digest(canonical(fields).encode())
 
     @property
     def stamp(self) -> Stamp:
@@ -57,7 +65,7 @@ class Change(NamedTuple):
 
     @property
     def version_id(self) -> str:
-        """An imported version keeps the id that it had."""
+        """The id that callers see. An imported version keeps its id from the other program."""
         return self.meta.get(ANNOTATES) or self.meta.get("version_id", self.id)
 
     @property
@@ -67,10 +75,22 @@ class Change(NamedTuple):
 
     @property
     def content_meta(self) -> dict[str, str]:
-        """The part of `meta` that describes the content, and so goes wherever that goes."""
+        """The part of `meta` that a move, copy, merge or hand edit carries on.
+
+        ENCODING is left out: a hand edit may change it, and a merge must have the same `meta` on
+        copies that do not know the key.
+        """
         return {key: self.meta[key] for key in ("type", "generated") if key in self.meta}
 
     @property
     def is_version(self) -> bool:
+        """Whether it gets a version number. Deletions, annotations and plain moves do not."""
         is_plain_move = "moved_from" in self.meta and len(self.parents) == 1
         return self.content is not None and not is_plain_move and ANNOTATES not in self.meta
+
+
+def encoding_meta(data: bytes, encoding: str | None) -> dict[str, str]:
+    """The `meta` that records how `data` is read. Plain UTF-8 and binary files need none."""
+    if encoding is None or (encoding == "utf-8" and is_plain_utf8(data)):
+        return {}
+    return {ENCODING: encoding}

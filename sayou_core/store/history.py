@@ -8,8 +8,9 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.store import database, schema
-from sayou_core.store.change import FILE, PURGE, Change, Stamp, canonical
+from sayou_core.store.change import ENCODING, FILE, MERGE, PURGE, Change, Stamp, canonical
 from sayou_core.store.content import Content, digest
+from sayou_core.text.decode import ENCODINGS, interpret
 
 _HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
 _IS_DEPARTURE = "content IS NULL AND json_extract(meta, '$.moved_to') NOT NULL"
@@ -161,6 +162,25 @@ class History:
     def read(self, change: Change) -> bytes:
         with self.snapshot():
             return self.content.get(self.content_key(change))
+
+    def encoding(self, change: Change) -> str | None:
+        """The encoding that is recorded for the change's bytes, if any.
+
+        Merges, moves and annotations record none, and inherit it from a parent with those bytes.
+        """
+        while ENCODING not in change.meta:
+            if change.is_version and change.source != MERGE and "moved_from" not in change.meta:
+                return None
+            key, parents = self.content_key(change), filter(None, map(self.get, change.parents))
+            if not (parent := next((p for p in parents if self.content_key(p) == key), None)):
+                return None
+            change = parent
+        # A later release may record an encoding that this one does not know.
+        return change.meta[ENCODING] if change.meta[ENCODING] in ENCODINGS else None
+
+    def interpret(self, change: Change, data: bytes) -> tuple[str, str | None]:
+        """The content type of the change's bytes, and their text unless they are binary."""
+        return interpret(change.key, data, change.meta.get("type"), self.encoding(change))
 
     def put(
         self,

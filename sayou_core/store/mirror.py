@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, SayouError
 from sayou_core.store import names
-from sayou_core.store.change import Change, Stamp
+from sayou_core.store.change import Change, Stamp, encoding_meta
 from sayou_core.store.content import digest
 from sayou_core.store.folder import Folder, OnDisk, signature
 from sayou_core.store.history import History
 from sayou_core.system import disk
 from sayou_core.text import dates, paths
+from sayou_core.text.decode import encoding_warning, guess_file_encoding
 
 HAND_EDIT = "hand-edit"
 _BATCH = 500  # files per transaction, so that other writers get their turn
@@ -31,12 +32,14 @@ class Entry(NamedTuple):
 
 
 class Mirror:
-    def __init__(self, root: str, history: History, author: str) -> None:
+    def __init__(self, root: str, history: History, author: str, warnings: dict[str, str]) -> None:
+        """`warnings` is given a warning, by path, for each hand edit that may be misread."""
         self.folder = Folder(root)
         self.problems: dict[str, str] = {}  # by name: why a file is not in step
         self._history = history
         self._db = history.db
         self._author = author
+        self._warnings = warnings
 
     def differs(self, path: str) -> bool:
         """Whether the file's bytes are other than we last saw."""
@@ -165,11 +168,18 @@ class Mirror:
         elif not entry or entry.hash != key:
             data, stamp = self._history.scrubbed(found.data), self._stamp(path, found)
             if not head or head.content != digest(data):
-                self._history.put(path, data, stamp, head.content_meta if head else {})
+                self._put(path, data, stamp, head.content_meta if head else {})
             if data == found.data:
                 self._done(path)
             else:
                 self._history.unmirror(path)
+
+    def _put(self, path: str, data: bytes, stamp: Stamp, meta: dict[str, str]) -> None:
+        encoding = guess_file_encoding(path, data, meta.get("type"))
+        self._history.put(path, data, stamp, meta | encoding_meta(data, encoding))
+        self._warnings.pop(path, None)
+        if warning := encoding_warning(path, data, encoding):
+            self._warnings[path] = warning
 
     def _is_cut_off(self, found: OnDisk, head: Change) -> bool:
         """Whether this is our own new file, which a power cut left short or zeroed."""

@@ -10,10 +10,21 @@ from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.store import names
-from sayou_core.store.change import FILE, IMPORT, LINK, MERGE, PURGE, Change, Stamp, canonical
+from sayou_core.store.change import (
+    FILE,
+    IMPORT,
+    LINK,
+    MERGE,
+    PURGE,
+    Change,
+    Stamp,
+    canonical,
+    encoding_meta,
+)
 from sayou_core.store.content import digest
 from sayou_core.store.history import History
-from sayou_core.text.decode import decode, encoding_of
+from sayou_core.text import legacy_encoding
+from sayou_core.text.decode import ENCODINGS, decode_stored
 
 MARK = "[purged]"
 
@@ -123,11 +134,12 @@ def _holding(history: History, text: str) -> set[str]:
 
 def find_text(order: Change, data: bytes, likely: Iterable[str]) -> str | None:
     """The text that `order` purges, if it is `likely` or in `data`. A purge has only its hash."""
-    length, whole = order.meta.get("length", ""), decode(data).replace("\r\n", "\n")
+    length = order.meta.get("length", "")
     if not (length.isdecimal() and len(length) < 10):
         return None
     size = int(length)
-    pieces = (whole[start : start + size] for start in range(len(whole) - size + 1))
+    texts = dict.fromkeys(decode_stored(data, e).replace("\r\n", "\n") for e in _encodings(data))
+    pieces = (text[at : at + size] for text in texts for at in range(len(text) - size + 1))
     found = (t for t in chain(likely, pieces) if _hint(order.key, t) == order.meta.get("text"))
     return None if (text := next(found, None)) is None or _is_too_short(text) else text
 
@@ -151,8 +163,9 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
         }:
             head = history.current(key, kind)
             if head and head.content in plan.contents:
-                meta = head.content_meta if kind == FILE else head.meta
-                history.put(key, history.read(head), stamp, meta, kind)
+                data = history.read(head)
+                file_meta = head.content_meta | encoding_meta(data, history.encoding(head))
+                history.put(key, data, stamp, file_meta if kind == FILE else head.meta, kind)
     for change in plan.changes:
         meta = {"of": "change"} | ({} if plan.text else {"by": "path"})
         if IMPORT in change.meta and not plan.text:
@@ -209,13 +222,20 @@ def scrub(data: bytes, text: str) -> bytes:
     """`data` without `text`, in any encoding that notes are read in."""
     bare = text.replace("\r\n", "\n")
     spellings = {bare, bare.replace("\n", "\r\n"), canonical(bare)[1:-1]}  # the last, in JSON
-    encodings = dict.fromkeys([encoding_of(data), "utf-8", "cp1252"])
-    for encoding in encodings:
+    for encoding in _encodings(data):
         for spelling in spellings:
             needle = spelling.encode(encoding, "ignore")
             if needle.decode(encoding) == spelling:
                 data = data.replace(needle, MARK.encode(encoding))
     return data
+
+
+def _encodings(data: bytes) -> list[str]:
+    """Every encoding that `data` could be read in, since several changes may share a content.
+
+    The likeliest is first, as text in one UTF-16 byte order can match the other, one byte off.
+    """
+    return list(dict.fromkeys([legacy_encoding.encoding_of(data), *ENCODINGS]))
 
 
 def _replay(history: History, text: str, changes: list[Change]) -> None:

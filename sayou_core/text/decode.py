@@ -1,8 +1,26 @@
-"""From stored bytes to text and lines."""
+"""From bytes to text and lines.
+
+A file's encoding is guessed once, when its bytes come in, and is recorded in its change. Reading
+a stored file uses what was recorded, so it needs only the standard library.
+"""
 
 from __future__ import annotations
 
 import codecs
+
+from sayou_core.text.legacy_encoding import encoding_of as encoding_of
+
+BOM = "\ufeff"
+# The encodings that a change may record: Python's name for each, and the name that users see.
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16-le": "UTF-16",
+    "utf-16-be": "UTF-16",
+    "cp1252": "Windows-1252",
+    "macroman": "MacRoman",
+}
+# These two codecs exist only while ftfy is loaded, so their standard counterparts are recorded.
+_STANDARD_CODECS = {"utf-8-variants": "utf-8", "sloppy-windows-1252": "cp1252"}
 
 MARKDOWN = "text/markdown"
 _TYPES = {
@@ -33,7 +51,7 @@ _TYPES = {
     "yml": "application/yaml",
     "zip": "application/zip",
 }
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TEXT_SUBTYPES = ("json", "xml", "yaml", "toml", "javascript")
 
 
@@ -44,41 +62,77 @@ def is_text_type(content_type: str) -> bool:
     )
 
 
-def interpret(path: str, data: bytes, declared: str | None = None) -> tuple[str, str | None]:
-    """A file's content type, and its text unless it is binary."""
-    extension = path.rpartition(".")[2].lower()
-    content_type = declared or _TYPES.get(extension, MARKDOWN)
-    if not is_text_type(content_type):
-        return content_type, None
-    is_guess = not declared and extension not in _TYPES
-    if is_guess and not data.startswith(_UTF16_MARKS) and not _is_plain_utf8(data):
-        return "application/octet-stream", None
-    return content_type, decode(data)
+def content_type_of(path: str, data: bytes, declared: str | None = None) -> str:
+    """The declared type, or else the extension's. A file with neither is Markdown if Unicode."""
+    if known := declared or _TYPES.get(path.rpartition(".")[2].lower()):
+        return known
+    is_text = data.startswith(_UTF16_BOMS) or is_plain_utf8(data)
+    return MARKDOWN if is_text else "application/octet-stream"
 
 
-def _is_plain_utf8(data: bytes) -> bool:
+def is_plain_utf8(data: bytes) -> bool:
+    """Whether `data` is valid UTF-8 with no NUL."""
     return b"\0" not in data and data.decode("utf-8", "ignore").encode() == data
 
 
-def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with or without a BOM."""
-    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+def guess_encoding(data: bytes) -> str:
+    """The encoding of bytes that come from outside, as a key of ENCODINGS."""
+    import ftfy  # takes longer to import than a whole hook runs, and is absent before the install
 
-
-def encoding_of(data: bytes) -> str:
-    if data.startswith(_UTF16_MARKS):
+    try:
+        _, name = ftfy.guess_bytes(data)
+    except UnicodeDecodeError as error:  # a damaged UTF-16 file; the error names its byte order
+        name = error.encoding
+    if name == "utf-16":  # an edit must write the byte order that the BOM gives
         return "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
-    # With no mark, UTF-16 shows by the NUL beside most of its letters.
-    even, odd = data[:400:2].count(0), data[1:400:2].count(0)
-    if len(data) % 2 == 0 and abs(even - odd) > max(min(len(data), 400) / 4, 1):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if data.isascii() or data.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    # One damaged byte should not turn the rest of a UTF-8 file into mojibake.
-    lenient = data.decode("utf-8", "replace")
-    damaged = lenient.count("\ufffd") - data.count("\ufffd".encode())
-    beyond_ascii = len(lenient) - len(lenient.encode("ascii", "ignore"))
-    return "utf-8" if beyond_ascii >= 2 * damaged else "cp1252"
+    return _STANDARD_CODECS.get(name, name)
+
+
+def guess_file_encoding(path: str, data: bytes, declared: str | None = None) -> str | None:
+    """`guess_encoding` for a text file, and None for a binary one."""
+    return guess_encoding(data) if is_text_type(content_type_of(path, data, declared)) else None
+
+
+def decode(data: bytes) -> str:
+    """The text of bytes that come from outside. Hooks must not call this, as it imports ftfy."""
+    return decode_stored(data, guess_encoding(data))
+
+
+def stored_encoding(data: bytes, recorded: str | None) -> str:
+    """The encoding of stored bytes, given the one that their change records, if any."""
+    return recorded or encoding_of(data)
+
+
+def decode_stored(data: bytes, recorded: str | None = None) -> str:
+    """The text of stored bytes, without a BOM, and with U+FFFD for each invalid byte."""
+    return data.decode(stored_encoding(data, recorded), "replace").removeprefix(BOM)
+
+
+def interpret(
+    path: str, data: bytes, declared: str | None = None, recorded: str | None = None
+) -> tuple[str, str | None]:
+    """A stored file's content type, and its text unless it is binary.
+
+    `declared` is the type that its change records, and `recorded` is the encoding.
+    """
+    content_type = content_type_of(path, data, declared)
+    return content_type, decode_stored(data, recorded) if is_text_type(content_type) else None
+
+
+def encoding_warning(name: str, data: bytes, encoding: str | None) -> str | None:
+    """A warning about the file `name`, if reading it in `encoding` may give the wrong text."""
+    if encoding is None:
+        return None
+    assumed = ENCODINGS[encoding]
+    if not encoding.startswith("utf"):
+        problem = f"is not Unicode, so it is read as {assumed}"
+    elif "\0" in (text := data.decode(encoding, "ignore")):
+        problem = f"is read as {assumed} but has NUL characters, as UTF-16 without a BOM would"
+    elif text.encode(encoding) != data:
+        problem = f"is read as {assumed} but has bytes that are not valid in it"
+    else:
+        return None
+    return f"{name} {problem}; if its text looks wrong, save it as UTF-8"
 
 
 def split_lines(text: str) -> list[str]:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
+from sayou_core.errors import StoreError
 from sayou_core.search.index import Index, Progress
 from sayou_core.store import database
-from sayou_core.store.change import PURGE, Change
+from sayou_core.store.change import ENCODING, FILE, PURGE, Change
 from sayou_core.store.content import digest
+from sayou_core.text.decode import encoding_warning
 from sayou_core.workspace import purge
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import CheckResult, Problem
@@ -81,7 +84,23 @@ def warnings(ws: Workspace) -> list[str]:
         rows = index.db.execute(
             "SELECT path, warning FROM details JOIN notes USING (id) WHERE warning NOT NULL"
         ).fetchall()
-    return [f"{path}: {warning}" for path, warning in [*ws.mirror.problems.items(), *rows]]
+    found = [f"{path}: {warning}" for path, warning in [*ws.mirror.problems.items(), *rows]]
+    return found + list(_encoding_warnings(ws))
+
+
+def _encoding_warnings(ws: Workspace) -> Iterator[str]:
+    ws.hand_edit_warnings.clear()  # they are all among these
+    heads = ws.history.select(
+        "SELECT c.* FROM changes c JOIN heads USING (kind, key, seq) WHERE kind = ? AND content IN"
+        f" (SELECT content FROM changes WHERE json_extract(meta, '$.{ENCODING}') NOT NULL)"
+        " ORDER BY key",
+        FILE,
+    )
+    for head in heads:
+        with suppress(StoreError):  # the index already has a warning for damaged content
+            data = ws.history.read(head)
+            if warning := encoding_warning(head.key, data, ws.history.encoding(head)):
+                yield warning
 
 
 def _changes(ws: Workspace) -> Iterator[Finding]:

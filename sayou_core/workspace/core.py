@@ -86,6 +86,8 @@ class Workspace:
         self.files_dir = os.path.join(self.folder, "files")
         self.vectors_path = os.path.join(self.folder, "vectors.db")
         self.vectors: VectorStore | None = None
+        # By path, the warnings about hand edits that nobody has been shown yet.
+        self.hand_edit_warnings: dict[str, str] = {}
         self._source = source
         self._timeout = timeout
         self._catch_up_time = catch_up_time
@@ -123,7 +125,9 @@ class Workspace:
             # Imported late, because the hooks that only search never touch files/.
             from sayou_core.store.mirror import Mirror
 
-            self._mirror = Mirror(self.files_dir, self.history, self.author)
+            self._mirror = Mirror(
+                self.files_dir, self.history, self.author, self.hand_edit_warnings
+            )
         return self._mirror
 
     def stamp(self, source: str | None = None, time: int | None = None) -> Stamp:

@@ -9,7 +9,6 @@ from sayou_core.search import catalog
 from sayou_core.search.catalog import IndexedNote, Scope
 from sayou_core.store.change import Change
 from sayou_core.text import dates, paths
-from sayou_core.text.decode import interpret
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace
 
@@ -96,8 +95,9 @@ def as_of(ws: Workspace, path: str, when: str | date) -> Change:
 
 
 def text(ws: Workspace, change: Change) -> str | None:
-    """None for a binary file."""
-    return interpret(change.key, ws.history.read(change), change.meta.get("type"))[1]
+    """The text of a version, or None if it is binary."""
+    _, found = ws.history.interpret(change, ws.history.read(change))
+    return found
 
 
 def missing(ws: Workspace, path: str) -> NotFoundError:

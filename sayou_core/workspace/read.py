@@ -8,7 +8,7 @@ from datetime import date
 from sayou_core.errors import InvalidInputError
 from sayou_core.store.change import Change
 from sayou_core.text import frontmatter, markdown, tokens
-from sayou_core.text.decode import interpret, split_lines
+from sayou_core.text.decode import encoding_warning, split_lines
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import LinesResult, ReadResult, Section
@@ -26,7 +26,7 @@ def read(
     budget = _budget(token_budget)
     change = _chosen(ws, path, version, as_of)
     data = ws.history.read(change)
-    content_type, text = interpret(change.key, data, change.meta.get("type"))
+    content_type, text = ws.history.interpret(change, data)
     lines = split_lines(text or "")
     header = frontmatter.parse(lines)
     result = ReadResult(
@@ -38,8 +38,10 @@ def read(
         size_bytes=len(data),
         truncated=False,
     )
-    if header.warning:
-        result["warnings"] = [header.warning]
+    ws.hand_edit_warnings.pop(change.key, None)  # this result gives the same warning
+    about_encoding = encoding_warning(change.key, data, ws.history.encoding(change))
+    if warnings := [warning for warning in (about_encoding, header.warning) if warning]:
+        result["warnings"] = warnings
     if text is None:
         # Part of a binary file is of no use, so it comes whole or not at all.
         fits = -(-len(data) // 3) <= budget
@@ -65,7 +67,7 @@ def read_lines(
 ) -> LinesResult:
     """Lines count from 1, frontmatter included. The result's `line_end` is the last one given."""
     change = _chosen(ws, path, version, as_of)
-    content_type, text = interpret(change.key, ws.history.read(change), change.meta.get("type"))
+    content_type, text = ws.history.interpret(change, ws.history.read(change))
     if text is None:
         raise InvalidInputError(
             f"{change.key} is {content_type}, which has no lines. Read it whole."

@@ -126,3 +126,12 @@ def test_bad_records_are_reported_and_the_rest_come(ws, sayou, tmp_path):
     assert sayou.json("export", "amp", tmp_path / "out")["added"] == 1
     with pytest.raises(InvalidInputError, match=r"no amp\.json"):
         amp.import_repository(ws, str(tmp_path))
+
+
+def test_a_record_that_is_not_unicode_comes_with_a_warning(ws, tmp_path):
+    source = repository(tmp_path / "theirs", a="")
+    data = THEIRS.replace("東京", "Tromsø").encode("cp1252")
+    (tmp_path / "theirs/memory/entities/team/a.md").write_bytes(data)
+    (warning,) = amp.import_repository(ws, source).warnings
+    assert warning["item"] == "memory/entities/team/a.md" and "Windows-1252" in warning["message"]
+    assert search.search(ws, query="Tromsø")["total"] == 1

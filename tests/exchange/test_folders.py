@@ -104,7 +104,7 @@ def test_importing_our_own_export_adds_nothing(sayou, tmp_path):
 
 @pytest.mark.parametrize("second_process", ["works", "cannot start"])
 def test_a_large_import_is_searchable_when_it_returns(ws, tmp_path, monkeypatch, second_process):
-    monkeypatch.setattr(core, "_BULK", 3)
+    monkeypatch.setattr(core, "_BULK_WRITES", 3)
     if second_process == "cannot start":
         monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
     (source := tmp_path / "many").mkdir()

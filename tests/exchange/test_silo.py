@@ -29,10 +29,12 @@ def test_memories_tags_and_relations_arrive_once(sayou, source, home):
 def test_a_memory_lands_in_its_project_and_bad_ones_are_reported(sayou, source, repo, folder):
     def prepare(old):
         text = f"---\r\nid: abc\r\ntags: x\r\nsource: {repo}\r\n---\r\nCafé"
-        (old / "memories/abc.md").write_bytes(text.encode("utf-16"))
+        (old / "memories/abc.md").write_bytes(text.encode("cp1252"))
         (old / "memories/bad.md").write_text("no header")
         (old / "graph.db").write_text("garbage" * 999)
 
     report = sayou.json("import", "silo", source(STORE, prepare), code=1)
     assert (report["added"], [f["item"] for f in report["failed"]]) == (11, ["graph.db", "bad.md"])
+    (warning,) = report["warnings"]
+    assert warning["item"] == "abc.md" and "Windows-1252" in warning["message"]
     assert sayou("file", "read", f"{folder}/memories/abc.md").stdout.endswith("Café\n")

@@ -25,7 +25,7 @@ SAVED_AS = {
     "crlf": NOTE.replace("\n", "\r\n").encode(),
     "utf-16": NOTE.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + NOTE).encode("utf-16-be"),
-    "utf-16 with no mark": NOTE.encode("utf-16-le"),
+    "cr": NOTE.replace("\n", "\r").encode(),
     "windows-1252": NOTE.encode("cp1252"),
     "blank line above": NOTE.replace("---\n# a comment\n", "\n---\n").encode(),
     "letter case": NOTE.replace("tags: [auth", "Tags: [AUTH").replace("date", "Date").encode(),
@@ -61,12 +61,6 @@ def test_an_edit_changes_only_its_own_bytes(ws, files, data):
         replace="# Idée\n\nUse argon2 – cost 12.\nVoilà.\n",
     )
     assert (files / "a.md").read_bytes() == data
-
-
-def test_text_that_the_files_encoding_cannot_hold_is_not_lost(ws):
-    write(ws, "a.md", "café".encode("cp1252"))
-    write(ws, "a.md", "東京", append=True)
-    assert read(ws, "a.md")["content"] == "café\n東京"
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from sayou_core.search.catalog import IndexedNote, Scope
 from sayou_core.search.link_graph import DRAWN, Arc, LinkGraph
 from sayou_core.store.change import Change
 from sayou_core.text import paths, retyping
-from sayou_core.text.decode import interpret
+from sayou_core.text.decode import stored_encoding
 from sayou_core.workspace import anchors, arguments, lookup
 from sayou_core.workspace.console import browse
 from sayou_core.workspace.core import Workspace, operation
@@ -20,7 +20,6 @@ from sayou_core.workspace.results import WriteResult
 
 MAX_LINKS = 40
 MAX_EDITED_BYTES = 2 * 1024 * 1024
-_BECAME_UTF8 = "its encoding could not hold the new text, so it is now UTF-8"
 
 
 class Inspected(NamedTuple):
@@ -89,7 +88,7 @@ def content(ws: Workspace, path: str, version: int | None = None) -> tuple[bytes
     """A version's bytes and content type, and its text unless it is binary."""
     change = lookup.current(ws, path) if version is None else lookup.version(ws, path, version)
     data = ws.history.read(change)
-    return data, *interpret(change.key, data, change.meta.get("type"))
+    return data, *ws.history.interpret(change, data)
 
 
 @operation
@@ -111,7 +110,7 @@ def draft(ws: Workspace, path: str) -> Draft:
         raise InvalidInputError(
             f"{head.key} is not text, or is too large to edit here. Edit it in {ws.files_dir}."
         )
-    return Draft(retyping.for_box(data), head.version)
+    return Draft(retyping.for_box(data, ws.history.encoding(head)), head.version)
 
 
 @operation
@@ -121,19 +120,20 @@ def save(ws: Workspace, path: str, typed: str, version: int) -> WriteResult:
     head = _current(ws, path)
     # A note that was deleted while it was being edited comes back in the form that it had.
     last = head or next((c for c in reversed(ws.history.of_key(path)) if c.content), None)
-    original = ws.history.read(last) if last and lookup.text(ws, last) is not None else b""
-    data, became_utf8 = retyping.from_box(original, arguments.text("text", typed))
-    written = anchors.write(
+    original, encoding = b"", "utf-8"
+    if last and lookup.text(ws, last) is not None:
+        original = ws.history.read(last)
+        encoding = stored_encoding(original, ws.history.encoding(last))
+    data = retyping.from_box(original, arguments.text("text", typed), encoding)
+    return anchors.write(
         ws,
         path,
         data,
         place_of(ws, path) or ProjectDir.nowhere(),
         content_type=head.meta.get("type") if head else None,
         expected_version=version,
+        encoding=encoding,
     )
-    if became_utf8:
-        written.setdefault("warnings", []).append(_BECAME_UTF8)
-    return written
 
 
 def _current(ws: Workspace, path: str) -> Change | None:
