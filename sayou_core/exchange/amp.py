@@ -29,14 +29,14 @@ SOURCE = "amp"
 _SCHEMA = {"schema": "talewell", "version": 1}
 _POLICY = {"promotableOrigins": ["owner", "agent"], "requireProvenance": True}
 _REF = "refs/sayou/export"
-_CATALOGUE = "memory/index.json"
+_INDEX_FILE = "memory/index.json"
 
 
 @operation
 def export_repository(
     ws: Workspace, directory: str, *, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
-    """The same history gives the same commits, so a later export only adds to an earlier one."""
+    """Export the records. One history always gives the same commits, so a repeat only adds."""
     root, report = batch.outside(ws, directory), Report(dry_run)
     is_new = not os.path.lexists(root) or (os.path.isdir(root) and not os.listdir(root))
     if not (is_new or os.path.isdir(os.path.join(root, ".git", "sayou"))):
@@ -55,7 +55,7 @@ def export_repository(
         if not dry_run:
             stream.seek(0)
             _apply(root, stream)
-            disk.write(os.path.join(root, _CATALOGUE), _catalogue(current.values()))
+            disk.write(os.path.join(root, _INDEX_FILE), _index_json(current.values()))
     if others := len(ws.history.all_current()) - len(current):
         report.warn(directory, f"notes that are not records are left out: {others:,}")
     return report
@@ -64,9 +64,12 @@ def export_repository(
 def _commits(
     ws: Workspace, current: dict[str, Fields], report: Report, progress: Progress | None
 ) -> Iterator[bytes]:
-    """One for each version or deletion of a record. `current` follows them, by the note's path."""
+    """Yield a commit for each version or deletion of a record.
+
+    `current` is kept up to date with the fields of each existing record, by its note's path.
+    """
     query = "SELECT * FROM changes WHERE kind = ? ORDER BY seq"
-    holders: dict[str, str] = {}  # by id: which note stands for it
+    holders: dict[str, str] = {}  # for each record id, the path of the note that has it
     last = ws.history.last_seq()
     for change in map(Change.from_row, ws.history.db.execute(query, (FILE,))):
         if progress:
@@ -95,7 +98,7 @@ def _commits(
 
 
 def _commit(author: str, time: int, message: str, steps: list[bytes]) -> bytes:
-    """In the format of `git fast-import`."""
+    """One commit, in the input format of `git fast-import`."""
     name = "".join(c for c in author if c.isprintable() and c not in "<>")
     start = f"commit {_REF}\ncommitter {name} <> {max(time, 0) // 1_000_000} +0000\n"
     return b"".join([start.encode(), _data(message.replace("\0", "") + "\n"), *steps])
@@ -113,8 +116,8 @@ def _apply(root: str, stream: IO[bytes]) -> None:
     disk.make_private_folder(root)
     if not os.path.isdir(os.path.join(root, ".git")):
         _git(root, "init", "-q", "-b", "main")
-        os.mkdir(os.path.join(root, ".git", "sayou"))  # marks it as an export
-        disk.write(os.path.join(root, ".git", "info", "exclude"), f"/{_CATALOGUE}\n".encode())
+        os.mkdir(os.path.join(root, ".git", "sayou"))  # lets a later export recognise it
+        disk.write(os.path.join(root, ".git", "info", "exclude"), f"/{_INDEX_FILE}\n".encode())
     _git(root, "update-ref", "-d", _REF)
     _git(root, "fast-import", "--quiet", stdin=stream)
     try:
@@ -150,7 +153,7 @@ def _git(root: str, *arguments: str, stdin: IO[bytes] | None = None) -> str:
     return done.stdout
 
 
-def _catalogue(everything: Collection[Fields]) -> bytes:
+def _index_json(everything: Collection[Fields]) -> bytes:
     replaced = {str(fields.get("supersedes")) for fields in everything}
     entries = [
         {key: fields.get(key) for key in ("id", "kind", "text", "importance", "observedAt")}

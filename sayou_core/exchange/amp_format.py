@@ -1,6 +1,6 @@
-"""A record as talewell's AMP writes it, and back.
+"""Converting between our records and the files of AMP, which is talewell's format.
 
-Its header is not YAML: it has one line for each key, and splits a list at every comma.
+An AMP header is not YAML: it has one line for each key, and a list is split at every comma.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from sayou_core.text.decode import split_lines
 Fields = dict[str, Any]
 
 FOLDERS = {"fact": "facts", "entity": "entities", "episode": "episodes", "procedure": "procedures"}
+# AMP's field names, and ours for the same fields.
 _OURS = {
     "observedAt": "created",
     "updatedAt": "updated",
@@ -26,7 +27,7 @@ _OURS = {
 }
 _THEIRS = {ours: theirs for theirs, ours in _OURS.items()}
 _UNTYPED = "other"
-# In a note, this parts a record's text from the longer prose that AMP keeps under its header.
+# In our note, this separates AMP's `text` field from the longer prose under its header.
 _MORE = "\n\n<!-- more -->\n\n"
 
 
@@ -56,7 +57,7 @@ def from_note(text: str, project: str | None, written: str) -> Fields | None:
 
 
 def to_note(given: Fields, project: str | None) -> str:
-    """What the note's folder and text say already is not repeated in its frontmatter."""
+    """The note for these AMP fields. A field that its folder or text implies is left out."""
     fields = {_OURS.get(key, key): value for key, value in given.items()}
     said, body = frontmatter.as_text(fields.pop("text")).strip(), fields.pop("body", "")
     if fields.get("project") == project:
@@ -67,7 +68,7 @@ def to_note(given: Fields, project: str | None) -> str:
 
 
 def name_of(fields: Fields) -> str:
-    """Its path in a repository."""
+    """The path of the record's file in an AMP repository."""
     folder = FOLDERS[fields["kind"]]
     if fields["kind"] == "entity":
         kind = re.sub("[^a-z0-9_-]", "", frontmatter.as_text(fields.get("entityType")).lower())
@@ -117,7 +118,7 @@ def _links(*texts: str) -> list[str]:
 
 def _rendered(value: Any) -> str:
     if isinstance(value, list):
-        # JSON's escape for a comma gets it past the split, and reads back as a comma.
+        # AMP splits a list at every comma, so a comma inside a member is written as a JSON escape.
         members = (record.scalar(member) for member in value)
         return (
             "[" + ", ".join(m.replace(",", "\\u002c") if m[0] == '"' else m for m in members) + "]"
@@ -128,7 +129,7 @@ def _rendered(value: Any) -> str:
 def _parsed(raw: str) -> Any:
     with suppress(ValueError, RecursionError):
         value = json.loads(raw, parse_constant=str)
-        # `3.10` is text.
+        # A value such as `3.10` stays text, because as a number it would lose a digit.
         return raw if isinstance(value, float) and str(value) != raw else value
     if raw.startswith("[") and raw.endswith("]") and not raw.startswith("[["):
         members = re.findall(r'\s*("(?:[^"\\]|\\.)*"|[^,]+)', raw[1:-1])

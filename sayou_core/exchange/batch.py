@@ -23,7 +23,8 @@ from sayou_core.workspace.core import Workspace, operation
 
 _BATCH = 500
 
-# A label, and work that says whether it added anything.
+# One thing to import: its name for reports, and a function that imports it and returns whether
+# that added anything.
 Item = tuple[str, Callable[[History], bool]]
 
 
@@ -54,7 +55,7 @@ class Report:
 
     @contextmanager
     def attempt(self, item: str) -> Iterator[None]:
-        """Note an item's failure and go on. One of the store itself, such as a full disk, stops."""
+        """Report an item's failure and go on. A database error, such as a full disk, is raised."""
         try:
             yield
         except (SayouError, OSError, ValueError) as error:
@@ -65,7 +66,7 @@ def run(ws: Workspace, items: Sequence[Item], report: Report, progress: Progress
     if not report.dry_run:
         _run(ws, items, report, progress)
         return
-    # The real work on a copy is the one preview that cannot differ from it.
+    # A dry run does the real import on a copy of the history, so its report is exact.
     with _copy_of(os.path.join(ws.folder, "history.db")) as history, history.transaction():
         _apply(history, items, report)
 
@@ -104,7 +105,7 @@ def _copy_of(path: str) -> Iterator[History]:
 
 @contextmanager
 def foreign_database(path: str) -> Iterator[sqlite3.Connection]:
-    """A copy of another program's database: even opening the original could alter it."""
+    """Open a copy of another program's database, since opening the original could alter it."""
     with tempfile.TemporaryDirectory() as folder:
         copy = os.path.join(folder, "copy.db")
         for ending in ("", "-wal", "-journal"):
@@ -121,13 +122,16 @@ def foreign_database(path: str) -> Iterator[sqlite3.Connection]:
 
 
 class Marks:
-    """Which of another program's records a workspace has had, so that a repeat adds nothing."""
+    """The items that have been imported already, so that repeating an import adds nothing.
+
+    A mark is an item's id in the other program, which its change keeps in `meta`.
+    """
 
     def __init__(self) -> None:
         self._keys: dict[str, str] | None = None
 
     def of(self, history: History) -> dict[str, str]:
-        """The key that each mark was imported under. A purged mark is here as its hash."""
+        """The key that each mark was imported under. A purged mark is listed by its hash."""
         if self._keys is None:
             query = (
                 f"SELECT json_extract(meta, '$.{IMPORT}') AS m, key FROM changes WHERE m NOT NULL"
@@ -146,12 +150,12 @@ def read(folder: Folder, name: str) -> OnDisk:
 
 
 def dated(found: OnDisk, head: Change | None) -> int:
-    """By the file, but never before the version that it follows."""
+    """The time for an imported version: the file's, but not before `head` or in the future."""
     return min(max(found.modified, head.time if head else 1), dates.now())
 
 
 def outside(ws: Workspace, directory: str) -> str:
-    """The real path of a folder to import from or export to."""
+    """Resolve a folder to import from or export to. It must be outside the workspace."""
     root = os.path.realpath(os.path.expanduser(directory))
     if (root + os.sep).startswith(os.path.realpath(ws.folder) + os.sep):
         raise InvalidInputError(f"{directory} is inside the workspace. Name a folder outside it.")
@@ -159,7 +163,7 @@ def outside(ws: Workspace, directory: str) -> str:
 
 
 def is_news(history: History, head: Change, data: bytes, source: str, report: Report) -> bool:
-    """Whether `data` should follow `head`. What was edited or deleted here is never undone."""
+    """Whether to import `data` as the next version. A local edit or deletion is never undone."""
     key, earlier = digest(data), history.ancestry(head)
     imported = next((change for change in earlier if change.source == source), None)
     if key in ({head.content, imported.content} if imported else {c.content for c in earlier}):

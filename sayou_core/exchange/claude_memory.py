@@ -69,13 +69,11 @@ def import_memory(
 
 
 def _memories(directory: str) -> list[str]:
-    """`directory` is the client's configuration folder, or any of those down to a memory."""
+    """The memory folders in `directory`: ~/.claude, its projects/, one project, or its memory/."""
     root = os.path.abspath(os.path.expanduser(directory))
-    patterns = [""] * (os.path.basename(root) == "memory") + [
-        "memory",
-        "*/memory",
-        "projects/*/memory",
-    ]
+    patterns = ["memory", "*/memory", "projects/*/memory"]
+    if os.path.basename(root) == "memory":
+        patterns.insert(0, "")
     for pattern in patterns:
         found = glob.glob(os.path.join(glob.escape(root), pattern))
         if folders := sorted(map(os.path.normpath, filter(os.path.isdir, found))):
@@ -86,7 +84,11 @@ def _memories(directory: str) -> list[str]:
 
 
 def _repository(folder: str, registry: projects.Registry) -> str:
-    """The client names the folder after the repository's path, with a dash for any punctuation."""
+    """The path of the repository that one of Claude Code's project folders belongs to.
+
+    The folder's name is that path with a dash for all punctuation, which cannot be reversed. So
+    known paths are tried first, and then the disk is searched.
+    """
     name = os.path.basename(folder)
     candidates = [projects.launch_folder(), *registry.folders()]
     for path in islice(glob.iglob(os.path.join(glob.escape(folder), "*.jsonl")), 5):
@@ -103,6 +105,7 @@ def _dashed(path: str) -> str:
 
 
 def _walked(folder: str, rest: str) -> str | None:
+    """Search under `folder` for the folder whose relative path, once dashed, is `rest`."""
     try:
         names = sorted(os.listdir(folder))
     except OSError:

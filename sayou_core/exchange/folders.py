@@ -30,20 +30,18 @@ def import_folder(
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    folder, prefix, report = (
-        Folder(batch.outside(ws, directory)),
-        paths.folder_path(into),
-        Report(dry_run),
-    )
+    folder = Folder(batch.outside(ws, directory))
+    prefix, report = paths.folder_path(into), Report(dry_run)
     if not os.path.isdir(folder.root):
         raise InvalidInputError(f"{directory} is not a folder. Name one that exists.")
     ours = os.path.realpath(ws.settings.home) + os.sep
     taken: dict[str, str] = {}
 
     def bring(name: str, history: History) -> bool:
-        # In an export of ours, a name may stand for a path that no disk can hold.
-        known = history.db.execute("SELECT path FROM mirror WHERE name = ?", (name,)).fetchone()
-        path = paths.path_of_name(f"{prefix}/{known[0] if known else name}".lstrip("/"))
+        # Our own export escapes names such as `why?.md`, so map such a name back to its path.
+        query = "SELECT path FROM mirror WHERE name = ?"
+        (unescaped,) = history.db.execute(query, (name,)).fetchone() or (name,)
+        path = paths.path_of_name(f"{prefix}/{unescaped}".lstrip("/"))
         if taken.setdefault(path, name) != name:
             raise AlreadyExistsError(f"{taken[path]} has the same path. Rename one of them.")
         found = batch.read(folder, name)
@@ -70,7 +68,7 @@ def import_folder(
 def export_folder(
     ws: Workspace, directory: str, *, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
-    """A file that is there already is replaced only if it is an older version of ours."""
+    """Write the current versions. An existing file is replaced only if it is an older version."""
     folder, report = Folder(batch.outside(ws, directory)), Report(dry_run)
     if os.path.lexists(folder.root) and not os.path.isdir(folder.root):
         raise InvalidInputError(f"{directory} is a file. Name a folder.")

@@ -70,7 +70,7 @@ def _memory(
 
 
 def _parse(text: str) -> tuple[dict[str, str], str]:
-    """Its header only looks like YAML: a value is whatever follows the first colon."""
+    """A memory's header and body. The header is not YAML: a value is all after the first colon."""
     lines = split_lines(text.lstrip())
     fences = [n for n, line in enumerate(lines) if line.rstrip() == "---"]
     if fences[:1] != [0] or len(fences) < 2:
@@ -88,7 +88,7 @@ def _as_note(header: dict[str, str], body: str) -> str:
 
 
 def _folder(ws: Workspace, source: str | None, dry_run: bool) -> str:
-    """In the project that it was made in, if that repository is here. Otherwise shared."""
+    """A memory's folder: its project's if that repository is on this machine, or a shared one."""
     if not (source and os.path.isdir(source) and git.find(source)):
         return "memories"
     project = Registry(ws.settings.home).project_of(source, remember=not dry_run)

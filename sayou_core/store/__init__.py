@@ -1,1 +1,1 @@
-"""The truth: changes, their content, and the folder that mirrors them. See docs/format.md."""
+"""Storage: changes, their content, and the files/ folder that mirrors them. See docs/format.md."""

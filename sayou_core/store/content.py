@@ -10,11 +10,12 @@ from sayou_core.errors import StoreError
 from sayou_core.store import delta
 
 MAX_BYTES = 64 * 1024 * 1024
-_DELTA_SIZES = range(256, 8 * 1024 * 1024)  # smaller saves nothing, larger takes too long
+# Only content of these sizes is stored as a delta: less saves nothing, and more takes too long.
+_DELTA_SIZES = range(256, 8 * 1024 * 1024)
 
 
 def digest(data: bytes) -> str:
-    import hashlib  # loads OpenSSL, which a hook that only searches can do without
+    import hashlib  # imported late: it loads OpenSSL, which the prompt hook does not need
 
     return hashlib.sha256(data).hexdigest()
 
@@ -24,9 +25,9 @@ class Content:
         self._db = db
 
     def put(self, data: bytes, after: str | None = None) -> str:
-        """Store `data` whole, and the version that it comes `after` as a delta from it.
+        """Store `data` in full and return its hash. The content `after` becomes a delta from it.
 
-        It is made whole even if it was a delta, so that bases never form a cycle.
+        `data` is stored in full even if it was there as a delta, so that deltas form no cycle.
         """
         key = digest(data)
         if after and after != key:
@@ -39,6 +40,7 @@ class Content:
         return key
 
     def get(self, key: str) -> bytes:
+        """Raises StoreError if the content is missing or does not match its hash."""
         chain: dict[str, bytes] = {}
         link: str | None = key
         while link and link not in chain:
@@ -61,14 +63,15 @@ class Content:
         return bool(self._db.execute("SELECT 1 FROM content WHERE hash = ?", (key,)).fetchone())
 
     def size(self, key: str) -> int:
-        row = self._db.execute("SELECT size FROM content WHERE hash = ?", (key,)).fetchone()
-        return int(row[0]) if row else 0
+        query = "SELECT size FROM content WHERE hash = ?"
+        (size,) = self._db.execute(query, (key,)).fetchone() or (0,)
+        return int(size)
 
     def hashes(self) -> list[str]:
         return [key for (key,) in self._db.execute("SELECT hash FROM content")]
 
     def intact(self) -> Iterator[tuple[str, bytes]]:
-        """Every content that matches its hash. A chain of deltas is walked only once."""
+        """Yield the hash and bytes of all undamaged content, applying each delta only once."""
         children: dict[str | None, list[str]] = defaultdict(list)
         for key, base in self._db.execute("SELECT hash, base FROM content").fetchall():
             children[base].append(key)
@@ -84,7 +87,7 @@ class Content:
                 waiting += [(child, data) for child in children[key]]
 
     def erase(self, keys: set[str]) -> None:
-        """Remove these, after making whole whatever was a delta from them."""
+        """Remove these contents. Any other that is a delta from one is first stored in full."""
         deltas = self._db.execute("SELECT hash, base FROM content WHERE base NOT NULL").fetchall()
         for key, base in deltas:
             if base in keys and key not in keys:
@@ -92,8 +95,9 @@ class Content:
         self._db.executemany("DELETE FROM content WHERE hash = ?", [(key,) for key in keys])
 
     def _shrink(self, old: str, new: str, new_data: bytes) -> None:
+        """Store the content `old` as a delta from `new`, if that saves a fifth of its size."""
         query = "SELECT CAST(data AS BLOB) FROM content WHERE hash = ? AND base IS NULL"
-        data = (self._db.execute(query, (old,)).fetchone() or (b"",))[0]
+        (data,) = self._db.execute(query, (old,)).fetchone() or (b"",)
         if len(data) not in _DELTA_SIZES or len(new_data) not in _DELTA_SIZES:
             return
         step = delta.encode(new_data, data)

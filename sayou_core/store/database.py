@@ -1,4 +1,4 @@
-"""SQLite, opened the way both databases need it."""
+"""Opening history.db and index.db, their transactions, and explaining their errors."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ from contextlib import contextmanager, suppress
 
 from sayou_core.system import disk
 
-BULK_CACHE = "PRAGMA cache_size = -16384"  # KiB; hashes land all over their indexes
+# A 16 MiB page cache for bulk writes, whose hashes are inserted all over the tables' indexes.
+BULK_CACHE = "PRAGMA cache_size = -16384"
 
 
 def connect(path: str, timeout: float) -> sqlite3.Connection:
     if not os.path.exists(path):
-        # Made private by a link, since closing a descriptor of it would drop this process's locks.
-        # If that fails, another process was first, or SQLite will make the file.
+        # The file must be readable by its owner only. It is linked into place and not opened,
+        # because closing any descriptor of a database drops this process's locks on it.
+        # If the link fails, another process has made the file, or SQLite will.
         with disk.staged(path, b"") as empty, suppress(OSError):
             os.link(empty, path)
     return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
@@ -37,7 +39,7 @@ def use_wal(db: sqlite3.Connection, timeout: float) -> None:
 
 @contextmanager
 def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
-    """Commit on success and roll back on failure. Inside another one, join it."""
+    """Commit on success and roll back on failure. A nested call joins the open transaction."""
     if db.in_transaction:
         yield
         return
@@ -51,7 +53,7 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
 
 
 def run_script(db: sqlite3.Connection, script: str) -> None:
-    """Like `executescript`, which would commit the open transaction."""
+    """Run several statements. `executescript` would first commit the open transaction."""
     for statement in script.split(";"):
         db.execute(statement)
 

@@ -9,11 +9,11 @@ _OPERATION = struct.Struct(">cII")
 
 
 def encode(base: bytes, target: bytes) -> bytes:
-    """One pass over the lines: copy those that `base` has, insert the rest."""
+    """Make a delta that copies the lines that `base` has, and inserts the others."""
     lines = base.splitlines(keepends=True)
     offsets = dict(zip(lines, accumulate(map(len, lines), initial=0), strict=False))
     out, literal = bytearray(), bytearray()
-    start = end = 0  # of the open copy
+    start = end = 0  # the range of `base` that the pending copy operation covers
 
     def flush() -> None:
         if end > start:
@@ -35,7 +35,10 @@ def encode(base: bytes, target: bytes) -> bytes:
 
 
 def apply(base: bytes, delta: bytes, limit: float = float("inf")) -> bytes:
-    """Damage, or passing `limit`, gives wrong bytes, not an error: the caller checks the hash."""
+    """Build the target from `base`, stopping once the result is over `limit` bytes.
+
+    A damaged delta or an early stop gives wrong bytes and no error, so callers must check the hash.
+    """
     parts, position = [], 0
     while position + _OPERATION.size <= len(delta) and limit >= 0:
         kind, offset, length = _OPERATION.unpack_from(delta, position)

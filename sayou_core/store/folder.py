@@ -15,23 +15,24 @@ from sayou_core.store.content import MAX_BYTES
 from sayou_core.system import disk
 
 _THREADS = 16
-_TICK_NS = 20_000_000  # longer than the tick of the clock that stamps files
-_SETTLE_NS = 2_000_000_000  # FAT's tick, the coarsest
+_TICK_NS = 20_000_000  # longer than one tick of the kernel clock that sets files' times
+_SETTLE_NS = 2_000_000_000  # the coarsest resolution of file times, which is FAT's
 
 
 class OnDisk(NamedTuple):
     data: bytes
     signature: str
-    modified: int  # microseconds
+    modified: int  # microseconds since 1970
 
 
 def signature(status: os.stat_result) -> str:
+    """A text that changes whenever the file does, so a scan need not read unchanged files."""
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 @contextmanager
 def _listing(path: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor, a `stat` need not walk the whole path again: a third of its time."""
+    """List a folder through a descriptor, so that each `stat` need not resolve the whole path."""
     where = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else path
     try:
         with os.scandir(where) as entries:
@@ -48,7 +49,7 @@ class Folder:
 
     @contextmanager
     def syncing(self) -> Iterator[None]:
-        """Make what is done inside durable at the end, when one disk flush can serve many files."""
+        """Fsync the files written inside together at the end, so they can share a disk flush."""
         try:
             yield
         finally:
@@ -57,15 +58,17 @@ class Folder:
                 for path in paths:
                     disk.sync(path)
             else:
+                # Imported late, because hooks write only a few files.
                 from concurrent.futures import ThreadPoolExecutor
 
                 with ThreadPoolExecutor(_THREADS) as pool:
                     list(pool.map(disk.sync, paths))
 
     def walk(self) -> Iterator[tuple[str, os.DirEntry[str] | None]]:
-        """Each name that is not ignored, except folders. One that cannot be listed comes with None.
+        """Yield the name and entry of each file that is not ignored.
 
-        An entry can be asked for its `stat` only until the next is taken.
+        A folder that cannot be listed is yielded with None. An entry's `stat` works only until
+        the next entry is taken.
         """
         waiting = [""]
         while waiting:
@@ -89,7 +92,7 @@ class Folder:
         return not os.path.isdir(self.root) or next(self.walk(), None) is None
 
     def status(self, name: str) -> os.stat_result | None:
-        """None unless a regular file has this name. Raises AccessDeniedError at a link."""
+        """The `stat` of a regular file, or else None. A symbolic link raises AccessDeniedError."""
         path = self.root
         for part in name.split("/"):
             path += os.sep + part
@@ -114,7 +117,8 @@ class Folder:
             )
         if (data := disk.read(path)) is None:
             return None
-        # A second save within one tick would keep the signature, so do not trust a fresh one.
+        # A file that was saved just now could be saved again with the same times. It gets a
+        # signature that matches nothing, so that the next scan reads it again.
         is_settled = abs(time.time_ns() - status.st_mtime_ns) > _SETTLE_NS
         mark = signature(status) if is_settled else f"{status.st_ino}:"
         return OnDisk(data, mark, status.st_mtime_ns // 1000)
@@ -122,11 +126,14 @@ class Folder:
     def replace(
         self, name: str, data: bytes, expected: os.stat_result | None, modified: int
     ) -> str | None:
-        """Inside `syncing`: the new signature, or None if the file is no longer as `expected`."""
+        """Write the file and return its signature. Call this inside `syncing`.
+
+        If the file's `stat` is no longer `expected`, write nothing and return None.
+        """
         path = os.path.join(self.root, name)
-        # A new file can be synced later, as no old bytes depend on it.
+        # A new file can be fsynced later, because a crash cannot lose any older bytes with it.
         with disk.staged(path, data, durable=bool(expected)) as temporary:
-            # Dated at least a tick back, so that even an instant edit changes the signature.
+            # Date the file at least one tick ago, so that an immediate edit changes its signature.
             dated = min(modified * 1000, time.time_ns() - _TICK_NS)
             os.utime(temporary, ns=(dated, dated))
             written = os.stat(temporary)
@@ -151,8 +158,8 @@ class Folder:
         self._unsynced.add(os.path.join(self.root, name))
 
     def remove_leftovers(self) -> None:
-        """Temporary files of a writer that was killed. The caller holds the write lock."""
-        for folder, _, leaves in os.walk(self.root):
-            for leaf in leaves:
-                if leaf.startswith(disk.TEMPORARY_PREFIX):
-                    disk.remove(os.path.join(folder, leaf))
+        """Remove the temporary files of killed writers. The caller must hold the write lock."""
+        for folder, _, filenames in os.walk(self.root):
+            for filename in filenames:
+                if filename.startswith(disk.TEMPORARY_PREFIX):
+                    disk.remove(os.path.join(folder, filename))

@@ -13,6 +13,7 @@ from sayou_core.store.content import Content, digest
 from sayou_core.text.decode import ENCODINGS, interpret
 
 _HEADS = "SELECT c.* FROM changes c JOIN heads h USING (kind, key, seq)"
+# A move leaves a deletion at the old path, with the new path in `moved_to`. This is a "departure".
 _IS_DEPARTURE = "content IS NULL AND json_extract(meta, '$.moved_to') NOT NULL"
 
 
@@ -23,7 +24,7 @@ class History:
         try:
             schema.prepare(self.db, path, timeout)
             self.db.execute("PRAGMA synchronous = FULL")
-            self.db.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone stops at the cache
+            self.db.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync may not reach the disk
             self.db.execute("PRAGMA secure_delete = ON")
         except BaseException:
             self.db.close()
@@ -34,12 +35,12 @@ class History:
         self.db.close()
 
     def transaction(self) -> AbstractContextManager[None]:
-        """The workspace's write lock, across processes."""
+        """A write transaction, which is also the workspace's lock against other processes."""
         return database.transaction(self.db)
 
     @contextmanager
     def bookkeeping(self) -> Iterator[None]:
-        """A transaction that need not wait for the disk: if a power cut takes it, it is redone."""
+        """A transaction without fsync, for work that is simply redone if a power cut loses it."""
         self.db.execute("PRAGMA synchronous = NORMAL")
         try:
             with self.transaction():
@@ -52,6 +53,7 @@ class History:
         return database.transaction(self.db, "DEFERRED")
 
     def select(self, sql: str, *parameters: Any) -> list[Change]:
+        """Run a query that gives whole rows of the `changes` table."""
         return list(map(Change.from_row, self.db.execute(sql, parameters)))
 
     def get(self, change_id: str) -> Change | None:
@@ -86,20 +88,21 @@ class History:
         )
 
     def last_seq(self) -> int:
-        return int(self.db.execute("SELECT max(seq) FROM changes").fetchone()[0] or 0)
+        (seq,) = self.db.execute("SELECT max(seq) FROM changes").fetchone()
+        return int(seq or 0)
 
     def id_at(self, seq: int) -> str | None:
-        row = self.db.execute("SELECT id FROM changes WHERE seq = ?", (seq,)).fetchone()
-        return row[0] if row else None
+        rows = self.db.execute("SELECT id FROM changes WHERE seq = ?", (seq,)).fetchall()
+        return next((change_id for (change_id,) in rows), None)
 
     def purge_count(self) -> int:
-        row = self.db.execute("SELECT count(*) FROM heads WHERE kind = ?", (PURGE,)).fetchone()
-        return int(row[0])
+        (count,) = self.db.execute("SELECT count(*) FROM heads WHERE kind = ?", (PURGE,)).fetchone()
+        return int(count)
 
     def ancestry(self, head: Change, *, past_departures: bool = True) -> list[Change]:
         """`head` and everything that led to it, through moves, newest first.
 
-        Past a departure lie the versions of another file, which had the path and moved away.
+        With `past_departures=False`, leave out any other file that had the path and moved away.
         """
         found, waiting = {head.id: head}, list(head.parents)
         while waiting:
@@ -110,7 +113,7 @@ class History:
         return sorted(found.values(), key=lambda change: -change.seq)
 
     def moved_away(self) -> list[Change]:
-        """The heads that say that their file is now elsewhere."""
+        """The heads of the paths whose file has been moved to another path."""
         return self.select(f"{_HEADS} WHERE h.kind = ? AND {_IS_DEPARTURE}", FILE)
 
     def follow(self, path: str, seq: int) -> str:
@@ -124,7 +127,7 @@ class History:
         return path
 
     def changed_since(self, moment: int) -> dict[str, Change | None]:
-        """Each path that changed after `moment`, with the change that stood then."""
+        """Each path that changed after `moment`, with the change that was its head then."""
         paths = self.db.execute(
             "SELECT DISTINCT key FROM changes WHERE kind = ? AND time > ?", (FILE, moment)
         )
@@ -139,7 +142,7 @@ class History:
         return found[0] if found else None
 
     def content_key(self, change: Change) -> str:
-        """The hash of what `change` shows: its content, or what a purge put in its place."""
+        """The hash of the change's content, or of the replacement if that content was purged."""
         return self.replacement(change.content or "")
 
     def scrubbed(self, data: bytes) -> bytes:
@@ -148,11 +151,16 @@ class History:
         return data if (clean := self.replacement(key)) == key else self.content.get(clean)
 
     def replacement(self, key: str) -> str:
-        """If two copies purged one content, every copy follows the purge with the lower id."""
+        """The hash of the content that replaces `key` after any purges, or else `key` itself.
+
+        If two copies purged the same content, every copy follows the purge with the lower id.
+        """
         query = "SELECT content FROM changes WHERE kind = ? AND key = ? ORDER BY id LIMIT 1"
-        while (row := self.db.execute(query, (PURGE, key)).fetchone()) and row[0]:
-            key = row[0]
-        return key
+        while True:
+            (scrubbed,) = self.db.execute(query, (PURGE, key)).fetchone() or (None,)
+            if not scrubbed:
+                return key
+            key = scrubbed
 
     def is_purged(self, key: str | None) -> bool:
         """`key` is the id of a change, or the hash of a content."""
@@ -192,7 +200,7 @@ class History:
         *,
         version: int = 0,
     ) -> Change:
-        """Give `key` new content, or delete it with None. `version` is its least number."""
+        """Give `key` new content, or delete it with None. Its number is at least `version`."""
         head = self.head(key, kind)
         content = None if data is None else self.content.put(data, head.content if head else None)
         return self.append(kind, key, content, [head] if head else [], stamp, meta or {}, version)
@@ -216,7 +224,7 @@ class History:
         meta: dict[str, str],
         version: int = 0,
     ) -> Change:
-        """Record a change as its key's head. The caller holds the transaction."""
+        """Store a new change as its key's head. The caller holds the transaction."""
         ids = tuple(sorted(parent.id for parent in parents))
         draft = Change(0, "", kind, key, content, ids, *stamp, meta, 0)
         inherited = max((parent.version for parent in parents), default=0)
@@ -227,15 +235,17 @@ class History:
         return self._insert(change)
 
     def admit(self, change: Change) -> Change:
-        """Record a change that another copy made, or would make. It is numbered as it arrives."""
+        """Store a change from another copy, or a merge, and give it a local version number."""
         before = [self.head(change.key, change.kind), *map(self.get, change.parents)]
         inherited = max((other.version for other in before if other), default=0)
         return self._insert(change._replace(version=inherited + change.is_version))
 
     def _insert(self, change: Change) -> Change:
-        row = (*change[1:5], canonical(change.parents), *change.stamp, canonical(change.meta))
         seq = self.db.execute(
-            "INSERT INTO changes VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", (*row, change.version)
+            "INSERT INTO changes VALUES (NULL, :id, :kind, :key, :content, :parents, :time,"
+            " :author, :source, :meta, :version)",
+            change._asdict()
+            | {"parents": canonical(change.parents), "meta": canonical(change.meta)},
         ).lastrowid
         self.db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (change.kind, change.key, seq))
         if change.kind == FILE:
@@ -243,7 +253,7 @@ class History:
         return change._replace(seq=seq or 0)
 
     def erase(self, changes: Iterable[Change]) -> None:
-        """For a purge only. A key that loses its head falls back to its newest other change."""
+        """Delete purged changes. If one was a head, its key's newest other change takes over."""
         for change in changes:
             self.db.execute("DELETE FROM changes WHERE seq = ?", (change.seq,))
             self.db.execute(
@@ -263,5 +273,5 @@ class History:
             self.unmirror(key)
 
     def unmirror(self, path: str) -> None:
-        """Note that files/ is behind for this path."""
+        """Mark the path as needing to be written to files/."""
         self.db.execute("INSERT OR IGNORE INTO unmirrored VALUES (?)", (path,))

@@ -1,4 +1,4 @@
-"""Keeping files/ and the history equal: heads go out, hand edits come in."""
+"""Keeping files/ equal to the history: writing current versions out, and recording hand edits."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _BATCH = 500  # files per transaction, so that other writers get their turn
 
 
 class Entry(NamedTuple):
-    """What a path's file held when we last saw it."""
+    """A row of the `mirror` table: a path, and the state of its file when we last saw it."""
 
     path: str
     name: str
@@ -35,14 +35,14 @@ class Mirror:
     def __init__(self, root: str, history: History, author: str, warnings: dict[str, str]) -> None:
         """`warnings` is given a warning, by path, for each hand edit that may be misread."""
         self.folder = Folder(root)
-        self.problems: dict[str, str] = {}  # by name: why a file is not in step
+        self.problems: dict[str, str] = {}  # why a file could not be read or written, by its name
         self._history = history
         self._db = history.db
         self._author = author
         self._warnings = warnings
 
     def differs(self, path: str) -> bool:
-        """Whether the file's bytes are other than we last saw."""
+        """Whether the file's bytes have changed since we last saw it."""
         entry = self._entry("path", path)
         found = self.folder.read(self._name(path))
         return (found and digest(found.data)) != (entry and entry.hash)
@@ -52,15 +52,15 @@ class Mirror:
         if not self.differs(path):
             return
         if not (self._entry("path", path) and self.folder.status(self._name(path))):
-            self.scan()  # added or gone: only the whole folder can tell that from a rename
+            self.scan()  # the file is new or gone, and only a full scan can tell if it was renamed
         with self._history.transaction():
             self._absorb(path, self._name(path))
 
     def scan(self, deadline: float = float("inf")) -> None:
-        """Record every hand edit. What `deadline` cuts off waits for the next scan."""
+        """Record every hand edit. Any that are left at `deadline` wait for the next scan."""
         self.problems.clear()
         self.restore_if_emptied()
-        # Hashes of the signatures: the rows themselves would be tens of megabytes in a huge store.
+        # Keep only a hash of each signature, which saves tens of megabytes in a huge store.
         rows = self._db.execute("SELECT name, signature FROM mirror")
         unseen = {name: hash(mark) for name, mark in rows}
         suspects = []
@@ -76,7 +76,7 @@ class Mirror:
                 self.problems[name] = str(error)
         gone = []
         for entry in filter(None, (self._entry("name", name) for name in unseen)):
-            # The walk skips hidden names, and cannot enter every folder.
+            # The walk skips hidden names and unreadable folders, so an unseen file may still exist.
             with self._reporting(entry.name):
                 if not (status := self.folder.status(entry.name)):
                     gone.append(entry)
@@ -95,10 +95,13 @@ class Mirror:
                     self._absorb_deletion(entry)
 
     def restore_if_emptied(self) -> None:
-        """Nobody deletes all their memories by emptying a folder; a lost mount or sync does."""
-        known = self._db.execute("SELECT name FROM mirror LIMIT 1").fetchone()
+        """If files/ is empty or missing, mark every file to be written again.
+
+        The likely cause is a lost mount or a sync tool, so it is not taken as deleting every note.
+        """
+        (known,) = self._db.execute("SELECT name FROM mirror LIMIT 1").fetchone() or (None,)
         # Finding one file is far cheaper than starting to list a large folder.
-        if known and os.path.lexists(os.path.join(self.folder.root, known[0])):
+        if known and os.path.lexists(os.path.join(self.folder.root, known)):
             return
         if not self.folder.is_empty():
             return
@@ -127,9 +130,10 @@ class Mirror:
 
     @contextmanager
     def _reporting(self, name: str) -> Iterator[None]:
+        """Put a failure inside into `problems`, so that the other files are still handled."""
         try:
             yield
-        except (FileExistsError, IsADirectoryError):  # two copies can each have made one
+        except (FileExistsError, IsADirectoryError):  # a sync can bring both `a` and `a/b.md`
             self.problems[name] = "A file and a folder have one name. Move one of them."
         except (OSError, SayouError) as error:
             self.problems[name] = str(error)
@@ -146,7 +150,7 @@ class Mirror:
         if head := self._history.current(path):
             data = self._history.read(head)
             if (mark := self.folder.replace(name, data, before, head.time)) is None:
-                return  # edited this instant; the next flush records that first
+                return  # the file was just edited, and the next flush records that edit first
             self._remember(Entry(path, name, digest(data), mark))
         else:
             if before:
@@ -182,20 +186,21 @@ class Mirror:
             self._warnings[path] = warning
 
     def _is_cut_off(self, found: OnDisk, head: Change) -> bool:
-        """Whether this is our own new file, which a power cut left short or zeroed."""
+        """Whether `found` is a file that we wrote, which a power cut truncated or zero-filled."""
         return self._history.read(head).startswith(found.data.rstrip(b"\0"))
 
     def _absorb_name(self, name: str, gone: list[Entry]) -> None:
+        """Record a changed or new file. If it is one of `gone` renamed, record a move."""
         if not name.isprintable() and name.encode(errors="replace").decode() != name:
             raise InvalidInputError(f"The name {name!a} is not UTF-8. Rename the file.")
-        if entry := self._entry("name", name) or self._twin(name):
+        if entry := self._entry("name", name) or self._respelled(name):
             self._absorb(entry.path, entry.name)
             return
         if not (found := self.folder.read(name)):
             return
         path, origin = paths.path_of_name(name), self._origin(found, gone)
         if origin and paths.filename(origin.name) == paths.filename(name):
-            # Only its folder changed, and its name on disk may be an escaped one.
+            # Only the folder changed. The name on disk may be escaped, so keep the path's own.
             path = path.removesuffix(paths.filename(path)) + paths.filename(origin.path)
         if self._entry("path", path) and path not in (entry.path for entry in gone):
             raise InvalidInputError(f"Another file already has the path {path}. Rename one.")
@@ -205,12 +210,12 @@ class Mirror:
             self._history.move(head, path, self._stamp(path))
             self._forget(origin.path)
             self._done(origin.path)
-            # If a write had not reached the file yet, its old bytes must not pass for an edit.
+            # Keep the old hash, or a file that is behind its head would look like a hand edit.
             self._remember(origin._replace(path=path, name=name))
         self._absorb(path, name)
 
     def _origin(self, found: OnDisk, gone: list[Entry]) -> Entry | None:
-        """The vanished file that `found` is, under a new name."""
+        """The entry in `gone` that was renamed to `found`, judging by content and inode."""
         key = digest(found.data) if gone else None
         same = [entry for entry in gone if entry.hash == key]
         inode = found.signature.partition(":")[0] + ":"
@@ -220,7 +225,7 @@ class Mirror:
         return same[0] if same else None
 
     def _resembles(self, entry: Entry, found: OnDisk) -> bool:
-        """Inodes are reused, so an edited file must also have kept half of its lines."""
+        """Whether `found` has half of the entry's lines. An inode alone may have been reused."""
         head = self._history.current(entry.path)
         lines = set(self._history.read(head).splitlines()) - {b""} if head else set()
         return 2 * len(lines & set(found.data.splitlines())) >= max(len(lines), 1)
@@ -247,8 +252,8 @@ class Mirror:
         name = names.portable(path)
         return names.distinct(name, path) if self._entry("folded", names.fold(name)) else name
 
-    def _twin(self, name: str) -> Entry | None:
-        """The entry for the same file, where the file system spells its name another way."""
+    def _respelled(self, name: str) -> Entry | None:
+        """The entry for this same file under another letter case or Unicode form of its name."""
         entry = self._entry("folded", names.fold(name))
         ours, theirs = entry and self.folder.status(entry.name), self.folder.status(name)
         return entry if ours and theirs and os.path.samestat(ours, theirs) else None

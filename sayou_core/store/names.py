@@ -1,4 +1,4 @@
-"""Names on disk that every file system can hold, and names that are not ours to read."""
+"""Turning paths into names that every file system allows, and which names a scan ignores."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from sayou_core.store.content import digest
 
 _MAX_BYTES = 200
 _ILLEGAL = r'(?i)[<>:"|?*/\\]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).'
-_SUSPECT = ("con", "prn", "aux", "nul", "com", "lpt", "491")
 _IGNORED = (
     r"(?is)\..*|~\$.*|#.*#|.*~|4913|thumbs\.db|desktop\.ini"
     r"|.*(?:\.(?:sw[a-px]|tmp|crswap|crdownload|part)|\.tmp\.[\w.]*\d[\w.]*|___jb_\w+___)"
@@ -21,12 +20,9 @@ def portable(path: str) -> str:
 
 
 def portable_part(part: str) -> str:
-    stem = part.removesuffix(".md")
-    is_plain = stem.isascii() and stem.replace("-", "").replace("_", "").isalnum()
-    if is_plain and len(stem) < 100 and stem[:3].lower() not in _SUSPECT and "___" not in stem:
-        return part  # nearly every name, and a hook then compiles no pattern
     name = re.sub(_ILLEGAL, _escaped, part)
-    for end in ("^[.~]", ".$"):  # a scan must see it, and it must not land in .git
+    # A name such as `.git` or `a.tmp` has its first or last character escaped, so scans see it.
+    for end in ("^[.~]", ".$"):
         name = re.sub(end, _escaped, name) if is_ignored(name) else name
     return distinct(name, part) if len(name.encode()) > _MAX_BYTES else name
 
@@ -37,21 +33,21 @@ def _escaped(character: re.Match[str]) -> str:
 
 def distinct(name: str, seed: str) -> str:
     """`name`, with a hash of `seed` before its extension."""
-    folder, slash, leaf = name.rpartition("/")
-    stem, dot, extension = leaf.rpartition(".")
+    folder, slash, filename = name.rpartition("/")
+    stem, dot, extension = filename.rpartition(".")
     if not stem or len(extension) > 10:
-        stem, dot, extension = leaf, "", ""
+        stem, dot, extension = filename, "", ""
     stem = stem.encode()[: _MAX_BYTES - 50].decode(errors="ignore")
     return f"{folder}{slash}{stem}~{digest(seed.encode())[:8]}{dot}{extension}"
 
 
 def fold(name: str) -> str:
-    """Equal for names that macOS or Windows takes for one file."""
+    """A key that is equal for two names that macOS or Windows treats as the same file."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def is_ignored(leaf: str) -> bool:
-    """Hidden files and folders, and what editors leave beside a file while they save it."""
-    if leaf.endswith(".md"):  # nearly every name, so it is spared the pattern
-        return leaf.startswith((".", "~$"))
-    return re.fullmatch(_IGNORED, leaf) is not None
+def is_ignored(filename: str) -> bool:
+    """Whether this is the name of a hidden file or folder, or of an editor's temporary file."""
+    if filename.endswith(".md"):  # a note may have `.tmp.1` in the middle of its name
+        return filename.startswith((".", "~$"))
+    return re.fullmatch(_IGNORED, filename) is not None

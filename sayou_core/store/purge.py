@@ -28,20 +28,21 @@ from sayou_core.text.decode import ENCODINGS, decode_stored
 
 MARK = "[purged]"
 
-_WORDS = ("moved_from", "moved_to", "copied_from", "generated")  # the user's, among `meta`
+# The keys of `meta` whose values can hold the user's own text.
+_USER_META = ("moved_from", "moved_to", "copied_from", "generated")
 
 
 class Plan(NamedTuple):
     """What a purge would touch."""
 
-    text: str | None
-    contents: set[str]  # to scrub
-    changes: list[Change]  # to erase
-    affected: list[Change]
+    text: str | None  # None when a path is purged
+    contents: set[str]  # the hashes of the contents to scrub the text from
+    changes: list[Change]  # the changes to erase
+    affected: list[Change]  # the changes that are erased or whose content is scrubbed
 
 
 def plan_path(history: History, head: Change) -> Plan:
-    """Every version of the file, under each name that it has had."""
+    """Plan to erase every version of a file, under each path that it has had, and its links."""
     if "moved_to" in head.meta:
         now = history.follow(head.key, head.seq - 1)
         raise InvalidInputError(f"{head.key} moved to {now}. Purge that, which erases both names.")
@@ -53,20 +54,23 @@ def plan_path(history: History, head: Change) -> Plan:
                 changes.append(change)  # the deletion that a move left behind
                 ids.add(change.id)
     for link in history.select("SELECT * FROM changes WHERE kind = ?", LINK):
-        if head.key in (history.follow(end, link.seq) for end in json.loads(link.key)[:2]):
+        source, target, *_ = json.loads(link.key)
+        if head.key in (history.follow(source, link.seq), history.follow(target, link.seq)):
             changes.append(link)
     return Plan(None, set(), changes, [change for change in changes if change.kind == FILE])
 
 
 def plan_text(history: History, text: str) -> Plan:
+    """Plan to remove `text` from all content, and from paths, authors and sources."""
     if _is_too_short(text):
         raise InvalidInputError(f"{text!r} is too short to purge safely. Give more of the text.")
     contents = _holding(history, text)
     everything = history.select("SELECT * FROM changes WHERE kind != ? ORDER BY seq", PURGE)
-    # A change cannot be edited, so one that names the text is replayed, with all that follows it.
+    # A change is immutable. One whose fields hold the text is erased and made again without it
+    # (replayed). That changes its id, so all of its descendants are replayed too.
     replayed: dict[str, Change] = {}
     for change in everything:
-        labels = (change.key, change.author, change.source or "", *map(change.meta.get, _WORDS))
+        labels = (change.key, change.author, change.source or "", *map(change.meta.get, _USER_META))
         if any(text in (label or "") for label in labels) or not replayed.keys().isdisjoint(
             change.parents
         ):
@@ -78,17 +82,20 @@ def plan_text(history: History, text: str) -> Plan:
 def plan_within(
     history: History, text: str, reaches: Callable[[Change], bool], among: set[str]
 ) -> Plan:
-    """Only the content of the changes that it `reaches`, and the contents `among` these."""
+    """Plan to scrub `text` only from the changes that `reaches` accepts and the hashes `among`."""
     holding = _holding(history, text)
     affected = list(filter(reaches, showing(history, holding)))
     return Plan(text, set(map(history.content_key, affected)) | (holding & among), [], affected)
 
 
 def plan_remnants(history: History) -> Plan:
-    """The merges, moves and the like that would keep a purged note alive, with no word added."""
-    orders = history.select("SELECT * FROM changes WHERE kind = ?", PURGE)
-    gone = {order.key for order in orders if is_by_path(order)}
-    scrubbed = {order.content for order in orders}
+    """Plan to erase the merges, moves and deletions that other copies made of a purged note.
+
+    They hold no text of their own, and would otherwise keep the note in existence.
+    """
+    purges = history.select("SELECT * FROM changes WHERE kind = ?", PURGE)
+    gone = {purge.key for purge in purges if is_by_path(purge)}
+    scrubbed = {purge.content for purge in purges}
     found = []
     for change in history.select("SELECT * FROM changes ORDER BY seq") if gone else ():
         if gone.isdisjoint(change.parents):
@@ -104,7 +111,7 @@ def plan_remnants(history: History) -> Plan:
 
 
 def survivors(history: History) -> list[Change]:
-    """The versions that follow a purged one."""
+    """The changes that have content and whose parent was purged."""
     return history.select(
         "SELECT DISTINCT c.* FROM changes c, json_each(c.parents) p"
         " CROSS JOIN heads h ON h.kind = ? AND h.key = p.value WHERE c.content NOT NULL",
@@ -112,13 +119,13 @@ def survivors(history: History) -> list[Change]:
     )
 
 
-def is_by_path(order: Change) -> bool:
-    """Otherwise the change that it erases named a text, and is replayed without it."""
-    return order.meta.get("by") == "path"
+def is_by_path(purge: Change) -> bool:
+    """Whether this purge comes from purging a whole note, as opposed to a text."""
+    return purge.meta.get("by") == "path"
 
 
 def showing(history: History, keys: set[str]) -> list[Change]:
-    """The changes that show one of these contents, as their own or in place of a purged one."""
+    """The changes whose content, or the replacement of whose purged content, is in `keys`."""
     replaced = defaultdict(set)
     for (key,) in history.db.execute("SELECT key FROM heads WHERE kind = ?", (PURGE,)).fetchall():
         replaced[history.replacement(key)].add(key)
@@ -128,23 +135,29 @@ def showing(history: History, keys: set[str]) -> list[Change]:
 
 
 def _holding(history: History, text: str) -> set[str]:
+    """The hashes of the contents that hold `text` and have not been purged yet."""
     found = (key for key, data in history.content.intact() if scrub(data, text) != data)
     return {key for key in found if not history.is_purged(key)}
 
 
-def find_text(order: Change, data: bytes, likely: Iterable[str]) -> str | None:
-    """The text that `order` purges, if it is `likely` or in `data`. A purge has only its hash."""
-    length = order.meta.get("length", "")
+def find_text(purge: Change, data: bytes, likely: Iterable[str]) -> str | None:
+    """Recover the text that a purge removed, of which it records only the length and a hash.
+
+    The candidates are the texts in `likely`, then each piece of `data` of that length.
+    """
+    length = purge.meta.get("length", "")
     if not (length.isdecimal() and len(length) < 10):
         return None
     size = int(length)
     texts = dict.fromkeys(decode_stored(data, e).replace("\r\n", "\n") for e in _encodings(data))
     pieces = (text[at : at + size] for text in texts for at in range(len(text) - size + 1))
-    found = (t for t in chain(likely, pieces) if _hint(order.key, t) == order.meta.get("text"))
+    found = (
+        t for t in chain(likely, pieces) if _salted_hash(purge.key, t) == purge.meta.get("text")
+    )
     return None if (text := next(found, None)) is None or _is_too_short(text) else text
 
 
-def _hint(key: str, text: str) -> str:
+def _salted_hash(key: str, text: str) -> str:
     return digest((key + text).encode("utf-8", "replace"))
 
 
@@ -175,7 +188,10 @@ def carry_out(history: History, plan: Plan, stamp: Stamp) -> None:
 
 
 def retire(history: History, erased: list[Change], stamp: Stamp) -> None:
-    """The scrubbed form of an erased version is on other copies under no change's name."""
+    """Purge the scrubbed replacements that only the `erased` changes used.
+
+    No change has such a replacement as its own content, so other copies would otherwise keep it.
+    """
     if shown := {history.content_key(change) for change in erased}:
         for key in sorted(shown & _shown(history, "kind = ?") - _shown(history, "kind != ?")):
             _replace(history, key, MARK.encode(), stamp, {})
@@ -184,7 +200,7 @@ def retire(history: History, erased: list[Change], stamp: Stamp) -> None:
 def _scrub_contents(history: History, text: str, keys: set[str], stamp: Stamp) -> None:
     bare = text.replace("\r\n", "\n")
     for key in sorted(keys):
-        meta = {"length": str(len(bare)), "text": _hint(key, bare)}
+        meta = {"length": str(len(bare)), "text": _salted_hash(key, bare)}
         _replace(history, key, scrub(history.content.get(key), text), stamp, meta)
 
 
@@ -194,7 +210,7 @@ def _replace(history: History, key: str, clean: bytes, stamp: Stamp, meta: dict[
 
 
 def erase_unused(history: History) -> bool:
-    """Whether there was any content that no change shows."""
+    """Erase the content that no change uses, and return whether there was any."""
     waiting = history.db.execute("SELECT content FROM inbox WHERE content NOT NULL").fetchall()
     used = _shown(history, "kind = ?") | _shown(history, "kind != ?")
     used.update(history.replacement(key) for (key,) in waiting)
@@ -203,6 +219,7 @@ def erase_unused(history: History) -> bool:
 
 
 def _shown(history: History, condition: str) -> set[str]:
+    """The content hashes, after purges, of the changes that match. `?` is bound to PURGE."""
     query = f"SELECT DISTINCT content FROM changes WHERE content NOT NULL AND {condition}"
     return {history.replacement(key) for (key,) in history.db.execute(query, (PURGE,)).fetchall()}
 
@@ -221,7 +238,7 @@ def compact(history: History) -> None:
 def scrub(data: bytes, text: str) -> bytes:
     """`data` without `text`, in any encoding that notes are read in."""
     bare = text.replace("\r\n", "\n")
-    spellings = {bare, bare.replace("\n", "\r\n"), canonical(bare)[1:-1]}  # the last, in JSON
+    spellings = {bare, bare.replace("\n", "\r\n"), canonical(bare)[1:-1]}  # JSON escapes it too
     for encoding in _encodings(data):
         for spelling in spellings:
             needle = spelling.encode(encoding, "ignore")
@@ -239,6 +256,8 @@ def _encodings(data: bytes) -> list[str]:
 
 
 def _replay(history: History, text: str, changes: list[Change]) -> None:
+    """Make the erased `changes` again, with MARK in place of `text` in their fields."""
+
     def clean(label: str) -> str:
         return label.replace(text, MARK)
 
@@ -252,7 +271,7 @@ def _replay(history: History, text: str, changes: list[Change]) -> None:
         parents = [copies[parent] for parent in change.parents if parent in copies]
         parents += filter(None, map(history.get, change.parents))
         stamp = Stamp(change.time, clean(change.author), change.source and clean(change.source))
-        meta = {name: clean(v) if name in _WORDS else v for name, v in change.meta.items()}
+        meta = {name: clean(v) if name in _USER_META else v for name, v in change.meta.items()}
         content = change.content and history.content_key(change)
         copies[change.id] = history.append(
             change.kind, keys[change.key], content, parents, stamp, meta

@@ -80,7 +80,7 @@ FORMAT = len(MIGRATIONS)
 def checked_format(db: sqlite3.Connection, path: str) -> int:
     """The database's format. Raises StoreError if this release must not touch it."""
     application, found, tables = db.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if application != APPLICATION_ID and tables:

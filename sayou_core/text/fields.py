@@ -1,4 +1,4 @@
-"""The frontmatter values that mean something, and when two values are equal."""
+"""Frontmatter values that sayou acts on, and how filters compare values."""
 
 from __future__ import annotations
 

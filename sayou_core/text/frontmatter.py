@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sayou_core.errors import InvalidInputError
 from sayou_core.text.decode import split_lines
 
-_OPENING = 1024 * 1024  # characters: well past the longest header that is allowed
+_OPENING = 1024 * 1024  # how many characters `check` parses; far more than a header may have
 
 
 class Frontmatter(NamedTuple):
@@ -33,7 +33,7 @@ class Frontmatter(NamedTuple):
 
 
 def parse(lines: list[str], *, strict: bool = False) -> Frontmatter:
-    """A header that cannot be read gives a warning; with `strict`, one past a limit is refused."""
+    """Parse the header. A bad one gives a warning, but with `strict` one past a limit raises."""
     start = next((n for n, line in enumerate(lines) if line.strip()), 0)
     if not lines or lines[start].rstrip() != "---":
         return Frontmatter({}, 0)
@@ -41,7 +41,7 @@ def parse(lines: list[str], *, strict: bool = False) -> Frontmatter:
     if not end:
         return Frontmatter({}, 0, "the frontmatter has no closing --- line, so it is read as text")
 
-    from sayou_core.text import yamlmap  # PyYAML costs as much as the rest of a hook
+    from sayou_core.text import yamlmap  # imported late: PyYAML would double a hook's time
 
     try:
         return Frontmatter(yamlmap.load("\n".join(lines[start + 1 : end]), start + 2), end + 1)
@@ -54,12 +54,15 @@ def parse(lines: list[str], *, strict: bool = False) -> Frontmatter:
 
 
 def check(text: str) -> str | None:
-    """The warning of a strict `parse`. As lines, all of a huge text would take gigabytes."""
+    """Parse the header strictly, and return any warning.
+
+    Only the start of the text is split into lines, since a huge text's lines would take gigabytes.
+    """
     lines = split_lines(text[:_OPENING])
     if len(text) > _OPENING and re.compile(r"[\r\n](---|\.{3})[ \t]*(?![^\r\n])").search(
         text, _OPENING - 4
     ):
-        lines.append("---")
+        lines.append("---")  # the header may close later, so let `parse` refuse it as too large
     return parse(lines, strict=True).warning
 
 

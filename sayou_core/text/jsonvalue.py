@@ -1,4 +1,4 @@
-"""JSON from elsewhere, held to what can be stored and sent on."""
+"""Parsing JSON from outside, refusing what could not be stored or sent on."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ MAX_DEPTH = 100  # the drive cannot send a value that is much deeper
 
 
 def load(text: str | bytes) -> Any:
-    """Raises ValueError also for what `json` lets through: NaN, half a character, great depth."""
+    """Like `json.loads`, but NaN, lone surrogates and deep nesting also raise ValueError."""
     try:
         value = json.loads(text)
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()

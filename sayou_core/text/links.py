@@ -21,18 +21,20 @@ _LINK = (
 
 
 class Mention(NamedTuple):
-    target: str  # as written, without its heading and label
+    target: str  # as written, but without any `#heading` or `|label`
     type: str
     context: str
 
 
 def mentions(lines: list[str], header: Frontmatter) -> list[Mention]:
-    found = {m[:2]: m for m in reversed([*_in_header(header), *_in_body(lines, header)])}
+    """The note's links, with one mention for each target and type."""
+    every = [*_in_header(header), *_in_body(lines, header)]
+    found = {(mention.target, mention.type): mention for mention in reversed(every)}
     return [mention for mention in reversed(found.values()) if mention.target]
 
 
 def name_key(path: str) -> str:
-    """What a wikilink knows a file by: its name, in any letter case, with `.md` optional."""
+    """The key that wikilinks match a file by: its name, case-folded and without `.md`."""
     return path_key(path).rpartition("/")[2]
 
 
@@ -53,7 +55,7 @@ def _in_body(lines: list[str], header: Frontmatter) -> Iterator[Mention]:
     if not any("[[" in line or "](" in line for line in lines):
         return
 
-    from urllib.parse import unquote
+    from urllib.parse import unquote  # imported late, because hooks load this module
 
     for line in markdown.scan(lines, header.body_start):
         if line.is_code or "[" not in (text := line.text):
@@ -69,7 +71,7 @@ def _in_body(lines: list[str], header: Frontmatter) -> Iterator[Mention]:
 
 
 def _bare(wikilink: str) -> str:
-    # In a table the bar before a label is escaped.
+    # Inside a Markdown table, the `|` before a label is written as `\|`.
     return re.split(r"\\?\||#", wikilink, maxsplit=1)[0].strip()
 
 

@@ -1,6 +1,6 @@
 """The block structure of Markdown that search needs: headings, code and passages.
 
-A full parser would triple the start-up of the hooks that index, to tell us nothing more.
+A Markdown library would triple the start-up time of the hooks that index notes.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 PASSAGE_CHARS = 480
-_SHORT_CHARS = 60  # a block shorter than this says little without the next one
+_SHORT_CHARS = 60  # a paragraph shorter than this joins the next one in a passage
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
@@ -20,7 +20,7 @@ class Line(NamedTuple):
     number: int
     text: str
     is_code: bool
-    level: int  # of the heading that this line is, or 0
+    level: int  # 1 to 6 for a heading, and 0 for any other line
 
 
 class Section(NamedTuple):
@@ -38,7 +38,7 @@ class Passage(NamedTuple):
 
 
 def scan(lines: list[str], start: int = 0) -> Iterator[Line]:
-    """Each line from index `start`, classified."""
+    """Yield each line from index `start`, marked as code, a heading or neither."""
     fence = ""
     for number, text in enumerate(lines[start:], start + 1):
         marker = _FENCE.match(text) if "```" in text or "~~~" in text else None
@@ -71,9 +71,13 @@ def sections(lines: list[str], start: int = 0) -> list[Section]:
 
 
 def passages(lines: list[str], start: int = 0) -> Iterator[Passage]:
-    """Paragraph-sized pieces, verbatim. None crosses a heading, so an edit moves few of them."""
+    """Split the text into verbatim pieces of about a paragraph each.
+
+    No passage crosses a heading, so an edit changes only the passages of its own section.
+    """
     heading = ""
-    first = last = size = 0  # of the open passage; `size` leaves out its headings
+    # The passage being built: its first and last line numbers, and its length without headings.
+    first = last = size = 0
 
     def close() -> Iterator[Passage]:
         nonlocal first, size
@@ -97,14 +101,14 @@ def passages(lines: list[str], start: int = 0) -> Iterator[Passage]:
         first, last = first or line.number, line.number
         if line.level:
             heading = heading_text(line)
-        # A run of headings with no text between them must still end somewhere.
+        # Headings count towards the size only in a long run of them, which would never end.
         if not line.level or last - first > 6:
             size += length
     yield from close()
 
 
 def _pieces(line: str) -> Iterator[str]:
-    """A long line in even parts, cut after a sentence or else a word."""
+    """Split a long line into parts of similar size, at the end of a sentence or else a word."""
     start = 0
     while (left := len(line) - start) > PASSAGE_CHARS:
         window = line[start : start + min(PASSAGE_CHARS, left * 2 // 3)]

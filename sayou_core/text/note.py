@@ -1,4 +1,4 @@
-"""What a note says about itself."""
+"""Reading from a note's text all that the index keeps: title, date, links, passages and so on."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ MAX_FILES = 200
 
 class Note(NamedTuple):
     title: str
-    gist: str
+    gist: str  # a one-line summary
     date: str | None
     importance: float
     fields: dict[str, Any]
@@ -25,18 +25,18 @@ class Note(NamedTuple):
     links: list[links.Mention]
     passages: list[markdown.Passage]
     warning: str | None
-    ident: str | None
+    ident: str | None  # the `id` in the frontmatter
     origin: str | None
     is_record: bool
     valid_to: int | None
     files: list[str]
-    hashes: dict[str, str]
+    hashes: dict[str, str]  # the hash that each of `files` had when the note was written
     repository: str | None  # the project that a shared note's files are in
-    errors: list[str]  # the signatures of what a fix mends
+    errors: list[str]  # for a fix, the signatures of the errors that it solves
 
 
 def describe(path: str, text: str, generated: dict[str, Any]) -> Note:
-    """`generated` are fields that are kept beside the note rather than in it."""
+    """`generated` has the frontmatter fields that a model made, which are not in the text."""
     lines = split_lines(text)
     header = frontmatter.parse(lines)
     passages = list(markdown.passages(lines, header.body_start))
@@ -65,10 +65,9 @@ def describe(path: str, text: str, generated: dict[str, Any]) -> Note:
         mentions += [
             links.Mention(t, links.REFERENCE, "frontmatter.links") for t in header.items("links")
         ]
+    untitled = prose if is_record and prose else paths.stem(path)
     return Note(
-        title=one_line(
-            header.text("title") or heading or prose * is_record or paths.stem(path), 120
-        ),
+        title=one_line(header.text("title") or heading or untitled, 120),
         gist=one_line(header.text("description", "summary") or prose, 200),
         date=day.isoformat() if day else None,
         importance=_importance(header.text("importance")),

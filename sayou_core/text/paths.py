@@ -11,9 +11,10 @@ from sayou_core.text.decode import well_formed
 
 MAX_PATH_BYTES = 1024
 PREFERENCES = "preferences"
-CLAUDE_MEMORY = "claude-memory"  # in a project's folder: copies of the client's own files
+CLAUDE_MEMORY = "claude-memory"  # a project's subfolder for Claude Code's imported memory files
 
-# `/notes/a.md` means the workspace's root, but these can only be meant as the machine's.
+# `/notes/a.md` is taken as a path in the workspace. A path that starts like one of these is
+# clearly meant as a path on the machine, and is refused.
 _MACHINE_PATH = (
     r"[A-Za-z]:/|~/|/+(?:etc|home|mnt|opt|private|proc|root|srv|sys|tmp|usr|var|Users|Volumes)/"
 )
@@ -45,7 +46,7 @@ def file_path(path: str) -> str:
 
 
 def path_of_name(name: str) -> str:
-    """The path of a file that was found in a folder. It must be one that a caller could give."""
+    """The workspace path for a file found on disk. Raises if no caller could ask for that path."""
     path = file_path(f"./{name}")
     if path != path.strip() or re.match(_MACHINE_PATH, path):
         raise InvalidInputError(f"{name!r} cannot be a note's path. Rename it.")
@@ -53,7 +54,7 @@ def path_of_name(name: str) -> str:
 
 
 def in_checkout(name: str) -> str | None:
-    """The one spelling of a file's path from a checkout's root. None if it is not such a path."""
+    """Normalise a path relative to a git checkout's root. Return None if it leads outside."""
     parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
     is_outside = ".." in parts or name.startswith(("/", "\\", "~/")) or name[1:3] in (":/", ":\\")
     return None if is_outside or not name.isprintable() else "/".join(parts) or None
@@ -83,16 +84,16 @@ def is_session(path: str) -> bool:
 
 
 def is_captured(path: str) -> bool:
-    """Whether it is where the hooks write: among a project's sessions or its fixes."""
+    """Whether the path is in a project's sessions/ or fixes/, which the hooks write."""
     return project_of(path) is not None and path.split("/", 2)[2].startswith(
         ("sessions/", "fixes/")
     )
 
 
 def matches(pattern: str, path: str) -> bool:
-    """`*` and `?` stay within a folder; `**` crosses folders. `[` is itself, as in `[id].md`."""
+    """Match a glob. Only `**` crosses folders, and `[` is literal, as in `[id].md`."""
     parts = path.split("/")
-    reached = {0}  # how many of the path's parts the pattern so far can have used
+    reached = {0}  # each number of the path's parts that the pattern so far can match
     for piece in pattern.strip("/").split("/"):
         if piece == "**":
             reached = set(range(min(reached), len(parts) + 1))

@@ -1,4 +1,4 @@
-"""The Markdown of a note that sayou composes, and the vocabulary of records."""
+"""Composing a note with frontmatter, and the kinds and origins that a record may have."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError
 
-PREFIXES = {"fact": "f", "entity": "e", "episode": "ep", "procedure": "pr"}  # of ids, by kind
+# The kinds of record, each with the prefix of its ids.
+PREFIXES = {"fact": "f", "entity": "e", "episode": "ep", "procedure": "pr"}
 OWNER, AGENT = "owner", "agent"
 REFUSED = {
     "untrusted": "text from a web page, a tool's output or a stranger could steer later sessions",
     "system": "a host's own prompts and notices are not something that anyone learned",
 }
+# Words that a YAML reader may take for a boolean or null unless they are quoted.
 _NOT_TEXT = frozenset("true false null yes no on off y n".split())
 
 
@@ -37,7 +39,7 @@ def checked_kind(kind: str) -> str:
 
 
 def compose(fields: Mapping[str, Any], body: str) -> str:
-    """One line for each field that has a value, so that two copies can be merged by lines."""
+    """Make a note. Each field takes one line, so that edits of different fields merge cleanly."""
     header = "".join(line(key, value) for key, value in fields.items() if has_value(value))
     return f"---\n{header}---\n" + (f"{body}\n" if body else "")
 
@@ -51,7 +53,7 @@ def line(key: str, value: Any) -> str:
 
 
 def scalar(value: Any) -> str:
-    """`quoted`, but bare where no reader could take it for another type."""
+    """Write a value as YAML, with no quotes where no reader could take it for another type."""
     is_plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w./-]*|\d{4}-\d\d-\d\d", value)
     if is_plain and value.isascii() and value.lower() not in _NOT_TEXT:
         return str(value)
@@ -59,7 +61,7 @@ def scalar(value: Any) -> str:
 
 
 def quoted(value: Any) -> str:
-    """JSON, which YAML reads too."""
+    """Write a value as JSON, which is also valid YAML."""
     text = json.dumps(value, ensure_ascii=False)
-    # YAML forbids these, or takes them for line breaks.
+    # YAML forbids these characters, or takes them for line breaks.
     return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text)

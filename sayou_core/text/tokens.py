@@ -14,7 +14,7 @@ def weight(text: str) -> int:
 
 
 def count(text: str) -> int:
-    return -(-weight(text) // CHARS_PER_TOKEN)
+    return (weight(text) + CHARS_PER_TOKEN - 1) // CHARS_PER_TOKEN
 
 
 def fit(text: str, tokens: int) -> str:

@@ -24,11 +24,11 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
 class MalformedError(InvalidInputError):
-    """Not YAML, or not a mapping."""
+    """The text is not YAML, or is not a mapping."""
 
 
 class TooLargeError(InvalidInputError):
-    """Past one of the limits above."""
+    """The text is past MAX_BYTES, MAX_DEPTH or MAX_VALUES."""
 
 
 def load(text: str, first_line: int = 1) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def load(text: str, first_line: int = 1) -> dict[str, Any]:
     try:
         value = _Builder(yaml.parse(text, Loader=_LOADER)).document()
     except yaml.MarkedYAMLError as error:
-        if "nest" in str(error.problem):  # libyaml reads ahead, and has a limit of its own
+        if "nest" in str(error.problem):  # libyaml may reach its own depth limit before ours
             raise TooLargeError(_TOO_DEEP) from None
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)
         raise MalformedError(f"line {line} is not valid YAML ({error.problem})") from None
@@ -50,7 +50,7 @@ def load(text: str, first_line: int = 1) -> dict[str, Any]:
 
 
 def _typed(plain: str) -> Any:
-    """A number only where printing it gives the same text back."""
+    """The value of an unquoted scalar. It is a number only if it prints back as the same text."""
     if plain.lower() in _CONSTANTS:
         return _CONSTANTS[plain.lower()]
     if re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]{1,15})?", plain):
@@ -63,6 +63,7 @@ def _typed(plain: str) -> Any:
 class _Builder:
     def __init__(self, events: Iterator[yaml.Event]) -> None:
         self._events = events
+        # For each YAML anchor: its value, how many values that holds, and how deep it is.
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = 0
         self._deepest = 0
@@ -72,6 +73,7 @@ class _Builder:
         return nodes[0] if nodes else None
 
     def _spend(self, values: int, depth: int) -> None:
+        """Count `values` more values at `depth`, and raise TooLargeError past a limit."""
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:

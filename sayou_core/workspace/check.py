@@ -23,15 +23,14 @@ Finding = tuple[str, Callable[[], object] | None]  # what is wrong, and its repa
 @operation
 def check(ws: Workspace, *, repair: bool = True, progress: Progress | None = None) -> CheckResult:
     problems: list[Problem] = []
-    damage = [
-        row[0] for row in ws.history.db.execute("PRAGMA integrity_check(5)") if row[0] != "ok"
-    ]
+    verdicts = ws.history.db.execute("PRAGMA integrity_check(5)")
+    damage = [verdict for (verdict,) in verdicts if verdict != "ok"]
     if damage:
         # Writing to a damaged database can destroy what is left of it.
         text = f"{ws.history.path} is damaged ({damage[0]}). Restore it from a backup."
         return CheckResult(ok=False, changes=0, problems=[Problem(problem=text, repaired=False)])
 
-    def settle(findings: Iterator[Finding]) -> None:
+    def report(findings: Iterator[Finding]) -> None:
         with ws.history.snapshot():
             found = list(findings)
         for text, mend in found:
@@ -45,14 +44,15 @@ def check(ws: Workspace, *, repair: bool = True, progress: Progress | None = Non
         problems.append(Problem(problem=text, repaired=repair))
         if repair:
             purge.wipe_traces(ws)
-    settle(_changes(ws))
+    report(_changes(ws))
     with ws.history.snapshot():
         damaged = _damaged(ws, progress)
     if damaged and repair:
-        settle(_recoverable(ws, damaged))
-        damaged = _damaged(ws)  # old versions are deltas from the current one, and heal with it
-    settle(_lost(damaged))
-    settle(_mirror(ws))
+        report(_recoverable(ws, damaged))
+        # Old versions are deltas from the current one, so repairing it may repair them too.
+        damaged = _damaged(ws)
+    report(_lost(damaged))
+    report(_mirror(ws))
     if repair:
         ws.mirror.flush()
         with ws.history.transaction():
@@ -74,12 +74,13 @@ def reindex(ws: Workspace, progress: Progress | None = None) -> int:
     ws.index_file.discard()
     index = ws.index_file.open()
     index.catch_up(progress=progress)
-    return int(index.db.execute("SELECT notes FROM state").fetchone()[0])
+    (notes,) = index.db.execute("SELECT notes FROM state").fetchone()
+    return int(notes)
 
 
 @operation
 def warnings(ws: Workspace) -> list[str]:
-    """Whatever keeps a file from being read as its author meant."""
+    """A warning for each file that cannot be read, or may not be read as its author meant."""
     with ws.searching() as index:
         rows = index.db.execute(
             "SELECT path, warning FROM details JOIN notes USING (id) WHERE warning NOT NULL"
@@ -89,7 +90,7 @@ def warnings(ws: Workspace) -> list[str]:
 
 
 def _encoding_warnings(ws: Workspace) -> Iterator[str]:
-    ws.hand_edit_warnings.clear()  # they are all among these
+    ws.hand_edit_warnings.clear()  # each of them is yielded below too
     heads = ws.history.select(
         "SELECT c.* FROM changes c JOIN heads USING (kind, key, seq) WHERE kind = ? AND content IN"
         f" (SELECT content FROM changes WHERE json_extract(meta, '$.{ENCODING}') NOT NULL)"
@@ -114,7 +115,8 @@ def _changes(ws: Workspace) -> Iterator[Finding]:
         if not known.issuperset(change.parents):
             yield f"Change {change.id[:12]} of {change.key} has lost its parent.", None
     newest = {(change.kind, change.key): change.seq for change in changes}
-    heads = {(kind, key): seq for kind, key, seq in history.db.execute("SELECT * FROM heads")}
+    rows = history.db.execute("SELECT kind, key, seq FROM heads")
+    heads = {(kind, key): seq for kind, key, seq in rows}
     for kind, key in newest.keys() | heads.keys():
         if newest.get((kind, key)) != heads.get((kind, key)):
             yield f"The head of {key} is wrong.", partial(history.reset_head, kind, key)
@@ -134,7 +136,7 @@ def _damaged(ws: Workspace, progress: Progress | None = None) -> dict[str, Chang
 
 
 def _recoverable(ws: Workspace, damaged: dict[str, Change]) -> Iterator[Finding]:
-    """files/ is a second copy of every current version."""
+    """The damaged contents that can be restored from an intact copy in files/."""
     for entry in ws.mirror.entries():
         found = ws.mirror.folder.read(entry.name) if entry.hash in damaged else None
         if found and digest(found.data) == entry.hash:
@@ -153,7 +155,7 @@ def _mirror(ws: Workspace) -> Iterator[Finding]:
     for path in sorted((heads.keys() | entries.keys()) - waiting):
         if heads.get(path) != entries.get(path):
             yield f"files/ does not show the current {path}.", partial(ws.history.unmirror, path)
-        # A scan trusts the file's size and times; this reads its bytes.
+        # A scan misses an edit that keeps the file's size and times, so compare the bytes here.
         elif path not in ws.mirror.problems and ws.mirror.differs(path):
             yield f"{path} was edited in files/ unnoticed.", partial(ws.mirror.notice, path)
 
@@ -172,6 +174,7 @@ def _index_is_sound(ws: Workspace) -> bool:
 
 
 def _agrees(ws: Workspace, index: Index) -> bool:
+    """Whether the index has exactly the current versions, and its four row counts are equal."""
     db = index.db
     shown = dict(db.execute("SELECT path, version FROM notes JOIN details USING (id)").fetchall())
     counts = db.execute(
@@ -179,7 +182,7 @@ def _agrees(ws: Workspace, index: Index) -> bool:
         " (SELECT count(*) FROM passages) + notes FROM state"
     ).fetchone()
     return (
-        db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+        db.execute("PRAGMA quick_check").fetchone() == ("ok",)
         and shown == {head.key: head.version for head in ws.history.all_current()}
         and len(set(counts)) == 1
     )

@@ -12,7 +12,7 @@ from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import GrepFile, GrepMatch, GrepResult
 
 REGEX_SECONDS = 5.0
-MAX_MATCHES = 2000  # listed; all are counted
+MAX_MATCHES = 2000  # matches beyond this many are counted but not listed
 _MAX_CONTEXT, _LINE_CHARS, _MAX_REPEATS = 50, 400, 100_000
 
 
@@ -53,7 +53,7 @@ def as_lines(result: GrepResult) -> list[str]:
 
 
 class _Finder:
-    """Caseless. `regex` rather than `re`, because it alone can be stopped when time is up."""
+    """Finds a text or pattern, ignoring case. It uses `regex` because `re` has no timeout."""
 
     def __init__(self, query: str, is_regex: bool) -> None:
         if not query:
@@ -62,9 +62,9 @@ class _Finder:
         self._pattern = None
         self._seconds_left = REGEX_SECONDS
         if is_regex:
-            import regex
+            import regex  # imported late, because most commands never need it
 
-            # Compiling unrolls counted repeats, and has no time limit.
+            # Compiling expands repeats such as `a{999}` and has no timeout, so bound their product.
             repeats = 1
             for count in regex.findall(r"\{(\d{1,18})", query):
                 repeats *= max(int(count), 1)
@@ -79,7 +79,7 @@ class _Finder:
                 ) from None
 
     def columns(self, lines: list[str]) -> dict[int, int]:
-        """Where the first match is, by the index of each line that has one."""
+        """For each line that matches, map its index to the column of its first match."""
         if self._pattern is None:
             starts = (line.casefold().find(self._needle) for line in lines)
             return {n: start for n, start in enumerate(starts) if start >= 0}
@@ -102,6 +102,7 @@ def _match(lines: list[str], columns: dict[int, int], index: int, around: int) -
     for n in range(max(index - around, 0), min(index + around + 1, len(lines))):
         start = max(columns.get(n, 0) - _LINE_CHARS // 2, 0) if len(lines[n]) > _LINE_CHARS else 0
         end = start + _LINE_CHARS
-        text = "…" * (start > 0) + lines[n][start:end] + "…" * (end < len(lines[n]))
+        before, after = "…" if start > 0 else "", "…" if end < len(lines[n]) else ""
+        text = before + lines[n][start:end] + after
         shown.append(f"{n + 1}:{'>' if n in columns else ' '} {text}")
     return GrepMatch(line_number=index + 1, context="\n".join(shown))

@@ -1,4 +1,4 @@
-"""From a path that a caller gave to the change that it means, or an error that helps."""
+"""Finding the change that a caller means by a path, id or version, or saying why there is none."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ from sayou_core.workspace.core import Workspace
 
 
 def head(ws: Workspace, path: str, *, needs_file: bool = False) -> Change:
-    """The newest change of a file that exists or once did."""
+    """The newest change of a file, which may be its deletion. A hand edit is recorded first.
+
+    With `needs_file`, a copy in files/ that cannot be read is an error.
+    """
     path = paths.file_path(path)
     try:
         ws.mirror.notice(path)
     except InvalidInputError:
-        # Something unreadable in files/ is no reason to withhold the past.
+        # Old versions can still be read when the copy in files/ cannot.
         if needs_file or not ws.history.head(path):
             raise
     if found := ws.history.head(path):
@@ -35,7 +38,7 @@ def current(ws: Workspace, path: str) -> Change:
 
 
 def note(ws: Workspace, name: str, project: str | None = None) -> IndexedNote:
-    """The note with this `id`, or else at this path. `project` settles an id that two have."""
+    """The note whose id or path is `name`. If notes share an id, the one in `project` wins."""
     name = arguments.text("id", name).strip().removeprefix("[[").removesuffix("]]")
     with ws.searching() as index:
         found = catalog.notes(index, Scope().where("n.ident = ?", name))
@@ -47,8 +50,8 @@ def note(ws: Workspace, name: str, project: str | None = None) -> IndexedNote:
         raise _no_such_id(ws, name)
     path = current(ws, found[0].path if found else name).key
     with ws.searching() as index:
-        for record in catalog.notes(index, Scope().at(path)):
-            return record
+        for each in catalog.notes(index, Scope().at(path)):
+            return each
     raise missing(ws, path)
 
 
@@ -74,7 +77,8 @@ def version(ws: Workspace, path: str, number: int) -> Change:
             continue
         if change.is_version and change.version == number:
             return change
-        # After a move onto a used path, a number keeps the meaning that it had at that path.
+        # After a move onto a path with a history, both histories may have this number. The
+        # path's own wins, so its parents go on top of the stack.
         parents = [lineage[parent] for parent in change.parents if parent in lineage]
         waiting += [p.id for p in parents if p.key != change.key]
         waiting += [p.id for p in parents if p.key == change.key]
@@ -84,7 +88,7 @@ def version(ws: Workspace, path: str, number: int) -> Change:
 
 
 def as_of(ws: Workspace, path: str, when: str | date) -> Change:
-    """The version that stood then, under whatever name the file had."""
+    """The version that was current at `when`, under whatever path the file had then."""
     newest, moment = head(ws, path), dates.parse_moment(when)
     then = ws.history.version_at(newest.key, moment)
     if not (then and then.content):
@@ -101,6 +105,7 @@ def text(ws: Workspace, change: Change) -> str | None:
 
 
 def missing(ws: Workspace, path: str) -> NotFoundError:
+    """The error for a path with no file, which says where the file went or suggests others."""
     if last := ws.history.head(path):
         if "moved_to" in last.meta:
             return NotFoundError(f"File not found: {path}. It moved to {last.meta['moved_to']}.")
@@ -110,7 +115,7 @@ def missing(ws: Workspace, path: str) -> NotFoundError:
     if ws.history.all_current(f"{path}/", limit=1):
         return NotFoundError(f"File not found: {path}. It is a folder; list it instead.")
 
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # imported late, because hooks load this module
 
     known = [change.key for change in ws.history.all_current(limit=20_000)]
     name = paths.stem(path).casefold()

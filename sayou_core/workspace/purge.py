@@ -15,7 +15,7 @@ from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import PurgeResult
 
-_OWED = "purge.unfinished"
+_UNFINISHED = "purge.unfinished"  # a marker file, present until `wipe_traces` has succeeded
 
 
 @operation
@@ -34,12 +34,13 @@ def purge(
             plan = store.plan_text(ws.history, arguments.text("text", text or ""))
         touched = sorted({change.key for change in plan.affected})
         if not dry_run:
-            # First, since once a path is gone no later purge can name it.
+            # Sessions' state files go first. If this were cut off after the path had left the
+            # history, the purge could not be repeated for them.
             if plan.text:
                 erase.scrub_files(ws.settings.home, partial(store.scrub, text=plan.text))
             else:
                 erase.drop_notes(ws.settings.home, touched)
-            _forget_remotes_words(ws)
+            _clear_sync_state(ws)
             store.carry_out(ws.history, plan, ws.stamp())
             store.erase_unused(ws.history)
             owe_wipe(ws)
@@ -54,17 +55,20 @@ def purge(
 
 
 def owe_wipe(ws: Workspace) -> None:
-    """Before the rows' transaction commits, so that a sync, check or purge can finish it."""
-    disk.write(os.path.join(ws.folder, _OWED), os.urandom(8), durable=True)
+    """Note on disk that `wipe_traces` is due. Call this before the purge's transaction commits.
+
+    If the process dies, the next sync, check or purge finds the note and finishes the work.
+    """
+    disk.write(os.path.join(ws.folder, _UNFINISHED), os.urandom(8), durable=True)
 
 
 def is_unfinished(ws: Workspace) -> bool:
-    return os.path.exists(os.path.join(ws.folder, _OWED))
+    return os.path.exists(os.path.join(ws.folder, _UNFINISHED))
 
 
 def wipe_traces(ws: Workspace) -> None:
-    """After the rows are gone, if any are: everything else that could still hold their bytes."""
-    if not (token := disk.read(owed := os.path.join(ws.folder, _OWED))):
+    """If a purge is unfinished, clear its bytes from temporary files, indexes and free pages."""
+    if not (token := disk.read(marker := os.path.join(ws.folder, _UNFINISHED))):
         return
     with ws.history.transaction():
         ws.mirror.folder.remove_leftovers()
@@ -73,12 +77,12 @@ def wipe_traces(ws: Workspace) -> None:
     vectors.discard(ws.vectors_path)  # a text can be guessed from its embedding
     store.compact(ws.history)
     with ws.history.transaction():
-        if disk.read(owed) == token:  # or else another purge has come meanwhile
-            disk.remove(owed)
+        if disk.read(marker) == token:  # a different token belongs to a later purge
+            disk.remove(marker)
 
 
-def _forget_remotes_words(ws: Workspace) -> None:
-    """Reports and waiting changes can name the text too. Those changes will be pulled again."""
+def _clear_sync_state(ws: Workspace) -> None:
+    """Clear sync's problem reports and inbox, which may hold the text. The inbox is pulled anew."""
     db = ws.history.db
     db.execute("UPDATE remotes SET problems = '[]'")
     db.execute("UPDATE remotes SET cursor = '' WHERE id IN (SELECT remote FROM inbox)")
@@ -86,12 +90,16 @@ def _forget_remotes_words(ws: Workspace) -> None:
 
 
 def _other_programs_copies(ws: Workspace, text: str) -> list[str]:
-    """An editor's backup or Obsidian's trash is not ours to change, but the user must know."""
+    """The files in files/ that hold `text` but are not notes, such as an editor's backups.
+
+    They are not ours to change, so the user is told about them.
+    """
     ours = {os.path.join(ws.files_dir, entry.name) for entry in ws.mirror.entries()}
     found = []
-    for folder, _, leaves in os.walk(ws.files_dir):
-        for path in (os.path.join(folder, leaf) for leaf in leaves):
+    for folder, _, filenames in os.walk(ws.files_dir):
+        for path in (os.path.join(folder, name) for name in filenames):
             if path not in ours and os.path.isfile(path) and os.path.getsize(path) <= MAX_BYTES:
                 data = disk.read(path) or b""
-                found += [path] * (store.scrub(data, text) != data)
+                if store.scrub(data, text) != data:
+                    found.append(path)
     return sorted(found)

@@ -44,7 +44,7 @@ def read(
         result["warnings"] = warnings
     if text is None:
         # Part of a binary file is of no use, so it comes whole or not at all.
-        fits = -(-len(data) // 3) <= budget
+        fits = len(data) <= 3 * budget  # three bytes are four characters of base64, or one token
         result.update({"content": b64encode(data).decode() if fits else ""})
         result.update({"encoding": "base64", "truncated": not fits})
     elif tokens.count(text) > budget:
@@ -102,7 +102,7 @@ def _budget(token_budget: int | None) -> int:
 
 
 def _opening(text: str, budget: int) -> str:
-    """As many whole lines as fit, or else the start of the first."""
+    """As many whole lines as fit in `budget`, or the start of the first line if none does."""
     if tokens.count(text) <= budget:
         return text
     part = tokens.fit(text, budget)
@@ -110,11 +110,11 @@ def _opening(text: str, budget: int) -> str:
 
 
 def _overview(lines: list[str], body_start: int, budget: int) -> tuple[str, list[Section]]:
-    """The opening, an outline and how to go on."""
+    """What is shown of a file over the budget: its opening, an outline, and how to read on."""
     advice = "[Showing {} of {} lines. Go on with line_start={}, or give line_start and line_end.]"
-    room = budget - tokens.count(advice.format(*[len(lines)] * 3)) - 4
+    room = budget - tokens.count(advice.format(len(lines), len(lines), len(lines))) - 4
     found = markdown.sections(lines, body_start)
-    # With too many headings, the higher levels say more than the first few of all levels.
+    # If the outline would not fit, drop the deepest headings, so that it still covers the file.
     for level in range(6, 0, -1):
         if (upper := [s for s in found if s.level <= level]) and len(found) * 10 > room // 2:
             found = upper

@@ -54,14 +54,14 @@ def test_a_header_gives_fields_that_json_can_hold_or_a_warning(header):
 @fuzzed
 @given(st.dictionaries(st.sampled_from(KEYS), json_values(YAML)).map(json.dumps) | HEADERS, BODIES)
 def test_any_note_is_kept_as_given_and_can_be_used(ws, header, body):
-    place = ProjectDir.here(ws.settings.home)
+    project_dir = ProjectDir.here(ws.settings.home)
     text = well_formed(f"---\n{header}\n---\nThe zebra crossed.\n\n{body}")
     write.write(ws, "a.md", text)
     assert read.read(ws, "a.md", token_budget=None)["content"] == text
     assert chunks.outline(ws, "a.md")["path"] == "a.md"
     assert grep.grep(ws, "zebra crossed")["total_files"] == 1
     answers = [search.search(ws, query="zebra"), search.recall(ws, "zebra"), graph.graph(ws)]
-    answers += [overview.schema(ws), folders.list_folder(ws, "/"), records.index(ws, place)]
+    answers += [overview.schema(ws), folders.list_folder(ws, "/"), records.index(ws, project_dir)]
     json.dumps(answers, allow_nan=False, ensure_ascii=False).encode()
     write.delete(ws, "a.md")
     assert check._index_is_sound(ws)

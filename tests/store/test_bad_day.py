@@ -8,11 +8,9 @@ import pytest
 from sayou_core.capture import erase
 from sayou_core.errors import InvalidInputError, StoreError
 from sayou_core.search.index_writer import IndexWriter
-from sayou_core.store import purge
 from sayou_core.store.change import KV
 from sayou_core.text import frontmatter
-from sayou_core.workspace import check, folders, grep, kv, read, search, sql, write
-from sayou_core.workspace import purge as purging
+from sayou_core.workspace import check, folders, grep, kv, purge, read, search, sql, write
 from tests.support.machine import files_holding
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT"
@@ -72,8 +70,8 @@ def half_purged(ws, home, monkeypatch):
     """`ws` stays open, as a server's does, so nothing else empties the database's log."""
     write.write(ws, "leak.md", "canary7")
     with monkeypatch.context() as patch, pytest.raises(StoreError):
-        patch.setattr(purge, "compact", no_memory)
-        purging.purge(ws, path="leak.md")
+        patch.setattr("sayou_core.store.purge.compact", no_memory)
+        purge.purge(ws, path="leak.md")
     assert files_holding(home, "canary7")
 
 
@@ -114,14 +112,14 @@ def test_infinity_in_an_answer_is_still_json(ws):
 
 
 def test_a_purge_cut_off_in_the_sessions_state_can_be_repeated(ws, home, session, monkeypatch):
-    session.prompt("Rename the canary7 ledger")
-    session.edit("ledger.py")
+    session.prompt("Rename the canary7 invoice")
+    session.edit("invoice.py")
     session.reply("Done.")
     (note,) = folders.glob(ws, "projects/**")["files"]
     with monkeypatch.context() as patch, pytest.raises(StoreError):
         patch.setattr(erase, "drop_notes", no_memory)
-        purging.purge(ws, path=note["path"])
-    purging.purge(ws, path=note["path"])
+        purge.purge(ws, path=note["path"])
+    purge.purge(ws, path=note["path"])
     assert files_holding(home, "canary7") == []
 
 

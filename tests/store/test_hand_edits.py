@@ -146,11 +146,11 @@ def test_a_rename_before_a_write_reached_the_file_keeps_the_write(ws, files, mon
 
 
 def test_a_folder_rename_keeps_awkward_names(ws, files):
-    leaves = [".env.md", "Plan.md", "Q: why?.md", "plan.md", "r.part"]
-    for leaf in leaves:
-        write(ws, f"n/{leaf}", leaf)
+    filenames = [".env.md", "Plan.md", "Q: why?.md", "plan.md", "r.part"]
+    for name in filenames:
+        write(ws, f"n/{name}", name)
     (files / "n").rename(files / "m")
-    assert paths(ws) == [f"m/{leaf}" for leaf in leaves]
+    assert paths(ws) == [f"m/{name}" for name in filenames]
 
 
 def test_an_unreadable_file_does_not_hide_its_history(ws, files):

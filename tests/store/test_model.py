@@ -27,7 +27,7 @@ class Store(RuleBasedStateMachine):
         self.ws = core.Workspace(Settings(self.home))
         self.files = Path(self.ws.files_dir)
         self.current = {}
-        self.past = {}  # by path: the text of each version number that it is known to have had
+        self.past = {}  # for each path, the expected text of each of its version numbers
 
     def teardown(self):
         try:
@@ -36,7 +36,7 @@ class Store(RuleBasedStateMachine):
             self.ws.close()
             shutil.rmtree(self.home)
 
-    def record(self, path, text, version):
+    def expect(self, path, text, version):
         known = self.past.setdefault(path, {})
         if self.current.get(path) == text:
             assert version == max(known)
@@ -47,7 +47,8 @@ class Store(RuleBasedStateMachine):
     @rule(path=paths, text=texts, append=st.booleans())
     def write(self, path, text, append):
         version = write.write(self.ws, path, text, append=append)["version_number"]
-        self.record(path, self.current.get(path, "") * append + text, version)
+        before = self.current.get(path, "") if append else ""
+        self.expect(path, before + text, version)
 
     @rule(path=paths, text=texts, reopen=st.booleans())
     def edit_by_hand(self, path, text, reopen):
@@ -55,7 +56,7 @@ class Store(RuleBasedStateMachine):
         (self.files / path).write_text(text)
         if reopen:
             self.ws.close()
-        self.record(path, text, read.read(self.ws, path)["version_number"])
+        self.expect(path, text, read.read(self.ws, path)["version_number"])
 
     @rule(path=paths)
     def delete(self, path):
@@ -99,7 +100,7 @@ class Store(RuleBasedStateMachine):
         path = data.draw(st.sampled_from(sorted(self.past)))
         number = data.draw(st.sampled_from(sorted(self.past[path])))
         version = write.restore(self.ws, path, number)["version_number"]
-        self.record(path, self.past[path][number], version)
+        self.expect(path, self.past[path][number], version)
 
     @rule(lost=st.sampled_from(["index.db", "files"]))
     def lose_what_is_derived(self, lost):

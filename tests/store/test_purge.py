@@ -109,7 +109,7 @@ def test_two_files_that_had_one_path_are_purged_apart(ws, purged):
     assert check(ws)["problems"] == []
 
 
-def test_a_word_that_our_own_records_use_can_be_purged(ws):
+def test_a_word_that_our_own_json_uses_can_be_purged(ws):
     write(ws, "a.md", "x")
     graph.add(ws, "a.md", "b.md", context="why")
     purge(ws, text="context")

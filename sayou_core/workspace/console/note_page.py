@@ -1,4 +1,4 @@
-"""One note with all that is known about it, and editing it whole from a text box."""
+"""What the console's page for one note shows, and saving that note from its editor."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Inspected(NamedTuple):
     note: IndexedNote
     change: Change
     text: str | None  # None for a binary file
-    stale: dict[str, str] | None  # None if its files are not on this machine
+    stale: dict[str, str] | None  # the note's changed files; None if they are not on this machine
 
 
 class Linked(NamedTuple):
@@ -37,11 +37,12 @@ class Linked(NamedTuple):
 
 
 class Connections(NamedTuple):
-    """Each list is cut at one more than MAX_LINKS."""
+    """A note's links. A list that is longer than MAX_LINKS has been cut short."""
 
     incoming: list[Linked]
     outgoing: list[Linked]
-    targets: dict[str, tuple[str, bool]]  # by how it is written: its path, and whether it exists
+    # For each link target as the note spells it: the path that it means, and whether that exists.
+    targets: dict[str, tuple[str, bool]]
 
 
 class Draft(NamedTuple):
@@ -52,12 +53,11 @@ class Draft(NamedTuple):
 @operation
 def inspect(ws: Workspace, path: str) -> Inspected:
     change = lookup.current(ws, path)
-    if not (record := _record(ws, change.key)):
+    if not (note := _indexed(ws, change.key)):
         raise lookup.missing(ws, change.key)
-    place = place_of(ws, change.key) if record.anchors.hashes else None
-    return Inspected(
-        record, change, lookup.text(ws, change), place.stale(record) if place else None
-    )
+    project_dir = place_of(ws, change.key) if note.anchors.hashes else None
+    stale = project_dir.stale(note) if project_dir else None
+    return Inspected(note, change, lookup.text(ws, change), stale)
 
 
 @operation
@@ -73,12 +73,13 @@ def connections(ws: Workspace, path: str, written: Collection[str]) -> Connectio
     """The note's links, and what each of the link targets `written` in it means."""
     with ws.searching() as index:
         graph = LinkGraph(index, ws.history, DRAWN)
-        incoming, outgoing = _some(graph.into(path), 0), _some(graph.out_of(path), 1)
+        incoming = _first_links((link.source, link) for link in graph.into(path))
+        outgoing = _first_links((link.target, link) for link in graph.out_of(path))
         meant = {target: graph.resolver.resolve(path, target) for target in written}
         titles = browse.titles(index, [*incoming, *outgoing, *meant.values()])
     return Connections(
-        [Linked(end, titles.get(end), *link[2:4]) for end, link in incoming.items()],
-        [Linked(end, titles.get(end), *link[2:4]) for end, link in outgoing.items()],
+        [Linked(end, titles.get(end), link.type, link.context) for end, link in incoming.items()],
+        [Linked(end, titles.get(end), link.type, link.context) for end, link in outgoing.items()],
         {target: (found, found in titles) for target, found in meant.items()},
     )
 
@@ -94,8 +95,8 @@ def content(ws: Workspace, path: str, version: int | None = None) -> tuple[bytes
 @operation
 def place_of(ws: Workspace, path: str) -> ProjectDir | None:
     """The checkout that the note's files are in, if it is on this machine."""
-    record = _record(ws, path)
-    project = (record and record.anchors.project) or paths.project_of(path)
+    note = _indexed(ws, path)
+    project = (note and note.anchors.project) or paths.project_of(path)
     return (
         ProjectDir.of(ws.settings.home, project) if project else ProjectDir.here(ws.settings.home)
     )
@@ -115,10 +116,14 @@ def draft(ws: Workspace, path: str) -> Draft:
 
 @operation
 def save(ws: Workspace, path: str, typed: str, version: int) -> WriteResult:
-    """Replace the `version` that was edited. Raises ConflictError if it is no longer the last."""
+    """Save an edit of `version`.
+
+    Raises ConflictError if the note has a newer version, and InvalidInputError if the note's
+    encoding cannot hold the text.
+    """
     path = paths.file_path(path)
     head = _current(ws, path)
-    # A note that was deleted while it was being edited comes back in the form that it had.
+    # A note that was deleted while it was being edited keeps its encoding and line endings.
     last = head or next((c for c in reversed(ws.history.of_key(path)) if c.content), None)
     original, encoding = b"", "utf-8"
     if last and lookup.text(ws, last) is not None:
@@ -141,15 +146,16 @@ def _current(ws: Workspace, path: str) -> Change | None:
     return ws.history.current(path)
 
 
-def _record(ws: Workspace, path: str) -> IndexedNote | None:
+def _indexed(ws: Workspace, path: str) -> IndexedNote | None:
     with ws.searching() as index:
         return next(iter(catalog.notes(index, Scope().at(path))), None)
 
 
-def _some(found: Iterator[Arc], end: int) -> dict[str, Arc]:
+def _first_links(found: Iterator[tuple[str, Arc]]) -> dict[str, Arc]:
+    """The first link for each other note, for at most MAX_LINKS + 1 notes."""
     kept: dict[str, Arc] = {}
-    for link in found:
-        kept.setdefault(link.target if end else link.source, link)
+    for other, link in found:
+        kept.setdefault(other, link)
         if len(kept) > MAX_LINKS:
             break
     return kept
