@@ -79,7 +79,7 @@ def restore(
             raise InvalidInputError(f"{path} is not deleted. Give the version to go back to.")
         old = lookup.version(ws, path, head.version if version is None else version)
         data = ws.history.read(old)
-        encoding = ws.history.encoding(old)
+        encoding = stored_encoding(data, ws.history.encoding(old))
         change = put(ws.history, path, data, ws.stamp(source), old.meta.get("type"), encoding)
     return _written(ws, change, data, [])
 
