@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from sayou_core.errors import InvalidInputError
-from sayou_core.exchange import folders
+from sayou_core.exchange import claude_memory, folders
 from sayou_core.sync import bundle, connection, syncing
 from sayou_core.system import settings
 from sayou_core.workspace import check
@@ -188,3 +188,11 @@ def test_an_unknown_encoding_from_another_copy_is_ignored(ws):
     with ws.writing():
         ws.history.put("a.md", "café".encode(), ws.stamp(), {"encoding": "rot13"})
     assert text_of(ws, "a.md") == "café"
+
+
+def test_a_claude_memory_file_keeps_its_encoding_with_a_warning(ws, tmp_path):
+    (memory := tmp_path / "claude/projects/shop/memory").mkdir(parents=True)
+    (memory / "a.md").write_bytes(MAC)
+    *_, warning = claude_memory.import_memory(ws, str(memory)).warnings
+    assert "MacRoman" in warning["message"]
+    assert text_of(ws, warning["item"]) == MAC_TEXT
