@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -9,6 +10,7 @@ from os import PathLike
 from typing import Any, Self
 
 from sayou import types
+from sayou_core.errors import SayouError
 from sayou_core.opener import open_workspace
 from sayou_core.sessions import caller
 from sayou_core.sessions.inject import why
@@ -40,7 +42,8 @@ class Workspace:
     """A folder of notes with their whole history, under `SAYOU_HOME`.
 
     Use it with `async with`, or call `close()`; the first call opens it. Several tasks, threads
-    and processes may use one workspace at once.
+    and processes may use one workspace at once. Every search favours the project of the current
+    folder, as the command does.
 
     Any method may raise `InvalidInputError` (`AccessDeniedError` for a path that leaves the
     workspace) and `StoreError`. One that takes a file's path may raise `FileNotFoundError`.
@@ -159,6 +162,7 @@ class Workspace:
         explain: bool = False,
     ) -> types.SearchResult:
         """Notes ranked for `query`, or newest first without one. `filters` match frontmatter."""
+        here = await to_thread(self._project_dir_for_ranking)
         return await to_thread(
             search.search,
             self._core,
@@ -166,6 +170,7 @@ class Workspace:
             filters=filters,
             path_pattern=path_pattern,
             limit=limit,
+            near=here.project or None,
             explain=explain,
         )
 
@@ -184,6 +189,7 @@ class Workspace:
         `project` keeps to that project and shared notes, `tags` to those and related tags,
         and `as_of` to the notes as they stood at a time, or at the end of a day.
         """
+        here = await to_thread(self._project_dir_for_ranking)
         return await to_thread(
             search.recall,
             self._core,
@@ -193,7 +199,8 @@ class Workspace:
             tags=tags,
             explain=explain,
             as_of=as_of,
-            place=self._place(),
+            near=here.project or None,
+            place=here,
         )
 
     async def remember(
@@ -260,7 +267,7 @@ class Workspace:
             project=project,
             older_than_days=older_than_days,
             dry_run=id is None if dry_run is None else dry_run,
-            near=self._place().project,
+            near=self._project_dir().project,
         )
 
     async def index(
@@ -268,31 +275,35 @@ class Workspace:
     ) -> types.IndexResult:
         """A catalogue of the project's and the shared notes, whose `markdown` is within budget."""
         return await to_thread(
-            records.index, self._core, self._place(), token_budget=token_budget, project=project
+            records.index,
+            self._core,
+            self._project_dir(),
+            token_budget=token_budget,
+            project=project,
         )
 
     async def provenance(self, id: str) -> types.Provenance:
         """Where the note with this id or path came from, and whether it still holds."""
-        return await to_thread(records.provenance, self._core, id, self._place())
+        return await to_thread(records.provenance, self._core, id, self._project_dir())
 
     async def neighbours(self, id: str, *, depth: int = 1) -> types.NeighboursResult:
         """The notes within `depth` links of the one with this id or path, with their text."""
-        near = self._place().project
+        near = self._project_dir().project
         return await to_thread(graph.neighbours, self._core, id, depth=depth, near=near)
 
     async def stale(self, *, sessions: bool = True) -> types.StaleResult:
         """The notes whose files have changed or gone in the current folder's checkout."""
-        return await to_thread(anchors.stale, self._core, self._place(), sessions=sessions)
+        return await to_thread(anchors.stale, self._core, self._project_dir(), sessions=sessions)
 
     async def confirm(self, id: str) -> types.ConfirmResult:
         """Say that a note is true of its files as they are now."""
-        return await to_thread(anchors.confirm, self._core, id, self._place())
+        return await to_thread(anchors.confirm, self._core, id, self._project_dir())
 
     async def why(
         self, *, project: str | None = None, limit: int = 3, session: str | None = None
     ) -> types.WhyResult:
         """What the project's last sessions were told, the reason for each item, and its tokens."""
-        name = project or self._place().project
+        name = project or self._project_dir().project
         return await to_thread(why.sessions, self._core, name, limit=limit, session=session)
 
     async def sync(self) -> types.SyncResult:
@@ -365,8 +376,14 @@ class Workspace:
         self, query: str, *, path_pattern: str | None = None, limit: int = 20
     ) -> types.ChunkSearchResult:
         """Sections ranked for `query`."""
+        here = await to_thread(self._project_dir_for_ranking)
         return await to_thread(
-            chunks.search, self._core, query, path_pattern=path_pattern, limit=limit
+            chunks.search,
+            self._core,
+            query,
+            path_pattern=path_pattern,
+            limit=limit,
+            near=here.project or None,
         )
 
     async def links(self, path: str) -> types.LinksResult:
@@ -452,7 +469,10 @@ class Workspace:
 
     async def semantic_search(self, query: str, *, top_k: int = 10) -> types.SearchResult:
         """`search`, with `fallback` true if there is no embedding provider or it failed."""
-        return await to_thread(search.semantic_search, self._core, query, top_k)
+        here = await to_thread(self._project_dir_for_ranking)
+        return await to_thread(
+            search.semantic_search, self._core, query, top_k, here.project or None
+        )
 
     async def reindex_embeddings(self) -> dict[str, Any]:
         """Embed the passages that are not yet. A provider's failure is under `error`."""
@@ -468,5 +488,14 @@ class Workspace:
             metadata.generate_all_metadata, self._core, path_pattern=path_pattern
         )
 
-    def _place(self) -> ProjectDir:
+    def _project_dir(self) -> ProjectDir:
         return ProjectDir.here(self._core.settings.home)
+
+    def _project_dir_for_ranking(self) -> ProjectDir:
+        """The current project only orders results, so a search goes on if it cannot be found."""
+        here = self._project_dir()
+        try:
+            return ProjectDir.at(here.project, here.root)
+        except (SayouError, OSError) as error:
+            logging.getLogger("sayou").warning("No project is favoured in this search: %s", error)
+            return ProjectDir.nowhere()
