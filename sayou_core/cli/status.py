@@ -132,7 +132,7 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
         times = counted(failure["count"], "failure")
         lines.append(("Failing", f"{failure['hook']} hook, {times} in a row: {failure['error']}"))
     if found["hook_failures"]:
-        lines.append(("DatabaseRemote", found["hook_log"]))
+        lines.append(("Log", found["hook_log"]))
     lines += [("Warning", warning) for warning in found["warnings"][:10]]
     if (more := len(found["warnings"]) - 10) > 0:
         lines.append(("Warning", f"and {more} more, which --json lists"))
