@@ -19,7 +19,7 @@ from sayou_core.agent.chat import Chat, Emit, Event, problems
 from sayou_core.agent.loop import Agent
 from sayou_core.agent.settings import PREFIX, Settings
 from sayou_core.errors import SayouError
-from sayou_core.system import network
+from sayou_core.system import network, request_body
 
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 _STOPPED = {"type": "error", "message": "The agent was stopped. Ask again once it is back."}
@@ -92,12 +92,9 @@ def _admit(request: Request, token: str) -> None:
 
 
 async def _read_chat(request: Request) -> Chat:
-    body = bytearray()
+    too_large = "The request is over 4 MiB. Send fewer messages."
     try:
-        async for part in request.stream():
-            body += part
-            if len(body) > MAX_REQUEST_BYTES:
-                raise HTTPException(413, "The request is over 4 MiB. Send fewer messages.")
+        body = await request_body.bounded(request, MAX_REQUEST_BYTES, too_large).body()
         return Chat.model_validate_json(body)
     except ValidationError as error:
         raise HTTPException(422, problems(error)) from None

@@ -10,13 +10,15 @@ from contextvars import ContextVar
 from anyio import to_thread
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sayou_core.errors import StoreError
 from sayou_core.sync.sql import keys
 from sayou_core.sync.sql.database import Database
 from sayou_core.sync.sql.keys import Caller
+from sayou_core.system import request_body
 
 CALLER: ContextVar[Caller] = ContextVar("caller")
 _OPEN = ("/health", "/openapi.json")
@@ -41,20 +43,16 @@ class Guard:
             or scope["path"].removeprefix(scope.get("root_path", "")) in _OPEN
         ):
             return await self._app(scope, receive, send)
+        if scope["type"] != "http":
+            return await send({"type": "websocket.close"})
         try:
             CALLER.set(await self._admit(Headers(scope=scope)))
+            request = request_body.bounded(
+                Request(scope, receive), self._max_bytes, self._too_large
+            )
         except HTTPException as refusal:
             return await answer(refusal)(scope, receive, send)
-        size = 0
-
-        async def counted() -> Message:
-            nonlocal size
-            message = await receive()
-            if (size := size + len(message.get("body", b""))) > self._max_bytes:
-                raise HTTPException(413, self._too_large)
-            return message
-
-        return await self._app(scope, counted, send)
+        return await self._app(scope, request.receive, send)
 
     async def _admit(self, headers: Headers) -> Caller:
         scheme, _, key = headers.get("authorization", "").partition(" ")
@@ -78,8 +76,6 @@ class Guard:
                 f"This key is over the limit of {self._rate:,} requests a minute. Wait {wait} s.",
                 {"Retry-After": str(wait)},
             )
-        if int(headers.get("content-length", 0)) > self._max_bytes:
-            raise HTTPException(413, self._too_large)
         return caller
 
     def _wait(self, key_id: str) -> int:

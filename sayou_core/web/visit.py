@@ -16,6 +16,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sayou_core import errors
 from sayou_core.sync import conflicts
+from sayou_core.system import request_body
 from sayou_core.text import paths
 from sayou_core.web import wording
 from sayou_core.web.scanner import Scanner
@@ -25,6 +26,7 @@ from sayou_core.workspace.core import Workspace
 SOURCE = "web"
 BRANCH_SIZE = 50
 _MAX_FORM_BYTES = 32 * 1024 * 1024
+_TOO_LARGE = "That is too large to send. Edit the file itself."
 _KEPT_NOTICES = 50
 _FAILURES = (
     (errors.NotFoundError, 404, "Not found"),
@@ -78,11 +80,7 @@ class Console:
                 return visit.failure(error)
 
         async def handle(request: Request) -> Response:
-            body = bytearray()
-            async for piece in request.stream():
-                body += piece
-                if len(body) > _MAX_FORM_BYTES:
-                    return Response("That is too large to send. Edit the file itself.", 413)
+            body = await request_body.bounded(request, _MAX_FORM_BYTES, _TOO_LARGE).body()
             fields = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
             given = ImmutableMultiDict([*request.query_params.multi_items(), *fields])
             is_script = request.headers.get("accept") == "application/json"
