@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 
 from sayou_core.text import fence
@@ -60,7 +62,119 @@ def test_secrets_are_removed(template):
     assert "fake-pw-1" not in scrub(template.format("fake-pw-1"))
 
 
-@pytest.mark.parametrize("prefix", ["ghp_", "github_pat_", "sk-ant-", "sk_live_", "xoxb-", "AIza"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "postgres://app:{}@[::1]/x",
+        "app:{}@unix(/run/db.sock)/x",
+        "https://hooks.slack.com/services/{}",
+        "https://discord.com/api/webhooks/{}",
+        "https://x.example/a?sig={}&b=1",
+        "https://x.example/a?b=1&X-Amz-Signature={}",
+        "https://x.example/a?key={}",
+        "Authorization: Bearer {}",
+        "Authorization: Basic {}",
+        "Authorization: Digest {}",
+        '"authorization": "token {}"',
+        "curl --user admin:{} https://x.example",
+        "mariadb -p{} shop",
+        "sshpass -p {} ssh host",
+        "redis-cli -a {} ping",
+        "redis-cli -h cache -a {} ping",
+        "deploy --password {} --yes",
+        "deploy --client-secret {} --yes",
+        "deploy --API-key {} --yes",
+        "npm config set _authToken {}",
+        "FROM python\nENV API_TOKEN_CI {}",
+        "gh secret set NAME -b {}",
+        "printf {} | gh secret set NAME",
+        "echo -n {} | gh auth login --with-token",
+        "<secret>{}</secret>",
+        "<authToken>{}</authToken>",
+        "<apiKey>{}</apiKey>",
+        "token := {}",
+        "'token' => {}",
+        "**Token:** {}",
+        "**Token**: {}",
+        "the token was {}",
+        "change the password to {}",
+        "the token is `{}`",
+        "cookie={}",
+    ],
+)
+def test_only_the_secret_is_masked(template):
+    assert scrub(template.format("fake-pw-1")) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "name",
+    "password passwd passphrase pass pwd secret token credential credentials auth cookie dsn db_pw"
+    " apikey access-key private-key secret-key signing-key encryption-key license-key account-key"
+    " master-key app-key".split(),
+)
+def test_each_name_marks_its_value_as_secret(name):
+    assert scrub(f"{name}=fake-1") == f"{name}=[redacted]"
+
+
+@pytest.mark.parametrize(
+    "suffix",
+    "file path dir url uri ttl id name type len min max budget count limit expiry time header"
+    " method mode provider enabled hash reset policy field prefix size".split(),
+)
+def test_a_name_that_only_describes_a_secret_keeps_its_value(suffix):
+    assert scrub(f"token_{suffix}=fake-pw-1") == f"token_{suffix}=fake-pw-1"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"https://{RANDOM}@git.example/x", "https://[redacted]@git.example/x"),
+        (f"send Bearer {RANDOM} now", "send Bearer [redacted] now"),
+        (f"SG.{RANDOM}.{RANDOM}", "[redacted]"),
+        (f"ASIA{'A1' * 8}", "[redacted]"),
+        ("sk-" + "a" * 20, "[redacted]"),
+        ("sk-proj-" + "a" * 20, "[redacted]"),
+        ("Cookie: a=1; b=2 was sent", "Cookie: [redacted] was sent"),
+        ('{\\"token\\": \\"abc\\", \\"n\\": 1}', '{\\"token\\": [redacted], \\"n\\": 1}'),
+        ("deploy --token isabc1", "deploy --token [redacted]"),
+        ("CREATE USER a IDENTIFIED BY 'two words';", "CREATE USER a IDENTIFIED BY [redacted];"),
+        ("mysql -p'two words' shop", "mysql -p[redacted] shop"),
+        ('token="a\\tb\\"c d" e', "token=[redacted] e"),
+        ("token_identity=fake-pw-1", "token_identity=[redacted]"),
+        ("-----BEGIN " + "PRIVATE KEY-----\nx\n-----END PRIVATE KEY----- b", "[redacted] b"),
+        # A short number is a secret only under a password's name, or in a shell variable.
+        ("PassWord=1234", "PassWord=[redacted]"),
+        ("passphrase=1234", "passphrase=[redacted]"),
+        ("TOKEN=1234", "TOKEN=[redacted]"),
+        ("token=123456", "token=[redacted]"),
+        ("token=abc", "token=[redacted]"),
+        ('token: "abc"', "token: [redacted]"),
+        ('token = "abc(1)"', "token = [redacted]"),
+        # A plain word is a secret only in a setting that ends its line.
+        ("password: swordfish\nuser: me", "password: [redacted]\nuser: me"),
+        ("TOKEN: swordfish", "TOKEN: [redacted]"),
+        ("password: a1", "password: [redacted]"),
+        # Each of these values is just long enough. Shorter ones are among the ordinary texts.
+        ("token: a1b2c3", "token: [redacted]"),
+        ("token: " + "a" * 30, "token: [redacted]"),
+        ("auth: " + "a1" * 8, "auth: [redacted]"),
+        ("stripe_key=" + "a1" * 8, "stripe_key=[redacted]"),
+        ("a\r\nb\rc\0d\ud83d", "a\nb\ncd\ufffd"),
+        ("a </private>b", "a b"),
+        ("a </private><private>x</private> b", "a [private] b"),
+        ('a <PRIVATE why="x">x</PRIVATE> b', "a [private] b"),
+        ("a <private>x<private>y</private>z</private> b", "a [private] b"),
+    ],
+)
+def test_what_is_left_of_a_text(text, expected):
+    assert scrub(text) == expected
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ sk-ant- sk_live_ sk_test_ rk_live_ whsec_ xoxb- xapp-"
+    " glpat- npm_ pypi- hf_ tvly- gsk_ xai- AIza ya29.".split(),
+)
 def test_keys_are_known_by_their_prefix(prefix):
     assert scrub(f"use {prefix}{RANDOM} here") == "use [redacted] here"
 
@@ -98,6 +212,38 @@ def test_aws_keys_and_web_tokens_are_removed():
         "TOKEN_TTL=3600 PASSWORD_FILE=/run/pw",
         "We use bearer authentication.",
         "ORDER BY sort_key, primary_key=id",
+        "compass=north-2",
+        "sk-learn-compatible-models",
+        f"task-{RANDOM} xghp_{RANDOM} MSG.{RANDOM}.{RANDOM} xAIza{RANDOM} AKIA{'A1' * 9}",
+        f"keyJ{RANDOM}.{RANDOM}.{RANDOM}",
+        f"cupbearer {RANDOM}",
+        "cookie: chocolate",
+        "mysql --port 3306",
+        "deploy --token --yes",
+        *(f"the --token {word} it" for word in ("option", "argument", "and", "or", "is", "to")),
+        *(f"password={word}" for word in ("true", "false", "None", "null", "Bearer")),
+        *(f"password={value}" for value in ("''", "${PW}", "$(pw)", "{{pw}}", "<your-pw>")),
+        *(f"the token is {word}" for word in ("sha256", "utf16-encoded", "RS256-signed", "oauth2")),
+        "the password is argon2id",
+        "password=[redacted]x password=[private]",
+        "if password==other:",
+        "Password::reset",
+        "token=12345",
+        "TOKEN: 12345",
+        "TOKEN: fetch(user)",
+        "https://a:b@ is no address",
+        "a login b; relogin -p x",
+        "notmysql -px; xredis-cli -a x; topsecret set a -b x; reecho x | a -stdin",
+        "token: a1b2c",
+        "token: swordfish",
+        "Auth: " + "a1" * 7,
+        "cookie: " + "a1" * 7,
+        "password: swordfish, then",
+        "password: unchanged.",
+        "password: ask the admin",
+        "the password is unchanged",
+        "password: str",
+        "password: string",
     ],
 )
 def test_ordinary_text_survives(text):
@@ -106,6 +252,18 @@ def test_ordinary_text_survives(text):
 
 def test_text_around_private_blocks_stays():
     assert scrub("a <private>x</private> b <private>y</private> c") == "a [private] b [private] c"
+
+
+def test_text_with_no_trigger_compiles_no_pattern():
+    """The capture hook cannot afford to compile every pattern on every call."""
+    with mock.patch.dict(scrub.__globals__, re=None):
+        assert scrub("if a < b: return total") == "if a < b: return total"
+
+
+def test_a_huge_text_is_cut_between_words_and_lines():
+    """Cutting within a word or a line could leave half of a secret, which no rule matches."""
+    head, tail = scrub("abcdef " * 20_000 + "x" * 9 + "one line\n" * 20_000).split(" …\n")
+    assert (head, tail) == (" ".join(["abcdef"] * 14_285), "one line\n" * 11_111)
 
 
 def test_a_private_block_is_removed_before_a_huge_text_is_cut():
