@@ -23,22 +23,46 @@ PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
     for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("skills/*/*.md")]
 }
-MANUAL = "\n".join(text for name, text in PAGES.items() if name.startswith("docs/"))
-# These never end, or need a server, and have tests of their own.
+# The introduction of docs/cli.md describes these once, for all the commands that take them.
+_WORKSPACE_FLAGS = {"--workspace", "--org-id", "--user-id", "--database-url", "--storage-path"}
+# These commands run until stopped or need a server, so other tests cover them.
 _ELSEWHERE = r"^sayou (drive serve|web)|example\.com"
+_SUBCOMMAND = r"[a-z]+(-[a-z]+)*"
 
 
 def blocks(text, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", text)
 
 
+def _documented_flags(known):
+    """The long flags in each command's own entry: its synopsis in a table of docs/cli.md."""
+    flags = {}
+    for first_cell in re.findall(r"(?m)^\| (`sayou.*?`) \|", PAGES["docs/cli.md"]):
+        for synopsis in re.findall(r"`([^`]+)`", first_cell):
+            name = max((n for n in known if f"{synopsis} ".startswith(f"{n} ")), key=len)
+            flags.setdefault(name, set()).update(re.findall(r"--[a-z-]+", synopsis))
+    return flags
+
+
 def test_every_command_and_flag_is_documented():
-    for name, command in commands():
-        if not isinstance(command, click.Group) or command.invoke_without_command:
-            flags = [p.opts for p in command.params if isinstance(p, click.Option)]
-            assert f"`{name}" in MANUAL
-            assert [f for f in flags if not any(o in MANUAL for o in f if o[1] == "-")] == []
-    assert [view for view in sql.VIEWS if f"| `{view}` |" not in MANUAL] == []
+    known, missing = dict(commands()), []
+    documented = _documented_flags(known)
+    introduction, _, _ = PAGES["docs/cli.md"].partition("\n## ")
+    assert [flag for flag in {"--json", *_WORKSPACE_FLAGS} if f"`{flag}`" not in introduction] == []
+    for name, command in known.items():
+        if isinstance(command, click.Group) and not command.invoke_without_command:
+            continue
+        assert name in documented, f"{name} has no entry in docs/cli.md"
+        options = [set(p.opts) for p in command.params if isinstance(p, click.Option)]
+        covered = documented[name] | {"--json"}
+        if _WORKSPACE_FLAGS.issubset(set().union(*options)):
+            covered |= _WORKSPACE_FLAGS
+        missing += [(name, spellings) for spellings in options if not spellings & covered]
+    assert missing == []
+
+
+def test_every_sql_view_is_documented():
+    assert [view for view in sql.VIEWS if f"| `{view}` |" not in PAGES["docs/cli.md"]] == []
 
 
 def test_every_tool_method_and_setting_is_documented():
@@ -55,14 +79,15 @@ def test_every_command_that_a_page_or_a_message_names_exists():
     sources = [path.read_text("utf-8") for path in ROOT.glob("s*/**/*.py")]
     for mention in re.findall(r"`(sayou [a-z-][^`\n]*)`", "\n".join([*PAGES.values(), *sources])):
         name, *words = mention.split()
-        while words and isinstance(known[name], click.Group) and words[0].isalpha():
-            if not words[0].islower():
-                break
+        while (
+            words and isinstance(known[name], click.Group) and re.fullmatch(_SUBCOMMAND, words[0])
+        ):
             if (name := f"{name} {words.pop(0)}") not in known:
                 wrong.append(mention)
                 break
         flags = {"--help"}.union(*(p.opts for p in getattr(known.get(name), "params", ())))
-        wrong += [mention] * bool(set(re.findall(r"--[a-z-]+[a-z]", mention)) - flags)
+        if set(re.findall(r"--[a-z-]+[a-z]", mention)) - flags:
+            wrong.append(mention)
     assert wrong == []
 
 
@@ -93,7 +118,7 @@ def _typed(text):
 
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if _typed(text)])
 def test_the_commands_run_as_written(page, sayou, tmp_path, repo):
-    """In a home that has what the page takes for granted."""
+    """Each page's commands run in a home that holds the files which the examples refer to."""
     for path in ("vault/a.md", "shop/shop/cart.py", ".claude/projects/p/memory/a.md"):
         (tmp_path / path).parent.mkdir(parents=True)
         (tmp_path / path).write_text("Some text.\n")
@@ -106,6 +131,7 @@ def test_the_commands_run_as_written(page, sayou, tmp_path, repo):
         user("export", "amp", tmp_path / "memory-repo")
     for line in _typed(PAGES[page]):
         words = [re.sub("^~|/path/to", str(tmp_path), word) for word in shlex.split(line, True)]
-        if record := re.search(r"\bf-[a-z0-9]{10}\b", printed):  # an id is the user's own
+        # Replace the page's example id with the one that the previous command printed.
+        if record := re.search(r"\bf-[a-z0-9]{10}\b", printed):
             words = [re.sub(r"^f-\w{10}$", record[0], word) for word in words]
         printed = user(*words[1:]).stdout
