@@ -16,10 +16,11 @@ __all__ = ["create_http_app"]
 def create_http_app(
     *, rate_limit: int = api.RATE_LIMIT, max_body_mib: int = api.MAX_BODY_MIB
 ) -> FastAPI:
-    """What `sayou drive serve` serves, on the storage that the settings name.
+    """The application that `sayou drive serve` runs, on the storage named in the settings.
 
-    `rate_limit` is requests a minute for each key; 0 means none. MCP needs the application's
-    lifespan to have been run, as ASGI servers do. Raises `InvalidInputError` for a bad setting.
+    `rate_limit` is the requests allowed per minute for each key; 0 turns the limit off. The MCP
+    route works only once the application's lifespan has started, which ASGI servers see to. Raises
+    `InvalidInputError` for a bad setting.
     """
     extras.require("api", "fastapi", "sqlalchemy", "alembic")
     from sayou_core.api import app

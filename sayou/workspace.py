@@ -1,4 +1,4 @@
-"""The library's one class."""
+"""`Workspace`, the library's async interface. Each method runs a core operation in a thread."""
 
 from __future__ import annotations
 
@@ -64,12 +64,13 @@ class Workspace:
         storage_path: str | PathLike[str] | None = None,
         source: str | None = None,
     ) -> None:
-        """Arguments outrank the settings. `source` labels the changes made through this object.
+        """Arguments override the settings. `source` labels the changes made through this object.
 
-        `database_url` is `sqlite://` for a store that ends with `close()`, or `sqlite:///FILE`
-        for a private one. If sayou 0.2.2 made FILE, it is imported once, from `storage_path`.
-        With a MySQL or PostgreSQL URL, and S3 if its keys are given, the workspace is a team's:
-        every call then needs the database, and raises `RemoteError` without it.
+        `database_url` may be `sqlite://` for a temporary store that `close()` deletes, or
+        `sqlite:///FILE` for a private one. If sayou 0.2.2 made FILE, it is imported once, with its
+        content from `storage_path`. A MySQL or PostgreSQL URL opens a team's workspace, whose
+        content is in S3 if the keys are given. Every call then needs that database, and raises
+        `RemoteError` if it cannot be reached.
         """
         chosen = settings.load(
             workspace=slug,
@@ -109,11 +110,11 @@ class Workspace:
         replace: str | None = None,
         expected_version: int | None = None,
     ) -> types.WriteResult:
-        """Create the file or add a version, durably. The same bytes again make no version.
+        """Create the file or add a version, durably. Unchanged content makes no new version.
 
-        With `append`, `content` is added on a new line; with `replace`, it takes the place of
-        that exact passage. Raises `ConflictError` unless the passage occurs exactly once, or if
-        the file is not at `expected_version` (0 for no file).
+        With `append`, `content` is added on a new line. With `replace`, it takes the place of that
+        exact passage. Raises `ConflictError` if the passage does not occur exactly once, or if the
+        file is not at `expected_version` (0 means that the file must not exist).
         """
         return await to_thread(
             anchors.write,
@@ -135,7 +136,7 @@ class Workspace:
         version: int | None = None,
         as_of: str | date | None = None,
     ) -> types.ReadResult:
-        """The file, or its opening and an outline if it is over budget. None means no budget."""
+        """The file, or its opening and an outline if it exceeds `token_budget` (None: no limit)."""
         return await to_thread(
             read.read, self._core, path, token_budget=token_budget, version=version, as_of=as_of
         )
@@ -143,7 +144,7 @@ class Workspace:
     async def read_section(
         self, path: str, *, line_start: int, line_end: int, token_budget: int | None = None
     ) -> types.LinesResult:
-        """Those lines, counted from 1 with the frontmatter, both ends included."""
+        """A range of lines, both ends included. Lines count from 1 and include the frontmatter."""
         return await to_thread(
             read.read_lines, self._core, path, line_start, line_end, token_budget=token_budget
         )
@@ -186,8 +187,9 @@ class Workspace:
     ) -> types.RecallResult:
         """The best passages for `query`, quoted within the budget.
 
-        `project` keeps to that project and shared notes, `tags` to those and related tags,
-        and `as_of` to the notes as they stood at a time, or at the end of a day.
+        `project` limits the search to that project and the shared notes, and `tags` to notes with
+        those or related tags. `as_of` searches the notes as they were at a time, or at the end of a
+        day.
         """
         here = await to_thread(self._project_dir_for_ranking)
         return await to_thread(
@@ -222,7 +224,8 @@ class Workspace:
         """Save one fact as a record, in the current folder's project unless `shared`.
 
         `origin` is `owner` or `agent`; any other raises `InvalidInputError`. Secrets are masked,
-        and `masked` says so. The record is marked stale once one of `files` changes.
+        and the result's `masked` says whether there were any. The record is marked stale once one
+        of `files` changes.
         """
         return await to_thread(
             records.remember,
@@ -243,9 +246,10 @@ class Workspace:
         )
 
     async def correct(self, id: str, text: str, **fields: Any) -> types.RememberResult:
-        """`remember`, superseding the note with this id or path, and keeping what is not given.
+        """Save a record that supersedes the note with this id or path.
 
-        Raises `ConflictError` if that note is superseded already.
+        Takes the options of `remember`, and keeps the old note's values for those not given. Raises
+        `ConflictError` if that note is superseded already.
         """
         return await self.remember(text, supersedes=id, **fields)
 
@@ -258,7 +262,10 @@ class Workspace:
         older_than_days: int | None = None,
         dry_run: bool | None = None,
     ) -> types.ForgetResult:
-        """Delete a note, keeping its versions. Many are only listed, until `dry_run=False`."""
+        """Delete one note, or all notes of a session, project or age. Their versions are kept.
+
+        Without `id` this only lists what would be deleted, unless `dry_run=False` is passed.
+        """
         return await to_thread(
             forget.forget,
             self._core,
@@ -273,7 +280,7 @@ class Workspace:
     async def index(
         self, *, token_budget: int = 2000, project: str | None = None
     ) -> types.IndexResult:
-        """A catalogue of the project's and the shared notes, whose `markdown` is within budget."""
+        """A one-line summary of each project and shared note, as many as fit the budget."""
         return await to_thread(
             records.index,
             self._core,
@@ -296,13 +303,13 @@ class Workspace:
         return await to_thread(anchors.stale, self._core, self._project_dir(), sessions=sessions)
 
     async def confirm(self, id: str) -> types.ConfirmResult:
-        """Say that a note is true of its files as they are now."""
+        """Clear a note's stale mark, by recording the current hashes of the files it is about."""
         return await to_thread(anchors.confirm, self._core, id, self._project_dir())
 
     async def why(
         self, *, project: str | None = None, limit: int = 3, session: str | None = None
     ) -> types.WhyResult:
-        """What the project's last sessions were told, the reason for each item, and its tokens."""
+        """What sayou added to the project's last sessions, with each item's reason and tokens."""
         name = project or self._project_dir().project
         return await to_thread(why.sessions, self._core, name, limit=limit, session=session)
 
@@ -333,17 +340,17 @@ class Workspace:
     async def move(
         self, source_path: str, dest_path: str, *, source: str | None = None
     ) -> types.MoveResult:
-        """Its history and links follow. Raises `FileExistsError` if the destination is taken."""
+        """Move a file with its history and links. Raises `FileExistsError` if the path is taken."""
         return await to_thread(write.move, self._core, source_path, dest_path, source=source)
 
     async def copy(
         self, source_path: str, dest_path: str, *, source: str | None = None
     ) -> types.CopyResult:
-        """Raises `FileExistsError` if the destination is taken."""
+        """Copy a file's current version. Raises `FileExistsError` if the path is taken."""
         return await to_thread(write.copy, self._core, source_path, dest_path, source=source)
 
     async def glob(self, pattern: str) -> types.GlobResult:
-        """`*` and `?` stay within a folder; `**` crosses folders."""
+        """The files that match. `*` and `?` stay within a folder; `**` crosses folders."""
         return await to_thread(folders.glob, self._core, pattern)
 
     async def grep(
@@ -387,7 +394,7 @@ class Workspace:
         )
 
     async def links(self, path: str) -> types.LinksResult:
-        """The file's links, out and in."""
+        """The file's outgoing and incoming links."""
         return await to_thread(graph.links, self._core, path)
 
     async def add_link(
@@ -404,7 +411,7 @@ class Workspace:
     async def remove_link(
         self, source_path: str, target_path: str, *, link_type: str = "reference"
     ) -> types.RemoveLinkResult:
-        """Undo `add_link`. A link in a note's text goes when the text does."""
+        """Undo `add_link`. To remove a link that is written in a note, edit the note."""
         return await to_thread(graph.remove, self._core, source_path, target_path, link_type)
 
     async def traverse(self, path: str, *, depth: int = 1) -> types.TraverseResult:
@@ -416,21 +423,21 @@ class Workspace:
         return await to_thread(graph.graph, self._core)
 
     async def kv_get(self, key: str) -> types.KvGetResult:
-        """`found` is false for a key that is missing or has expired."""
+        """Read a key's value. `found` is false if the key is missing or has expired."""
         return await to_thread(kv.get, self._core, key)
 
     async def kv_set(
         self, key: str, value: Any, *, ttl_seconds: int | None = None
     ) -> types.KvSetResult:
-        """`value` is anything that JSON can hold."""
+        """Set a key to any value that JSON can hold."""
         return await to_thread(kv.put, self._core, key, value, ttl_seconds=ttl_seconds)
 
     async def kv_delete(self, key: str) -> types.KvDeleteResult:
-        """`deleted` is false if there was no such key."""
+        """Delete a key. `deleted` is false if there was no such key."""
         return await to_thread(kv.delete, self._core, key)
 
     async def kv_list(self, *, prefix: str | None = None) -> types.KvListResult:
-        """The keys and their values, in order."""
+        """The keys and their values, sorted by key."""
         return await to_thread(kv.list_items, self._core, prefix=prefix)
 
     async def audit(
@@ -460,11 +467,11 @@ class Workspace:
         return await to_thread(overview.schema, self._core)
 
     async def get_context(self) -> types.ContextResult:
-        """The preferences, the latest files and how much changed lately."""
+        """The preferences, the latest files, and the number of changes today and yesterday."""
         return await to_thread(overview.context, self._core)
 
     async def refresh_schema(self) -> types.SchemaResult:
-        """The same as `schema`, which is never out of date."""
+        """An alias of `schema`, which has no cache to refresh."""
         return await self.schema()
 
     async def semantic_search(self, query: str, *, top_k: int = 10) -> types.SearchResult:
@@ -475,15 +482,18 @@ class Workspace:
         )
 
     async def reindex_embeddings(self) -> dict[str, Any]:
-        """Embed the passages that are not yet. A provider's failure is under `error`."""
+        """Embed the passages that have no embedding yet. A provider's failure is under `error`."""
         return await to_thread(embeddings.embed_all, self._core)
 
     async def generate_metadata(self, path: str) -> dict[str, Any]:
-        """Have a model add `_auto_*` fields, as `generated`. A failure is under `error`."""
+        """Have a model describe a note in `_auto_*` fields.
+
+        The result has the fields under `generated`, or the failure under `error`.
+        """
         return await to_thread(metadata.generate_metadata, self._core, path)
 
     async def bulk_generate_metadata(self, *, path_pattern: str | None = None) -> dict[str, Any]:
-        """`generate_metadata` for each text file that has none."""
+        """Run `generate_metadata` on each text file that has no generated fields yet."""
         return await to_thread(
             metadata.generate_all_metadata, self._core, path_pattern=path_pattern
         )

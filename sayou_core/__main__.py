@@ -1,18 +1,16 @@
 """The `sayou` command."""
 
-import gc
 import sys
 
 
 def main() -> None:
-    # A hook must not wait for click to load, nor exit 2 over a flag that it does not know.
+    # Hooks bypass click, which is slow to import and exits 2 on an unknown flag. The host would
+    # take that exit code as an order to block the user's action.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from sayou_core import hook
 
         hook.main()
     else:
-        # Importing alone would set off dozens of collections, which find nothing.
-        gc.set_threshold(50_000)
         from sayou_core.cli import app
 
         app.main()

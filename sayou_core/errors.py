@@ -31,7 +31,7 @@ class NotFoundError(SayouError):
 
 
 class AlreadyExistsError(SayouError):
-    """The destination is taken."""
+    """A file already exists at the destination."""
 
 
 class ConflictError(SayouError):
@@ -39,7 +39,7 @@ class ConflictError(SayouError):
 
 
 class ProviderError(SayouError):
-    """An optional model could not be used. Callers get this as a warning, not as an error."""
+    """An optional model or service failed. Search reports this as a warning and carries on."""
 
 
 class StoreError(SayouError):

@@ -1,4 +1,4 @@
-"""The errors, where sayou 0.2.2 has them. New code imports them from `sayou`."""
+"""The errors under the import path of sayou 0.2.2. New code imports them from `sayou`."""
 
 from sayou.errors import AccessDeniedError, FileExistsError, FileNotFoundError
 

@@ -39,7 +39,10 @@ class Chat(BaseModel):
 
     @cached_property
     def conversation(self) -> str:
-        """Names its summary and its sandbox. Two users who pick one `session_id` share neither."""
+        """The id of this conversation's summary note and sandbox.
+
+        It includes the org and the user, so two users who pick the same `session_id` share nothing.
+        """
         owner = (self.org_id or "", self.user_id or "", self.session_id or uuid4().hex)
         return f"agent-{sha256(ascii(owner).encode()).hexdigest()[:24]}"
 

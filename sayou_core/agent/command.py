@@ -16,8 +16,8 @@ from sayou_core.system import settings as store_settings
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """End with a message and status 1, rather than a traceback."""
+def errors_as_messages() -> Iterator[None]:
+    """Turn an expected error into a message and exit code 1, instead of a traceback."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -32,7 +32,7 @@ def explained() -> Iterator[None]:
 @click.command()
 def serve() -> None:
     """Serve the reference agent. It is set up by SAYOU_AGENT_* variables, or by ./.env."""
-    with explained():
+    with errors_as_messages():
         from sayou_core.agent.server import Server
 
         settings = agent_settings.load()

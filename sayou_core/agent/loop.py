@@ -44,16 +44,17 @@ class Agent:
                 await service.aclose()
 
     async def answer(self, chat: Chat, emit: Emit) -> str:
-        """All that the model said. If this raises or is cancelled, the exchange is not kept."""
+        """Answer the chat and return the full text. A failed or cancelled answer is not saved."""
         async with sayou.Workspace(org_id=chat.org_id, user_id=chat.user_id, source="agent") as ws:
             tools = Toolbox(ws, self._web, self._sandboxes, chat.conversation)
             emit({"type": "status", "message": "Looking in the workspace", "tools": tools.names})
-            messages = [{"role": "system", "content": await _briefing(ws, chat, emit)}]
+            messages = [{"role": "system", "content": await _system_prompt(ws, chat, emit)}]
             messages += [message.model_dump() for message in chat.messages]
             try:
                 answer = await self._work(messages, tools, emit)
             finally:
-                if self._sandboxes and not chat.session_id:  # nobody can come back to it
+                # Without a session id, no later request can reuse this sandbox.
+                if self._sandboxes and not chat.session_id:
                     self._sandboxes.close(chat.conversation)
         if self._settings.observer_enabled:
             try:
@@ -94,8 +95,11 @@ class Agent:
         )
 
 
-async def _briefing(ws: sayou.Workspace, chat: Chat, emit: Emit) -> str:
-    """The workspace is searched before the model is asked, so looking there first is no choice."""
+async def _system_prompt(ws: sayou.Workspace, chat: Chat, emit: Emit) -> str:
+    """The system prompt: the instructions, the preferences and a first search for the question.
+
+    Searching here means that the model sees the user's notes even if it never calls a tool.
+    """
     preferences = (await ws.get_context())["preferences"]
     recalled = await ws.recall(tokens.clip_middle(chat.question.strip(), 1000), token_budget=1500)
     for warning in recalled.get("warnings", ()):
@@ -106,7 +110,8 @@ async def _briefing(ws: sayou.Workspace, chat: Chat, emit: Emit) -> str:
     ]
     if chat.context_path:
         parts.append(f"The user is looking at {chat.context_path}")
-        with suppress(sayou.FileNotFoundError):  # a folder, or a note yet to be written
+        # The path may be a folder, or a note that does not exist yet.
+        with suppress(sayou.FileNotFoundError):
             if chat.context_path.strip("/. "):
                 parts.append((await ws.read(chat.context_path, token_budget=2000))["content"])
     stored = fence.wrap("\n\n".join(filter(None, parts)))

@@ -48,7 +48,7 @@ class Reply(NamedTuple):
 
 
 def _replayable(arguments: str) -> str:
-    """llama.cpp refuses a whole conversation that has malformed arguments anywhere in it."""
+    """Replace malformed arguments, since llama.cpp refuses a conversation that contains any."""
     try:
         return arguments if isinstance(json.loads(arguments), dict) else "{}"
     except (ValueError, RecursionError):
@@ -71,7 +71,7 @@ class Model:
     async def reply(
         self, messages: list[Any], tools: list[Any], say: Callable[[str], None], *, may_call: bool
     ) -> Reply:
-        """Text goes to `say` as it comes. Calls are given only once the reply is known whole."""
+        """Stream the reply's text to `say`. Tool calls are returned once the reply is complete."""
         try:
             async with await self._client.chat.completions.create(
                 model=self._name,
@@ -84,7 +84,9 @@ class Model:
                 return await _gather(stream, say)
         except (openai.APIError, json.JSONDecodeError) as error:
             message = _explain(error)
-            raise ProviderError(message.replace(self._key or "\0", "[key]")) from error
+            if self._key:
+                message = message.replace(self._key, "[key]")
+            raise ProviderError(message) from error
 
 
 async def _gather(
@@ -114,7 +116,7 @@ async def _gather(
 
 
 def _explain(error: openai.APIError | json.JSONDecodeError) -> str:
-    """By now the SDK has tried twice more, if the error was of a kind that passes."""
+    """The message for a failed request. The SDK has already retried transient errors twice."""
     if isinstance(error, json.JSONDecodeError):
         return f"The model's server sent something other than JSON. Check {PREFIX}OPENAI_BASE_URL."
     if isinstance(error, openai.APIConnectionError):

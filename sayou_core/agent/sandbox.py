@@ -16,13 +16,16 @@ from sayou_core.errors import ProviderError
 from sayou_core.text.tokens import clip_middle, one_line
 
 RUN_SECONDS = 120
-MAX_PRINTED = 5_000_000  # characters; the SDK holds them all in memory
+# The most characters that one run may print. The SDK holds them all in memory.
+MAX_PRINTED = 5_000_000
 _SHOWN = 8000
 _FAILURES = (e2b.SandboxException, e2b.ServiceBusyException, httpx.HTTPError, OSError, ValueError)
 
 
 @dataclass
 class _Lease:
+    """One conversation's sandbox, and the lock that makes its runs take turns."""
+
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     sandbox: asyncio.Task[AsyncSandbox] | None = None
     idle_timer: asyncio.TimerHandle | None = None
@@ -32,9 +35,9 @@ class Sandboxes:
     def __init__(self, settings: Settings) -> None:
         self._key = settings.e2b_api_key
         self._idle_seconds = settings.sandbox_idle_seconds
-        # E2B's own timer, which closes the sandbox even if this process is killed.
+        # E2B closes the sandbox after this long, even if this process has been killed.
         self._lifetime = round(self._idle_seconds) + RUN_SECONDS + 30
-        # A lease lasts as long as a run or an idle timer holds it.
+        # The values are weak, so a lease disappears once no run and no idle timer refers to it.
         self._leases: WeakValueDictionary[str, _Lease] = WeakValueDictionary()
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -48,7 +51,7 @@ class Sandboxes:
             self._end(lease)
 
     async def run(self, conversation: str, language: str, code: str) -> dict[str, str]:
-        """Runs of one conversation take turns, in the order that they were asked for."""
+        """Run code in the conversation's sandbox. Its runs execute one at a time, in order."""
         lease = self._leases.setdefault(conversation, _Lease())
         async with lease.lock:
             if lease.idle_timer:
@@ -56,7 +59,8 @@ class Sandboxes:
             try:
                 execution = await self._execute(lease, language, code)
             except BaseException:
-                self._end(lease)  # the only sure way to stop code that may still be running
+                # Closing the sandbox is the only sure way to stop code that may still be running.
+                self._end(lease)
                 raise
             loop = asyncio.get_running_loop()
             lease.idle_timer = loop.call_later(self._idle_seconds, self._end, lease)
@@ -72,7 +76,8 @@ class Sandboxes:
 
         try:
             sandbox = await self._sandbox(lease)
-            # The SDK's timeout is only for silence, so a loop that prints would outlast it.
+            # The SDK times out only when there is no output, so it would never stop a printing
+            # loop.
             async with asyncio.timeout(RUN_SECONDS):
                 return await sandbox.run_code(code, language, on_stdout=count, on_stderr=count)
         except TimeoutError as error:
@@ -91,7 +96,8 @@ class Sandboxes:
         # With E2B_DEBUG set, the SDK would otherwise send the code to this machine.
         creation = AsyncSandbox.create(timeout=self._lifetime, api_key=self._key, debug=False)
         lease.sandbox = asyncio.create_task(creation)
-        # Shielded: a sandbox can be closed only once its id has come back.
+        # Creation must finish even if the request is cancelled, because closing a sandbox needs its
+        # id.
         return await asyncio.shield(lease.sandbox)
 
     def _end(self, lease: _Lease) -> None:

@@ -1,4 +1,4 @@
-"""The agent over HTTP: who may ask, and the events as a stream."""
+"""The agent's HTTP server: it checks access and streams each answer as server-sent events."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Server(uvicorn.Server):
         super().__init__(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5))
 
     async def shutdown(self, sockets: list[socket] | None = None) -> None:
-        """End the answers first: uvicorn would wait for their streams, then cut them off."""
+        """Cancel running answers first, or uvicorn would wait for them and then cut them off."""
         for answer in self._answers:
             answer.cancel()
         await super().shutdown(sockets)
@@ -55,12 +55,17 @@ class Server(uvicorn.Server):
         )
 
     async def _frames(self, chat: Chat) -> AsyncIterator[str]:
-        """The answer is a task of its own, so a hang-up cancels it once and lets it tidy up."""
+        """Stream the answer's events.
+
+        The answer runs in its own task. When the client disconnects, that task is cancelled exactly
+        once, so its clean-up code can still await.
+        """
         events: asyncio.Queue[Event] = asyncio.Queue()
         answer = asyncio.create_task(self._answer(chat, events.put_nowait))
         self._answers.add(answer)
         answer.add_done_callback(self._answers.discard)
-        answer.add_done_callback(lambda _: events.put_nowait(_STOPPED))  # read only if cancelled
+        # The loop below reaches this event only if the task was cancelled before its last event.
+        answer.add_done_callback(lambda _: events.put_nowait(_STOPPED))
         try:
             while True:
                 event = await events.get()
@@ -86,7 +91,8 @@ def _admit(request: Request, token: str) -> None:
         if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
             remedy = f"Send the value of {PREFIX}TOKEN as `Authorization: Bearer TOKEN`."
             raise HTTPException(401, remedy, {"WWW-Authenticate": "Bearer"})
-    # Any web page can post to loopback, even under a name of its own that resolves there.
+    # Any web page can post to loopback, directly (it then sends `Origin`) or by DNS rebinding (it
+    # then sends a foreign `Host`).
     elif "origin" in request.headers or not network.is_loopback(request.url.hostname or ""):
         raise HTTPException(403, f"Web pages and other hosts need a token. Set {PREFIX}TOKEN.")
 

@@ -1,4 +1,4 @@
-"""The agent's settings: the environment outranks ./.env, which outranks the defaults."""
+"""The agent's settings. The environment overrides ./.env, which overrides the defaults."""
 
 from __future__ import annotations
 
@@ -35,7 +35,8 @@ class Settings(BaseModel, frozen=True):
     tavily_api_key: Secret = ""
     tavily_base_url: HttpUrl = HttpUrl("https://api.tavily.com")
     e2b_api_key: Secret = ""
-    sandbox_idle_seconds: float = Field(300, gt=0, le=3000)  # E2B's free plan allows an hour
+    # The cap keeps a sandbox's lifetime under the hour that E2B's free plan allows.
+    sandbox_idle_seconds: float = Field(300, gt=0, le=3000)
     observer_enabled: bool = True
     warnings: tuple[str, ...] = ()
 

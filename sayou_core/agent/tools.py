@@ -23,7 +23,8 @@ from sayou_core.agent.sandbox import Sandboxes
 from sayou_core.agent.web import Web
 from sayou_core.text import frontmatter, paths
 
-# Web pages steer the model, so it must not reach preferences/, which every session is told.
+# The model may write only in this folder. A web page can mislead it, so it must not be able to
+# change preferences/, which is injected into every session.
 ARTIFACTS = "artifacts"
 _READ_TOKENS = 4000
 _MAX_LISTED = 200
@@ -49,8 +50,8 @@ class Tool(BaseModel, extra="forbid"):
         return {k: v for k, v in given.items() if v is not None} if is_object else given
 
     @abstractmethod
-    async def run(self, box: Toolbox) -> object:
-        """Anything that JSON can hold. The model is told of a `SayouError`, and may try again."""
+    async def run(self, toolbox: Toolbox) -> object:
+        """Return a result that JSON can hold. A `SayouError` is shown to the model, to retry."""
 
 
 class Search(Tool):
@@ -59,8 +60,8 @@ class Search(Tool):
     name = "workspace_search"
     query: Text
 
-    async def run(self, box: Toolbox) -> object:
-        found = await box.ws.recall(self.query, token_budget=2000)
+    async def run(self, toolbox: Toolbox) -> object:
+        found = await toolbox.ws.recall(self.query, token_budget=2000)
         return {
             "passages": found["context"] or "None match.",
             "warnings": found.get("warnings", []),
@@ -74,11 +75,11 @@ class Read(Tool):
     path: Text
     line_start: int = Field(1, ge=1)
 
-    async def run(self, box: Toolbox) -> object:
+    async def run(self, toolbox: Toolbox) -> object:
         if self.line_start == 1:
-            return await box.ws.read(self.path, token_budget=_READ_TOKENS)
+            return await toolbox.ws.read(self.path, token_budget=_READ_TOKENS)
         first, last = self.line_start, self.line_start + _READ_TOKENS
-        return await box.ws.read_section(
+        return await toolbox.ws.read_section(
             self.path, line_start=first, line_end=last, token_budget=_READ_TOKENS
         )
 
@@ -89,8 +90,8 @@ class List(Tool):
     name = "workspace_list"
     path: str = "/"
 
-    async def run(self, box: Toolbox) -> object:
-        folder = await box.ws.list(self.path)
+    async def run(self, toolbox: Toolbox) -> object:
+        folder = await toolbox.ws.list(self.path)
         names = [f"{folder['path']}{name}/" for name in folder["subfolders"]]
         names += [file["path"] for file in folder["files"]]
         return {"entries": names[:_MAX_LISTED], "left_out": len(names[_MAX_LISTED:])}
@@ -107,17 +108,18 @@ class Write(Tool):
     tags: Texts = []
     expected_version: int = Field(0, description="To replace a note, the version_number you read")
 
-    async def run(self, box: Toolbox) -> object:
+    async def run(self, toolbox: Toolbox) -> object:
         name = paths.file_path(self.path).removeprefix(f"{ARTIFACTS}/").removesuffix(".md")
-        written = await box.ws.write(
+        written = await toolbox.ws.write(
             f"{ARTIFACTS}/{name}.md", self._note(), expected_version=self.expected_version
         )
-        box.saved.append(written["path"])
+        toolbox.saved.append(written["path"])
         return written
 
     def _note(self) -> str:
         lines = self.content.split("\n")
-        own = frontmatter.parse(lines)  # a model that rewrites a note often repeats its header
+        # A model that rewrites a note often includes the old frontmatter in the content.
+        own = frontmatter.parse(lines)
         fields = {"type": "research", **own.fields, "title": self.title, "date": date.today()}
         fields["tags"] = self.tags or own.items("tags")
         fields["sources"] = self.sources or own.items("sources")
@@ -133,9 +135,9 @@ class WebSearch(Tool):
     query: Text
     max_results: int = Field(5, ge=1, le=10)
 
-    async def run(self, box: Toolbox) -> object:
-        assert box.web
-        return {"results": await box.web.search(self.query, self.max_results)}
+    async def run(self, toolbox: Toolbox) -> object:
+        assert toolbox.web
+        return {"results": await toolbox.web.search(self.query, self.max_results)}
 
 
 class Python(Tool):
@@ -144,9 +146,9 @@ class Python(Tool):
     name = "execute_python"
     code: Text
 
-    async def run(self, box: Toolbox) -> object:
-        assert box.sandboxes
-        return await box.sandboxes.run(box.conversation, "python", self.code)
+    async def run(self, toolbox: Toolbox) -> object:
+        assert toolbox.sandboxes
+        return await toolbox.sandboxes.run(toolbox.conversation, "python", self.code)
 
 
 class Bash(Tool):
@@ -155,13 +157,13 @@ class Bash(Tool):
     name = "execute_bash"
     command: Text
 
-    async def run(self, box: Toolbox) -> object:
-        assert box.sandboxes
-        return await box.sandboxes.run(box.conversation, "bash", self.command)
+    async def run(self, toolbox: Toolbox) -> object:
+        assert toolbox.sandboxes
+        return await toolbox.sandboxes.run(toolbox.conversation, "bash", self.command)
 
 
 class Toolbox:
-    """The tools of one answer. One whose service has no key is neither offered nor run."""
+    """The tools available during one answer. A tool whose service has no key is left out."""
 
     def __init__(
         self, ws: sayou.Workspace, web: Web | None, sandboxes: Sandboxes | None, conversation: str

@@ -11,7 +11,7 @@ from sayou_core.text import fence
 from sayou_core.text.tokens import clip, one_line
 
 _FIELD_CHARS = 2000
-# The SDK's errors have no common base, and it lets httpx's and json's through. It never retries.
+# The SDK's errors have no common base class, and it lets those of httpx and json through.
 _FAILURES = (
     errors.BadRequestError,
     errors.ForbiddenError,

@@ -1,4 +1,4 @@
-"""What every request passes before its body is read: a key, its rate, and the body's size."""
+"""The drive's middleware, which checks each request's key, rate limit and body size."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from sayou_core.sync.sql.keys import Caller
 from sayou_core.system import request_body
 
 CALLER: ContextVar[Caller] = ContextVar("caller")
-_OPEN = ("/health", "/openapi.json")
+_PUBLIC_PATHS = ("/health", "/openapi.json")
 
 
 class Guard:
@@ -34,13 +34,13 @@ class Guard:
             f"The request is over the drive's limit of {max_body_mib} MiB. "
             "Send less, or have --max-body raised."
         )
-        # By key: how many requests are left, and as of when.
+        # For each key id: how many requests it has left, and the time at which that was computed.
         self._allowance: dict[str, tuple[float, float]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if (
             scope["type"] == "lifespan"
-            or scope["path"].removeprefix(scope.get("root_path", "")) in _OPEN
+            or scope["path"].removeprefix(scope.get("root_path", "")) in _PUBLIC_PATHS
         ):
             return await self._app(scope, receive, send)
         if scope["type"] != "http":
@@ -70,7 +70,7 @@ class Guard:
             )
         if headers.get("x-org-id", caller.org) != caller.org:
             raise HTTPException(403, "This key is for another org. Use one of the org's own.")
-        if wait := self._wait(caller.key_id):
+        if wait := self._take_token(caller.key_id):
             raise HTTPException(
                 429,
                 f"This key is over the limit of {self._rate:,} requests a minute. Wait {wait} s.",
@@ -78,19 +78,25 @@ class Guard:
             )
         return caller
 
-    def _wait(self, key_id: str) -> int:
-        """A token bucket that holds a minute's requests."""
+    def _take_token(self, key_id: str) -> int:
+        """Count one request against the key's token bucket, which holds a minute's requests.
+
+        Returns 0 if the request is allowed, and otherwise the seconds to wait.
+        """
         if not self._rate:
             return 0
         now = time.monotonic()
         left, then = self._allowance.get(key_id, (self._rate, now))
         left = min(left + (now - then) * self._rate / 60, self._rate)
-        self._allowance[key_id] = left - (left >= 1), now
-        return 0 if left >= 1 else math.ceil((1 - left) * 60 / self._rate)
+        if left < 1:
+            self._allowance[key_id] = left, now
+            return math.ceil((1 - left) * 60 / self._rate)
+        self._allowance[key_id] = left - 1, now
+        return 0
 
 
 def unavailable(error: StoreError) -> HTTPException:
-    """The cause names the drive's own hosts and folders, so only its log has it."""
+    """A 503 for a storage failure. The cause is only logged, since it names hosts and folders."""
     logging.getLogger(__name__).error("%s", error)
     return HTTPException(
         503,

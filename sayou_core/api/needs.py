@@ -1,4 +1,4 @@
-"""What a route asks for by its arguments' types."""
+"""FastAPI dependencies: a route's parameter types say which role and workspace it requires."""
 
 from typing import Annotated, Any
 
@@ -21,7 +21,7 @@ async def _drive(request: Request) -> Drive:
 
 
 async def _caller(_: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> Caller:
-    """The guard has checked the key. The dependency is what puts it in the OpenAPI document."""
+    """The caller that `Guard` authenticated. `HTTPBearer` only adds the scheme to OpenAPI."""
     return guard.CALLER.get()
 
 

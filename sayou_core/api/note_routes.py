@@ -67,7 +67,7 @@ def read_route(
 
 @router.put("/files/{path:path}", name="write")
 def write_route(ws: Writable, path: str, body: Writing) -> Json:
-    """Left out, `content_type` comes from the extension, and is Markdown for an unknown one."""
+    """An omitted `content_type` is taken from the extension, or is Markdown if that is unknown."""
     return dict(write.write(ws, path, **body.model_dump(exclude_unset=True)))
 
 

@@ -1,4 +1,4 @@
-"""The top of the command line."""
+"""The `sayou` command group, and the commands that need no module of their own."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from sayou_core import __version__
 from sayou_core.errors import SayouError
 from sayou_core.text.fence import visible
 
-# The commands of each module of this package.
+# Each module of this package, and the names of the top-level commands that it defines.
 _MODULES = {
     "auth": "auth",
     "drive": "drive",
@@ -35,7 +35,7 @@ _MODULES = {
 
 
 class _LazyGroup(click.Group):
-    """Imports only the command that is run: all of them would double the time of a recall."""
+    """Imports a command's module on demand. Importing them all would double a recall's time."""
 
     def list_commands(self, context: click.Context) -> list[str]:
         return sorted({*self.commands, *" ".join(_MODULES.values()).split()})
@@ -43,7 +43,8 @@ class _LazyGroup(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         known = name in self.list_commands(context)
         for module, names in _MODULES.items():
-            if name in names.split() or not known:  # click suggests from those that it has
+            # For an unknown name, load every command so that click can suggest a similar one.
+            if name in names.split() or not known:
                 for value in vars(import_module(f"sayou_core.cli.{module}")).values():
                     if isinstance(value, click.Command) and value.name in names.split():
                         self.commands.setdefault(value.name, value)
@@ -91,7 +92,9 @@ def server(transport: str, host: str, port: int, tools: str) -> None:
 
 
 @sayou.command("hook")
-@click.option("--host", expose_value=False, help="Who sends it, if not Claude Code.")
+@click.option(
+    "--host", expose_value=False, help="The agent that sent the hook, if it is not Claude Code."
+)
 def hook_command() -> None:
     """Handle one hook, given its JSON on stdin. Always exits 0."""
     from sayou_core import hook

@@ -28,21 +28,24 @@ source_option = click.option("--source", help="A label for what made the change.
 
 
 class TextCommand(click.Command):
-    """Takes `- item`, `-5` and `---` for the text that they are, not for options."""
+    """A command that reads arguments such as `- item`, `-5` and `---` as text, not as options."""
 
-    _SHIELD = "\0"  # no real argument can hold it
+    # Prefixed to such an argument while click parses it. A real argument cannot contain NUL.
+    _ESCAPE = "\0"
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         is_text = re.compile(r"-(?!$|-$|-?[A-Za-z][\w-]*(?:=|$))").match
-        rest = super().parse_args(context, [self._SHIELD * bool(is_text(a)) + a for a in args])
+        rest = super().parse_args(context, [self._ESCAPE + a if is_text(a) else a for a in args])
         for name, value in context.params.items():
             if isinstance(value, str):
-                context.params[name] = value.removeprefix(self._SHIELD)
+                context.params[name] = value.removeprefix(self._ESCAPE)
+            elif isinstance(value, tuple):
+                context.params[name] = tuple(item.removeprefix(self._ESCAPE) for item in value)
         return rest
 
 
 class DefaultGroup(click.Group):
-    """A command that also has subcommands. It runs only if none of them is named."""
+    """A group that is also a command. Its own callback runs only if no subcommand is named."""
 
     def invoke(self, context: click.Context) -> Any:
         work = self.callback
@@ -61,7 +64,7 @@ class DefaultGroup(click.Group):
 
 
 def workspace_options(*slug_flags: str) -> Callable[[Command], Command]:
-    """Add the options that choose a workspace, and pass that workspace first."""
+    """Add the options that choose a workspace, and pass the open workspace as first argument."""
 
     def decorate(command: Command) -> Command:
         @click.option(*slug_flags, help="The workspace's slug.")
@@ -86,7 +89,7 @@ with_workspace = workspace_options("-w", "--workspace")
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress | None]:
-    """Only where someone is watching."""
+    """A callback that draws a progress bar, or None if stderr is not a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -113,7 +116,7 @@ def serve(app: Any, host: str, port: int, announce: Callable[[str], str]) -> Non
 
 
 def own_path() -> str:
-    """The `sayou` command that is running, as another program would have to name it."""
+    """The absolute path of the running `sayou` command, for other programs to call."""
     script = sys.argv[0]
     if os.path.basename(script) == "__main__.py":
         script = os.path.join(os.path.dirname(sys.executable), "sayou")
@@ -125,7 +128,7 @@ def show_json(value: Any) -> None:
 
 
 def wants_json(as_json: bool) -> bool:
-    """Tables and sentences are for people; a pipe gets JSON."""
+    """Output is JSON if `--json` was given or stdout is not a terminal."""
     return as_json or not sys.stdout.isatty()
 
 
@@ -146,7 +149,7 @@ def tabulate(
 
 
 def show_text(text: str) -> None:
-    """Exact into a pipe. At a terminal, stored text must not be able to send it commands."""
+    """Print text unchanged into a pipe. At a terminal, make its control characters harmless."""
     sys.stdout.write(visible(text.removesuffix("\n")) + "\n" if sys.stdout.isatty() else text)
 
 
@@ -179,4 +182,5 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def explained(score: float, factors: Mapping[str, object]) -> str:
+    """A score as the product of its factors, for `--explain`."""
     return f"{score} = " + " x ".join(f"{name} {value}" for name, value in factors.items())

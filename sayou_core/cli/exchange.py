@@ -26,8 +26,8 @@ _optional_directory = click.argument(
 )
 
 
-def _moves(verb: str) -> Callable[[Callable[..., Report]], common.Command]:
-    """For work that takes a workspace, `dry_run` and `progress`, and whose report is printed."""
+def _transfer(verb: str) -> Callable[[Callable[..., Report]], common.Command]:
+    """Give an import or export its shared options and a progress bar, and print its report."""
 
     def decorate(work: Callable[..., Report]) -> common.Command:
         @dry_run_option
@@ -52,7 +52,7 @@ def import_() -> None:
 @import_.command("folder")
 @_directory
 @click.option("--into", metavar="PREFIX", default="", help="A folder of the workspace.")
-@_moves("import")
+@_transfer("import")
 def import_folder(ws: Workspace, directory: str, **options: Any) -> Report:
     """Import a folder, such as an Obsidian vault, keeping its paths."""
     return folders.import_folder(ws, directory, **options)
@@ -60,7 +60,7 @@ def import_folder(ws: Workspace, directory: str, **options: Any) -> Report:
 
 @import_.command("sayou")
 @_directory
-@click.option("--storage-path", help="Its content, if that is not in DIR/storage.")
+@click.option("--storage-path", help="The store's content, if it is not in DIR/storage.")
 @dry_run_option
 @json_option
 def import_sayou(directory: str, storage_path: str | None, dry_run: bool, as_json: bool) -> None:
@@ -77,7 +77,7 @@ def import_sayou(directory: str, storage_path: str | None, dry_run: bool, as_jso
 
 @import_.command("silo")
 @_directory
-@_moves("import")
+@_transfer("import")
 def import_silo(ws: Workspace, directory: str, **options: Any) -> Report:
     """Import silo's memories and tag relations, from a folder such as ~/.silo."""
     return silo.import_store(ws, directory, **options)
@@ -85,7 +85,7 @@ def import_silo(ws: Workspace, directory: str, **options: Any) -> Report:
 
 @import_.command("transcripts")
 @_optional_directory
-@_moves("import")
+@_transfer("import")
 def import_transcripts(
     ws: Workspace, directory: str | None, dry_run: bool, progress: Progress | None
 ) -> Report:
@@ -96,7 +96,7 @@ def import_transcripts(
 
 @import_.command("claude-memory")
 @_optional_directory
-@_moves("import")
+@_transfer("import")
 def import_memory(ws: Workspace, directory: str | None, **options: Any) -> Report:
     """Import Claude Code's built-in memory files. DIR is ~/.claude/projects."""
     return claude_memory.import_memory(ws, directory, **options)
@@ -104,7 +104,7 @@ def import_memory(ws: Workspace, directory: str | None, **options: Any) -> Repor
 
 @import_.command("amp")
 @_directory
-@_moves("import")
+@_transfer("import")
 def import_amp(ws: Workspace, directory: str, **options: Any) -> Report:
     """Import the records of an AMP repository, such as talewell's."""
     return amp.import_repository(ws, directory, **options)
@@ -117,7 +117,7 @@ def export() -> None:
 
 @export.command("folder")
 @_directory
-@_moves("export")
+@_transfer("export")
 def export_folder(ws: Workspace, directory: str, **options: Any) -> Report:
     """Write the current version of every file into DIR. Other files there are left alone."""
     return folders.export_folder(ws, directory, **options)
@@ -125,14 +125,14 @@ def export_folder(ws: Workspace, directory: str, **options: Any) -> Report:
 
 @export.command("amp")
 @_directory
-@_moves("export")
+@_transfer("export")
 def export_amp(ws: Workspace, directory: str, **options: Any) -> Report:
     """Write the records as an AMP git repository, with a commit for each version."""
     return amp.export_repository(ws, directory, **options)
 
 
 def _in_tenths(label: str) -> Progress:
-    """For a long job with no terminal, as when an agent runs it."""
+    """Print progress at every 10%, for a long job with no terminal, as when an agent runs it."""
     shown = 0
 
     def show(done: int, total: int) -> None:
@@ -149,8 +149,8 @@ export.add_command(sync.export_bundle)
 
 
 def _finish(report: Report, as_json: bool, verb: str) -> None:
-    lines = [f"Warning: {remark['item']}: {remark['message']}" for remark in report.warnings]
-    lines += [f"Failed: {remark['item']}: {remark['message']}" for remark in report.failed]
+    lines = [f"Warning: {problem['item']}: {problem['message']}" for problem in report.warnings]
+    lines += [f"Failed: {problem['item']}: {problem['message']}" for problem in report.failed]
     done = f"Would {verb}" if report.dry_run else f"{verb.title()}ed"
     lines.append(
         f"{done} {report.added:,}; {report.unchanged:,} unchanged, {len(report.failed):,} failed."

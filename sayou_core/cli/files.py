@@ -26,9 +26,9 @@ def file() -> None:
 
 @file.command()
 @click.argument("path")
-@click.option("--token-budget", type=click.IntRange(1), help="Over this, print an outline.")
+@click.option("--token-budget", type=click.IntRange(1), help="Print an outline of a longer note.")
 @click.option("--version", type=click.IntRange(1), help="An old version.")
-@click.option("--as-of", metavar="DATE", help="The version that stood then.")
+@click.option("--as-of", metavar="DATE", help="The version that was current then.")
 @json_option
 @with_workspace
 def read_command(
@@ -57,7 +57,9 @@ def read_command(
 @click.argument("text")
 @click.option("--append", is_flag=True, help="Add TEXT at the end.")
 @click.option("--replace", metavar="PASSAGE", help="Put TEXT in place of this exact passage.")
-@click.option("--expected-version", type=click.IntRange(0), help="Fail unless it is at this one.")
+@click.option(
+    "--expected-version", type=click.IntRange(0), help="Fail unless the note is at this version."
+)
 @source_option
 @json_option
 @with_workspace
@@ -189,7 +191,8 @@ def glob(ws: Workspace, pattern: str, as_json: bool) -> None:
 def grep_command(ws: Workspace, query: str, as_json: bool, **options: Any) -> None:
     """Find the lines with this exact text, ignoring case."""
     found = grep.grep(ws, query, **options)
-    common.warn([f"only {grep.MAX_MATCHES:,} matches are shown"] * found["truncated"])
+    if found["truncated"]:
+        common.warn([f"only {grep.MAX_MATCHES:,} matches are shown"])
     common.report(found, as_json, "\n".join(grep.as_lines(found)) or "No line matches.")
 
 
@@ -250,7 +253,9 @@ def purge_command(
                 f"The text is over {MAX_BYTES // 2**20} MiB, so no note has it. Give less of it."
             )
         text = decode(data).rstrip("\r\n")
-    if not dry_run:  # if this purge was cut off before, its path is gone and its traces are not
+    # Finish any interrupted purge first. Its note is already gone, so looking the path up below
+    # would fail while the bytes were still in the databases.
+    if not dry_run:
         ws.run(lambda: purge.wipe_traces(ws), synced=False)
     result = purge.purge(ws, path=path, text=text, dry_run=True)
     extent = f"{counted(result['versions'], 'version')} of {counted(len(result['paths']), 'note')}"
@@ -259,7 +264,8 @@ def purge_command(
             click.echo("\n".join(result["paths"][:20]), err=True)
             click.confirm(f"Purge {extent} for good? (--yes skips this)", abort=True, err=True)
         result = purge.purge(ws, path=path, text=text)
-    common.warn(["no note has that exact text"] * (not result["paths"]))
+    if not result["paths"]:
+        common.warn(["no note has that exact text"])
     common.report(result, as_json, f"{'Would purge' if dry_run else 'Purged'} {extent}.")
     if result["left_in"]:
         raise click.ClickException(

@@ -87,7 +87,10 @@ def expand(
     words = " ".join(seeds).replace(",", " ").split()
     found = tags.expand(ws, [*seeds, *words], depth, min_score, limit)
     common.tabulate(
-        found, as_json, ("Tag", "Depth", "Score"), [list(each.values()) for each in found]
+        found,
+        as_json,
+        ("Tag", "Depth", "Score"),
+        [(t["tag"], t["depth"], t["score"]) for t in found],
     )
 
 
@@ -97,6 +100,5 @@ def expand(
 def status(ws: Workspace, as_json: bool) -> None:
     """Count the tags and their relations."""
     found = tags.status(ws)
-    common.tabulate(
-        found, as_json, ("Tags", "Edges", "Stated", "From use together"), [list(found.values())]
-    )
+    row = (found["nodes"], found["edges"], found["explicit_edges"], found["memory_edges"])
+    common.tabulate(found, as_json, ("Tags", "Edges", "Stated", "From use together"), [row])

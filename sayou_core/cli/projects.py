@@ -8,8 +8,8 @@ from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
 from sayou_core.system import home, projects
 from sayou_core.text.plural import counted
-from sayou_core.workspace import projects as project_folders
 from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.projects import NoteCounts, merge_notes, note_counts
 
 _everywhere = click.option(
     "--all", "--everywhere", "everywhere", is_flag=True, help="All projects."
@@ -27,16 +27,16 @@ def project() -> None:
 def list_projects(ws: Workspace, as_json: bool) -> None:
     """List the projects that have notes."""
     registry, here = projects.Registry(ws.settings.home), projects.here(ws.settings.home)
-    counts = {here: (0, 0)} | {name: n for name, n in project_folders.counts(ws).items() if name}
+    counts = {here: NoteCounts()} | {name: n for name, n in note_counts(ws).items() if name}
     found = [
         {
             "project": name,
-            "notes": notes,
-            "sessions": sessions,
+            "notes": count.notes,
+            "sessions": count.sessions,
             "current": name == here,
             "paused": registry.is_paused(name),
         }
-        for name, (notes, sessions) in sorted(counts.items())
+        for name, count in sorted(counts.items())
     ]
     rows = [
         (
@@ -58,7 +58,9 @@ def use(name: str, as_json: bool) -> None:
     registry = projects.Registry(home.locate())
     before = projects.here(home.locate())
     registry.assign(projects.launch_folder(), name)
-    hint = f" `sayou project merge {before}` brings its earlier notes along." * (before != name)
+    hint = (
+        "" if before == name else f" `sayou project merge {before}` brings its earlier notes along."
+    )
     common.report({"project": name, "previous": before}, as_json, f"This is now {name}.{hint}")
 
 
@@ -69,7 +71,7 @@ def use(name: str, as_json: bool) -> None:
 def merge(ws: Workspace, other: str, as_json: bool) -> None:
     """Move the notes of the project OTHER, with their history, into this one."""
     here = projects.here(ws.settings.home, remember=True)
-    moved = project_folders.merge(ws, projects.checked_name(other), here)
+    moved = merge_notes(ws, projects.checked_name(other), here)
     projects.Registry(ws.settings.home).redirect(other, here)
     result = {"project": here, "merged": other, "moved": moved}
     common.report(result, as_json, f"Moved {counted(moved, 'note')} from {other} to {here}.")
@@ -96,14 +98,18 @@ def _switch(everywhere: bool, as_json: bool, *, paused: bool) -> None:
     registry = projects.Registry(home.locate())
     registry.set_paused(projects.EVERYWHERE if everywhere else here, paused)
     is_paused = registry.is_paused(here, projects.launch_folder())
-    everyone = registry.is_paused(projects.EVERYWHERE)
+    paused_everywhere = registry.is_paused(projects.EVERYWHERE)
     sentence = (
         f"{'Paused' if paused else 'Resumed'} {'everywhere' if everywhere else f'in {here}'}."
     )
     if is_paused and not paused:
-        remedy = "`sayou resume --all`" if everyone else "`sayou resume` where it was paused"
+        remedy = (
+            "`sayou resume --all`" if paused_everywhere else "`sayou resume` where it was paused"
+        )
         sentence += f" {here} is still paused: run {remedy}."
     if as_json:
-        common.show_json({"project": here, "paused": is_paused, "paused_everywhere": everyone})
+        common.show_json(
+            {"project": here, "paused": is_paused, "paused_everywhere": paused_everywhere}
+        )
     else:
         click.echo(sentence)

@@ -16,7 +16,7 @@ from sayou_core.workspace.project_dir import ProjectDir
 @click.option("--budget", type=click.IntRange(1), default=1000, show_default=True, help="Tokens.")
 @click.option("--project", help="Only this project and shared notes.")
 @click.option("--tags", multiple=True, help="Only notes with one of these: a,b.")
-@click.option("--as-of", metavar="DATE", help="As the notes stood then.")
+@click.option("--as-of", metavar="DATE", help="Search the notes as they were then.")
 @common.explain_option
 @common.json_option
 @common.with_workspace
@@ -31,7 +31,7 @@ def recall(
     as_json: bool,
 ) -> None:
     """Quote the passages that best answer QUERY."""
-    place = ProjectDir.here(ws.settings.home)
+    project_dir = ProjectDir.here(ws.settings.home)
     found = search.recall(
         ws,
         " ".join(query),
@@ -40,14 +40,14 @@ def recall(
         tags=as_list(",".join(tags)),
         as_of=as_of,
         explain=explain,
-        near=place.project,
-        place=place,
+        near=project_dir.project,
+        place=project_dir,
     )
     common.warn(found.get("warnings", ()))
     if as_json:
         common.show_json(found)
     elif found["results"]:
-        common.show_line(found["context"] + "\n" * explain)
+        common.show_line(found["context"] + ("\n" if explain else ""))
         for hit in found["results"] if explain else ():
             factors = common.explained(hit["score"], hit["explain"])
             common.show_line(f"{hit['path']}:{hit['line_start']} {factors}")

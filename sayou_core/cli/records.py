@@ -11,7 +11,7 @@ import click
 from sayou_core.cli import common
 from sayou_core.cli.common import Command, json_option, with_workspace
 from sayou_core.sessions import caller
-from sayou_core.sessions.inject import why as explaining
+from sayou_core.sessions.inject import why
 from sayou_core.sessions.notes import pending
 from sayou_core.system import projects
 from sayou_core.text import dates, paths, record
@@ -25,7 +25,8 @@ from sayou_core.workspace.project_dir import CHANGED, GONE, ProjectDir, describe
 from sayou_core.workspace.record_results import ForgetResult
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
-_CAPTURED = 5  # stale sessions and fixes that are listed for a person
+# How many stale session and fix notes `sayou stale` lists at a terminal.
+_MAX_CAPTURED_SHOWN = 5
 _name = click.argument("name", metavar="ID")
 
 
@@ -39,7 +40,7 @@ def _record_options(command: Command) -> Command:
         click.option("--kind", type=click.Choice(list(record.PREFIXES))),
         click.option("--file", "files", multiple=True, metavar="PATH", help="A file it is about."),
         click.option("--shared", is_flag=True, help="For every project."),
-        click.option("--valid-to", metavar="DATE", help="The last day that it holds."),
+        click.option("--valid-to", metavar="DATE", help="The last day on which it is true."),
         click.option("--origin", help="owner, or agent, which is the default in an agent's shell."),
         click.option("--source", help="Where it was learned."),
         json_option,
@@ -70,8 +71,7 @@ def _save(
 ) -> None:
     if bool(words) == (text is not None):
         raise click.UsageError("Give the fact once: as TEXT, or with --text.")
-    # TextCommand shields what starts with a dash, and unshields only single values.
-    text = " ".join(word.lstrip("\0") for word in words) if text is None else text
+    text = " ".join(words) if text is None else text
     if text == "-":
         text = decode(sys.stdin.buffer.read(4 * records.MAX_CHARS + 1))
     for name in ("aliases", "tags"):
@@ -79,7 +79,8 @@ def _save(
     saved = records.remember(ws, text, caller.of_shell(ws.settings.home, "cli"), **fields)
     common.warn(saved.get("warnings", ()))
     lines = [f"Remembered {saved['id']} at {saved['path']}"]
-    lines += [f"It supersedes {saved['supersedes']}."] if "supersedes" in saved else []
+    if "supersedes" in saved:
+        lines.append(f"It supersedes {saved['supersedes']}.")
     lines += [
         f"Similar: {n['id'] or n['path']} ({n['date']}) {n['text']}" for n in saved["similar"]
     ]
@@ -96,30 +97,31 @@ def _age(_context: click.Context, _option: click.Parameter, value: str | None) -
 
 @click.command()
 @click.argument("name", metavar="[ID]", required=False)
-@click.option("--session", help="All that this session left. `sayou why` gives ids.")
-@click.option("--project", help="All of this project.")
+@click.option("--session", help="Every note from this session. `sayou why` gives ids.")
+@click.option("--project", help="Every note of this project.")
 @click.option("--older-than", "older_than_days", metavar="AGE", callback=_age, help="Such as 90d.")
 @common.dry_run_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @json_option
 @with_workspace
 def forget_command(
-    ws: Workspace, name: str | None, dry_run: bool, yes: bool, as_json: bool, **which: Any
+    ws: Workspace, name: str | None, dry_run: bool, yes: bool, as_json: bool, **criteria: Any
 ) -> None:
     """Delete a note, or many after a preview. `sayou file restore` brings one back."""
-    if (name is None) == all(value is None for value in which.values()):
+    if (name is None) == all(value is None for value in criteria.values()):
         raise click.UsageError("Give an ID, or else --session, --project or --older-than.")
-    which["near"] = projects.here(ws.settings.home)
+    criteria["near"] = projects.here(ws.settings.home)
     if name is None and not dry_run:
-        pending.finish_pending(ws.settings.home)  # or what still waits there would be back soon
+        # Summarise unfinished sessions first, or their notes would appear after the deletion.
+        pending.finish_pending(ws.settings.home)
     asks = name is None and not (yes or dry_run)
-    found = forget.forget(ws, name, dry_run=dry_run or asks, **which)
+    found = forget.forget(ws, name, dry_run=dry_run or asks, **criteria)
     if asks and found["total"] and not sys.stdin.isatty():
         click.echo("This is a preview. Add --yes to forget them.", err=True)
     elif asks and found["total"]:
         click.echo(visible("\n".join(_listed(found))), err=True)
         click.confirm(f"Forget {counted(found['total'], 'note')}?", abort=True, err=True)
-        found = forget.forget(ws, only={note["path"] for note in found["notes"]}, **which)
+        found = forget.forget(ws, only={note["path"] for note in found["notes"]}, **criteria)
     verb = "Forgot" if found["forgotten"] else "Would forget"
     verdict = f"{verb} {counted(found['total'], 'note')}." if found["total"] else "Nothing matches."
     lines = [] if asks and found["forgotten"] else _listed(found)
@@ -134,7 +136,7 @@ def _listed(found: ForgetResult) -> list[str]:
 @click.command()
 @click.option("--markdown", is_flag=True, help="Print Markdown, even into a pipe.")
 @click.option("--budget", type=click.IntRange(1), default=2000, show_default=True, help="Tokens.")
-@click.option("--project", help="In place of this one.")
+@click.option("--project", help="Another project than the current one.")
 @json_option
 @with_workspace
 def index(ws: Workspace, markdown: bool, budget: int, project: str | None, as_json: bool) -> None:
@@ -156,12 +158,15 @@ def stale(ws: Workspace, no_sessions: bool, as_json: bool) -> None:
     """List the notes whose files have changed or gone in this checkout."""
     found = anchors.stale(ws, ProjectDir.here(ws.settings.home), sessions=not no_sessions)
     # Nearly every old session is stale, and would scroll the saved notes off the screen.
-    older = [note["path"] for note in found["notes"] if paths.is_captured(note["path"])][_CAPTURED:]
+    older = [note["path"] for note in found["notes"] if paths.is_captured(note["path"])][
+        _MAX_CAPTURED_SHOWN:
+    ]
     lines, left_out = [], set(older)
     for note in (note for note in found["notes"] if note["path"] not in left_out):
         how = describe({name: GONE if name in note["gone"] else CHANGED for name in note["stale"]})
         lines += [f"{note['id'] or note['path']} ({note['date']}) {note['title']}", f"  {how}"]
-    lines += [f"And {len(older):,} more of sessions and fixes, which --json lists."] * bool(older)
+    if older:
+        lines.append(f"And {len(older):,} more of sessions and fixes, which --json lists.")
     advice = "If one still holds, `sayou confirm ID`. If not, `sayou correct ID TEXT`."
     common.report(found, as_json, "\n".join([*lines, advice]) if lines else "No note is stale.")
 
@@ -171,7 +176,7 @@ def stale(ws: Workspace, no_sessions: bool, as_json: bool) -> None:
 @json_option
 @with_workspace
 def confirm(ws: Workspace, name: str, as_json: bool) -> None:
-    """Say that the note with this id or path is true of its files as they are now."""
+    """Mark the note with this id or path as still true, now that its files have changed."""
     done = anchors.confirm(ws, name, ProjectDir.here(ws.settings.home))
     common.warn(f"{path} is gone, so it is no longer watched" for path in done["gone"])
     common.report(done, as_json, f"Confirmed {done['id'] or done['path']}.")
@@ -179,8 +184,8 @@ def confirm(ws: Workspace, name: str, as_json: bool) -> None:
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1), default=3, show_default=True, help="Sessions.")
-@click.option("--session", help="Only this one.")
-@click.option("--project", help="In place of this one.")
+@click.option("--session", help="Only the session with this id.")
+@click.option("--project", help="Another project than the current one.")
 @click.option("--full", is_flag=True, help="Print each item's text too.")
 @json_option
 @with_workspace
@@ -189,7 +194,7 @@ def why_command(
 ) -> None:
     """Show what the last sessions were told, why, and at what cost in tokens."""
     name = projects.here(ws.settings.home)
-    found = explaining.sessions(ws, project or name, limit=limit, session=session)
+    found = why.sessions(ws, project or name, limit=limit, session=session)
     if as_json:
         common.show_json(found)
         return
@@ -197,9 +202,9 @@ def why_command(
     for each in found["sessions"]:
         when = dates.clock(each["active_at"])
         lines.append(f"Session {each['session']} ({each['host']}, {when}): {each['tokens']} tokens")
-        for telling in each["told"]:
-            lines.append(f"  {telling['occasion']}: {telling['tokens']} tokens")
-            for item in telling["items"]:
+        for injection in each["told"]:
+            lines.append(f"  {injection['occasion']}: {injection['tokens']} tokens")
+            for item in injection["items"]:
                 lines.append(f"  {item['tokens']:6}  {item['path'] or 'sayou'}: {item['reason']}")
                 lines += [f"{'':10}| {line}" for line in item["text"].split("\n") if full]
     common.show_line("\n".join(lines) or f"No session of {found['project']} is on record.")

@@ -22,8 +22,8 @@ from sayou_core.system import projects
 from sayou_core.text import dates
 from sayou_core.text.plural import counted
 from sayou_core.workspace import check
-from sayou_core.workspace import projects as project_folders
 from sayou_core.workspace.core import Workspace
+from sayou_core.workspace.projects import NoteCounts, note_counts
 
 
 @click.command()
@@ -41,20 +41,18 @@ def status(ws: Workspace, as_json: bool) -> None:
 
 
 def _gather(ws: Workspace) -> dict[str, Any]:
-
     settings = ws.settings
     project = projects.here(settings.home)
-    counts: dict[str | None, tuple[int, int]] | None = None
+    counts: dict[str | None, NoteCounts] | None = None
     warnings, error = list(settings.warnings), None
     state = None
     try:
-        counts, about_notes = ws.run(
-            lambda: (project_folders.counts(ws), check.warnings(ws)), synced=False
-        )
+        counts, about_notes = ws.run(lambda: (note_counts(ws), check.warnings(ws)), synced=False)
         warnings += takeover.warnings(settings) + about_notes
         state = syncing.status(ws)
     except StoreError as problem:
-        error = str(problem)  # the rest of the status is what helps to mend it
+        # Report the error but carry on, since the paths and settings help to repair the store.
+        error = str(problem)
     last_capture, latest = health.last_capture(settings.home), _latest_sessions(settings.home)
     return {
         "version": __version__,
@@ -70,10 +68,10 @@ def _gather(ws: Workspace) -> dict[str, Any]:
         "workspace": settings.workspace,
         "project": project,
         "counts": None if counts is None else {
-            "project_notes": counts.get(project, (0, 0))[0],
-            "project_sessions": counts.get(project, (0, 0))[1],
-            "shared_notes": counts.get(None, (0, 0))[0],
-            "total": sum(map(sum, counts.values())),
+            "project_notes": counts.get(project, NoteCounts()).notes,
+            "project_sessions": counts.get(project, NoteCounts()).sessions,
+            "shared_notes": counts.get(None, NoteCounts()).notes,
+            "total": sum(count.notes + count.sessions for count in counts.values()),
         },
         "paused": projects.Registry(settings.home).is_paused(project, projects.launch_folder()),
         "disabled": projects.is_disabled(),
@@ -95,10 +93,11 @@ def _gather(ws: Workspace) -> dict[str, Any]:
 
 
 def _latest_sessions(home: str) -> dict[str, str]:
-    """When each host's hooks were last at work, as far back as journals are kept."""
+    """When each host last ran a hook, judged by the session journals that are still kept."""
     latest: dict[str, str] = {}
     for each in journal.everyone(home):
-        with suppress(OSError):  # tidied away meanwhile
+        # Another process may delete an old journal at any moment.
+        with suppress(OSError):
             moment = dates.iso(os.stat(each.folder).st_mtime_ns // 1000)
             latest.setdefault(each.about().get("host", "claude"), moment)
     return latest
@@ -107,12 +106,10 @@ def _latest_sessions(home: str) -> dict[str, str]:
 def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
     lines = [("Project", found["project"])]
     if counts := found["counts"]:
-        here = (
-            counted(counts["project_notes"], "note"),
-            counted(counts["project_sessions"], "session"),
-        )
+        notes = counted(counts["project_notes"], "note")
+        sessions = counted(counts["project_sessions"], "session")
         rest = f"{counts['shared_notes']:,} shared; {counts['total']:,} in all"
-        lines.append(("Memory", f"{here[0]} and {here[1]} here; {rest}"))
+        lines.append(("Memory", f"{notes} and {sessions} here; {rest}"))
     lines += [
         ("Hooks", _hooks(found)),
         ("MCP", f"{counted(found['tools'], 'tool')} registered"),
@@ -136,7 +133,9 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
     lines += [("Warning", warning) for warning in found["warnings"][:10]]
     if (more := len(found["warnings"]) - 10) > 0:
         lines.append(("Warning", f"and {more} more, which --json lists"))
-    return lines + [("Error", found["error"])] * bool(found["error"])
+    if found["error"]:
+        lines.append(("Error", found["error"]))
+    return lines
 
 
 def _hooks(found: dict[str, Any]) -> str:

@@ -38,10 +38,10 @@ def audit_command(ws: Workspace, as_json: bool, **criteria: Any) -> None:
 @json_option
 @with_workspace
 def check_command(ws: Workspace, dry_run: bool, as_json: bool) -> None:
-    """Verify every hash and invariant, and repair what can be. Exits 1 if something is left."""
+    """Verify every hash and invariant, and repair what it can. Exits 1 if a problem remains."""
     with common.progress_bar("Checking") as progress:
         found = check.check(ws, repair=not dry_run, progress=progress)
-    lines = [p["problem"] + " Repaired." * p["repaired"] for p in found["problems"]]
+    lines = [p["problem"] + (" Repaired." if p["repaired"] else "") for p in found["problems"]]
     verdict = "The workspace is sound." if found["ok"] else "Problems remain."
     lines.append(f"Checked {counted(found['changes'], 'change')}. {verdict}")
     common.report(found, as_json, "\n".join(lines))
@@ -52,7 +52,7 @@ def check_command(ws: Workspace, dry_run: bool, as_json: bool) -> None:
 @json_option
 @with_workspace
 def reindex(ws: Workspace, as_json: bool) -> None:
-    """Build the search index afresh, and with a provider, embed what is not yet."""
+    """Rebuild the search index. With an embedding provider, also embed new passages."""
     with common.progress_bar("Indexing") as progress:
         result = {"files": check.reindex(ws, progress)}
     if ws.settings.embedding_provider:
@@ -72,5 +72,6 @@ def reindex(ws: Workspace, as_json: bool) -> None:
 def sql_command(ws: Workspace, query: str, limit: int, as_json: bool) -> None:
     """Run one read-only SQL query."""
     found = sql.sql(ws, query, limit=limit)
-    common.warn([f"only the first {limit:,} rows are shown; see --limit"] * found["truncated"])
+    if found["truncated"]:
+        common.warn([f"only the first {limit:,} rows are shown; see --limit"])
     common.tabulate(found, as_json, found["columns"], found["rows"])

@@ -27,9 +27,9 @@ def web(ws: Workspace, port: int, host: str, allow_remote: bool, no_open: bool) 
             raise click.UsageError(f"Other machines can reach {host!r}. Add --allow-remote.")
         common.warn(["This is plain HTTP: whoever can watch the network can read the token."])
     access = guard.Access(host)
-    # So that being told to end cleans up as Ctrl-C does.
+    # Treat SIGTERM like Ctrl-C, so that the file holding the token is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with app.opened(ws, access) as console, browser.opener(ws.settings.home) as show:
+    with app.create(ws, access) as console, browser.opener(ws.settings.home) as show:
 
         def announce(address: str) -> str:
             url = f"{address}/?token={access.token}"

@@ -1,4 +1,4 @@
-"""Tool arguments as models really send them: lists, objects and numbers may come as text."""
+"""Checking tool arguments leniently, since models often send lists, objects and numbers as text."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 from sayou_core.errors import InvalidInputError
 from sayou_core.text.frontmatter import as_list
 
+# For each JSON Schema type: its Python type, and how an error message describes it.
 _EXPECTED = {
     "string": (str, "text"),
     "integer": (int, "a whole number"),
@@ -19,7 +20,7 @@ _EXPECTED = {
 
 
 def coerce(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """The arguments in the schema's types, with its defaults. Null means omitted."""
+    """Convert the arguments to the schema's types and fill in defaults. Null counts as omitted."""
     properties = schema["properties"]
     if unknown := [name for name in given if name not in properties and given[name] is not None]:
         raise InvalidInputError(
@@ -31,7 +32,8 @@ def coerce(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         if "enum" in spec and (value := (value or "").strip().lower()) not in spec["enum"]:
             raise InvalidInputError(f"{name} must be one of {', '.join(spec['enum'])}.")
         if value is None and name in schema.get("required", ()):
-            raise InvalidInputError(f"{name} is missing. Give {_EXPECTED[spec['type']][1]}.")
+            _, advice = _EXPECTED[spec["type"]]
+            raise InvalidInputError(f"{name} is missing. Give {advice}.")
         if (value := spec.get("default") if value is None else value) is not None:
             arguments[name] = value
     return arguments

@@ -7,7 +7,7 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.mcp.manifest import AMP_TOOLS
-from sayou_core.mcp.tools import LIST_TOKENS, allowed, bounded
+from sayou_core.mcp.tools import LIST_TOKENS, capped_budget, within_budget
 from sayou_core.search import excerpts
 from sayou_core.sessions import caller
 from sayou_core.text import fence, tokens
@@ -17,13 +17,13 @@ from sayou_core.workspace.core import Workspace
 
 
 def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) -> str:
-    budget = allowed(token_budget)
+    budget = capped_budget(token_budget)
     room = budget - tokens.count(fence.wrap(""))
     if room < 40:
         raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
-    place = caller.of_server(ws).place
+    project_dir = caller.of_server(ws).place
     found = search.recall(
-        ws, query, token_budget=room, near=place.project or None, place=place, **scope
+        ws, query, token_budget=room, near=project_dir.project or None, place=project_dir, **scope
     )
     notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
     if not found["results"]:
@@ -42,11 +42,11 @@ def memory_remember(ws: Workspace, text: str, **fields: Any) -> str:
     if saved["similar"]:
         lines.append("Similar, and left as they are. If one no longer holds, forget it:")
         lines += [f"- {n['id'] or n['path']} ({n['date']}): {n['text']}" for n in saved["similar"]]
-    return bounded(lines, "")
+    return within_budget(lines, "")
 
 
 def memory_forget(
-    ws: Workspace, id: str | None = None, reason: str = "", confirm: bool = False, **which: Any
+    ws: Workspace, id: str | None = None, reason: str = "", confirm: bool = False, **criteria: Any
 ) -> str:
     found = forget.forget(
         ws,
@@ -54,7 +54,7 @@ def memory_forget(
         dry_run=id is None and not confirm,
         near=caller.project_of_server(ws),
         source=f"mcp: {tokens.one_line(scrub(reason), 200)}" if reason else None,
-        **which,
+        **criteria,
     )
     heading = "Nothing matches."
     if found["forgotten"]:
@@ -62,32 +62,32 @@ def memory_forget(
     elif found["total"]:
         heading = f"Would forget {found['total']}. If the user agrees, repeat with confirm=true."
     lines = [f"- {note['path']} ({note['date']}): {note['title']}" for note in found["notes"]]
-    return bounded(
+    return within_budget(
         [heading, *lines, *forget.consequences(found)], "`sayou forget` lists them all.", 1500
     )
 
 
 def memory_index(ws: Workspace, token_budget: int) -> str:
-    room = max(allowed(token_budget) - tokens.count(fence.wrap("")), 1)
+    room = max(capped_budget(token_budget) - tokens.count(fence.wrap("")), 1)
     found = records.index(ws, caller.of_server(ws).place, token_budget=room)
     return fence.wrap(tokens.fit(fence.defuse(found["markdown"]), room))
 
 
 def memory_get(ws: Workspace, id: str) -> str:
-    place = caller.of_server(ws).place
-    note = ws.run(lambda: lookup.note(ws, id, place.project))
+    project_dir = caller.of_server(ws).place
+    note = ws.run(lambda: lookup.note(ws, id, project_dir.project))
     label = excerpts.label(
         note,
         f"superseded by {note.superseded_by}" if note.superseded_by else "",
         "expired" if note.has_expired else "",
-        place.remark(note),
+        project_dir.remark(note),
     )
     return fence.wrap(f"{label}\n{read.read(ws, note.path, token_budget=LIST_TOKENS)['content']}")
 
 
 def memory_graph(ws: Workspace, id: str, depth: int) -> str:
     found = graph.neighbours(ws, id, depth=depth, near=caller.project_of_server(ws))
-    return fence.wrap(bounded(graph.as_lines(found), "Lower the depth."))
+    return fence.wrap(within_budget(graph.as_lines(found), "Lower the depth."))
 
 
 HANDLERS: dict[str, Callable[..., str]] = {

@@ -27,7 +27,11 @@ _HANDLERS = tools.HANDLERS | memory.HANDLERS
 def create(
     workspace: Callable[[], Workspace], toolset: str = "all", *, has_checkout: bool = True
 ) -> Server[Any]:
-    """`workspace` is called for each tool call, so that a bad setting is that call's error."""
+    """Build the server.
+
+    `workspace` is called on every tool call, so a bad setting becomes that call's error instead of
+    stopping the server from starting.
+    """
     is_amp = toolset == "amp"
     served = manifest.AMP_TOOLS if is_amp else manifest.ALL_TOOLS
     schemas = {tool["name"]: tool["inputSchema"] for tool in served}
@@ -56,7 +60,7 @@ def create(
 def serve_stdio(workspace: Callable[[], Workspace], toolset: str = "all") -> None:
     async def serve() -> None:
         server = create(workspace, toolset)
-        stdin = _Mended(sys.stdin.buffer, encoding="utf-8", errors="replace", newline="\n")
+        stdin = _WellFormedInput(sys.stdin.buffer, encoding="utf-8", errors="replace", newline="\n")
         async with stdio_server(anyio.wrap_file(stdin)) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
@@ -90,8 +94,11 @@ def _answer(
     return types.CallToolResult(content=[content], is_error=is_error)
 
 
-class _Mended(io.TextIOWrapper):
-    """The SDK refuses a whole request over half an emoji, which a cut-off text can end in."""
+class _WellFormedInput(io.TextIOWrapper):
+    """Replaces lone surrogates in incoming JSON, for which the SDK would refuse the request.
+
+    A client that cuts a text in the middle of an emoji leaves one at its end.
+    """
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line = super().readline(size)

@@ -49,12 +49,15 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    place = caller.place_of_server(ws)
-    written = anchors.write(ws, path, data, place, source=source, content_type=content_type, **edit)
+    project_dir = caller.place_of_server(ws)
+    written = anchors.write(
+        ws, path, data, project_dir, source=source, content_type=content_type, **edit
+    )
     lines = _written(written)
-    with suppress(StoreError):  # the write is done, and must not read as failed for want of a hint
+    # The note is saved, so failing to find similar notes must not be reported as a failed write.
+    with suppress(StoreError):
         if written["version_number"] == 1 and (alike := search.similar(ws, written["path"])):
-            named = ", ".join(f"{record.path} ({record.date})" for record in alike)
+            named = ", ".join(f"{note.path} ({note.date})" for note in alike)
             lines.append(f"Similar notes: {named}. If this replaces one, add `supersedes: <path>`.")
     return "\n".join(lines)
 
@@ -67,8 +70,9 @@ def workspace_read(
     line_end: int | None = None,
     **when: Any,
 ) -> str:
-    budget = allowed(token_budget)
-    room = max(budget - tokens.count(path) - 25, 1)  # the rest is for the heading
+    budget = capped_budget(token_budget)
+    # Leave room in the budget for the heading, which holds the path, version and size.
+    room = max(budget - tokens.count(path) - 25, 1)
     if line_start is None and line_end is None:
         note = read.read(ws, path, token_budget=room, **when)
         facts = f"v{note['version_number']}, {note['size_bytes']} bytes"
@@ -95,7 +99,7 @@ def workspace_list(ws: Workspace, path: str, token_budget: int, recursive: bool 
         lines.append(tokens.clip(f"Folders: {'/, '.join(found['subfolders'])}/", token_budget * 2))
     if found["files"]:
         lines += ["", *found["index_content"].split("\n")]
-    return bounded(lines, "List a subfolder, or search.", token_budget)
+    return within_budget(lines, "List a subfolder, or search.", token_budget)
 
 
 def workspace_search(
@@ -112,11 +116,11 @@ def workspace_search(
         ]
     else:
         lines = _hits(search.search(ws, near=caller.project_of_server(ws), **criteria))
-    return bounded(lines, "Narrow the search.", token_budget)
+    return within_budget(lines, "Narrow the search.", token_budget)
 
 
 def workspace_semantic_search(ws: Workspace, query: str, top_k: int) -> str:
-    return bounded(
+    return within_budget(
         _hits(search.semantic_search(ws, query, top_k, caller.project_of_server(ws))),
         "Lower top_k.",
     )
@@ -132,16 +136,17 @@ def workspace_history(
     if version_a is not None and version_b is not None:
         changes = versions.diff(ws, path, version_a, version_b)
         lines = changes["diff"].split("\n") if changes["has_changes"] else ["No changes"]
-        return bounded(lines, "Read each version instead.")
+        return within_budget(lines, "Read each version instead.")
     if version_a is not None or version_b is not None:
         raise InvalidInputError("A diff needs both version_a and version_b.")
     found = versions.history(ws, path, limit=limit)
-    lines = [f"**{found['path']}** ({found['total']} versions{', deleted' * found['deleted']})"] + [
+    deleted = ", deleted" if found["deleted"] else ""
+    lines = [f"**{found['path']}** ({found['total']} versions{deleted})"] + [
         f"- v{v['version_number']}: {v['created_at'][:19]}Z, {v['size_bytes']} bytes, "
         f"by {v['created_by']}" + (f" ({v['source']})" if v["source"] else "")
         for v in found["versions"]
     ]
-    return bounded(lines, "Use a lower limit.")
+    return within_budget(lines, "Use a lower limit.")
 
 
 def workspace_restore(ws: Workspace, path: str, version: int | None = None) -> str:
@@ -156,14 +161,14 @@ def workspace_move(ws: Workspace, source_path: str, dest_path: str, copy: bool =
 def workspace_glob(ws: Workspace, pattern: str, token_budget: int) -> str:
     found = folders.glob(ws, pattern)
     lines = [f"Found {found['total']} files", *(f"- {file['path']}" for file in found["files"])]
-    return bounded(lines, "Narrow the pattern.", token_budget)
+    return within_budget(lines, "Narrow the pattern.", token_budget)
 
 
 def workspace_grep(ws: Workspace, query: str, token_budget: int, **options: Any) -> str:
     found = grep.grep(ws, query, **options)
     total = sum(file["match_count"] for file in found["results"])
     lines = [f"Found {total} lines in {found['total_files']} files", *grep.as_lines(found)]
-    return bounded(lines, "Narrow the query or the path_pattern.", token_budget)
+    return within_budget(lines, "Narrow the query or the path_pattern.", token_budget)
 
 
 def workspace_kv(ws: Workspace, action: str, key: str = "", **rest: Any) -> str:
@@ -175,11 +180,13 @@ def workspace_kv(ws: Workspace, action: str, key: str = "", **rest: Any) -> str:
     if action == "list":
         items = kv.list_items(ws, prefix=rest.get("prefix"))["items"]
         lines = [tokens.clip(_entry(item["key"], item["value"]), 400) for item in items]
-        return bounded([f"Found {len(items)} keys", *lines], "Give a prefix.")
+        return within_budget([f"Found {len(items)} keys", *lines], "Give a prefix.")
     if action == "delete" and kv.delete(ws, key)["deleted"]:
         return f"Deleted {key}"
     if action == "get" and (found := kv.get(ws, key))["found"]:
-        return bounded([_entry(key, found["value"])], "`sayou kv get` prints it whole.", MAX_TOKENS)
+        return within_budget(
+            [_entry(key, found["value"])], "`sayou kv get` prints it whole.", MAX_TOKENS
+        )
     return f"Key not found: {key}"
 
 
@@ -194,7 +201,7 @@ def workspace_links(
     lines += [f"- {link['target_path']} ({link['link_type']})" for link in found["outgoing"]]
     lines += [f"Incoming ({len(found['incoming'])}):"]
     lines += [f"- {link['source_path']} ({link['link_type']})" for link in found["incoming"]]
-    return bounded(lines, "Grep for the note's name.")
+    return within_budget(lines, "Grep for the note's name.")
 
 
 def workspace_chunks(ws: Workspace, path: str, chunk_index: int | None = None) -> str:
@@ -207,7 +214,7 @@ def workspace_chunks(ws: Workspace, path: str, chunk_index: int | None = None) -
         f"{c['line_end']}, {c['token_estimate']} tokens)"
         for c in found["chunks"]
     ]
-    return bounded(lines, "Search with chunk_level.")
+    return within_budget(lines, "Search with chunk_level.")
 
 
 def workspace_context(ws: Workspace) -> str:
@@ -217,12 +224,12 @@ def workspace_context(ws: Workspace) -> str:
     lines += [f"- {file['path']} ({file['updated_at'][:10]})" for file in found["recent_files"]]
     for preference in found["preferences"]:
         lines += ["", f"[{preference['path']}]", *preference["content"].split("\n")]
-    return fence.wrap(bounded(lines, "List preferences/."))
+    return fence.wrap(within_budget(lines, "List preferences/."))
 
 
-def bounded(lines: list[str], advice: str, token_budget: int = LIST_TOKENS) -> str:
-    """As many lines as the budget allows, and a count of the rest."""
-    budget, text = allowed(token_budget), fence.defuse("\n".join(lines))
+def within_budget(lines: list[str], advice: str, token_budget: int = LIST_TOKENS) -> str:
+    """Join as many lines as fit the budget. If some are cut, end with their count and `advice`."""
+    budget, text = capped_budget(token_budget), fence.defuse("\n".join(lines))
     if tokens.count(text) <= budget:
         return text
     kept = tokens.fit(text, budget - tokens.count(advice) - 10)
@@ -231,7 +238,7 @@ def bounded(lines: list[str], advice: str, token_budget: int = LIST_TOKENS) -> s
     return tokens.fit(f"{kept}\n[{f'{left} more lines' if left else 'Cut'}. {advice}]", budget)
 
 
-def allowed(token_budget: int) -> int:
+def capped_budget(token_budget: int) -> int:
     return min(arguments.whole_number("token_budget", token_budget), MAX_TOKENS)
 
 

@@ -12,14 +12,17 @@ from sayou_core.text import fence
 from sayou_core.text.decode import well_formed
 
 MASK = "[redacted]"
-_WINDOW = 100_000  # of a longer text only this much of each end is kept, to bound the work
+# Of a very long text, only this many characters at each end are kept, to bound the work.
+_WINDOW = 100_000
 
+# The words that mark a variable, flag or field as holding a secret.
 _NAME = (
     r"(?:password|passwd|passphrase|(?<!by)(?<!com)pass|pwd|secret|token|credentials?|auth|cookie"
     r"|(?:api|access|private|secret|signing|encryption|license|account|master|app)[ _-]?keys?"
     r"|_key|_pw|dsn)"
 )
-# What may follow it in a name, as in DB_PASSWORD_PROD, unless that says where or how it is kept.
+# What may follow such a word in a name, as in DB_PASSWORD_PROD. The excluded suffixes describe a
+# secret without holding it, as in PASSWORD_FILE.
 _SUFFIX = (
     r"(?:_(?!file|path|dir|url|uri|ttl|id\b|name|type|len|min|max|budget|count|limit|expir|time"
     r"|header|method|mode|provider|enabled|hash|reset|policy|field|prefix|size)[a-z0-9]{1,20}){0,3}"
@@ -29,7 +32,8 @@ _QUOTED = r"""\\?"(?:[^"\\\n]|\\[^"\n]|\\"(?=\w))*(?:\\?")?|'[^'\n]*'?"""
 _VALUE = rf"""(?P<secret>{_QUOTED}|[^\s"'`]+)"""
 _SHORT_VALUE = rf"""(?P<secret>{_QUOTED}|[^\s"'`]{{1,500}})"""
 
-# (triggers, pattern). The group `secret` is masked, or else the whole match.
+# Each rule is (triggers, pattern). The pattern runs only if the lower-cased text contains one of
+# the triggers. Its group `secret` is masked, or the whole match if it has no such group.
 _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("://",), r"://[^\s/:@]{0,200}:(?!\d+[/?#])(?P<secret>[^\s]{1,300})@(?=[\w\[])"),
     (("@tcp(", "@unix("), r"\w:(?P<secret>[^\s:]{1,200})@(?:tcp|unix)\("),
@@ -89,17 +93,22 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("value:",), rf"(?i)name: *\w{{0,80}}{_NAME}{_SUFFIX}\s{{1,80}}value: *{_VALUE}"),
     (("identified by", "password '"), r"(?i)(?:identified by|password) +(?P<secret>'[^'\n]*')"),
 )
-# Here the value must also look like a secret: "the token: it expires" is prose.
+# A name and a value, as in `token: VALUE`. Prose has this shape too ("the token: it expires"), so
+# `_is_secret` judges each match.
 _ASSIGNMENT = (
     rf"(?i)(?P<name>{_NAME}){_SUFFIX}(?:\\?[\"'`]\]?|\*\*)?"
     rf"(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]*| (?:is|was|to|is now) )"
     rf"`?{_SHORT_VALUE}"
 )
+# A value made of ordinary words, such as `rate-limit` or `base64-encoded`.
 _WORDS = r"(?:[A-Za-z]+|(?i:base|sha|utf|oauth|[hre]s)\d+|argon2\w*)(?:[-._/][a-z]+)*"
 
 
 def scrub(text: str) -> str:
-    """`text` as it may be stored. Call this before cutting: half a secret matches no rule."""
+    """`text` with secrets masked and private blocks removed.
+
+    Call this before shortening a text, because a secret that is cut in half matches no rule.
+    """
     text = well_formed(text)
     if "\x1b" in text:
         text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
@@ -125,7 +134,7 @@ def scrub(text: str) -> str:
 
 
 def _remove_blocks(text: str, tag: str, mark: str) -> str:
-    """Blocks may nest, and one that is never closed runs to the end."""
+    """Replace each `<tag>` block with `mark`. Blocks may nest; an unclosed one runs to the end."""
     if tag not in text.lower():
         return text
     kept, depth, position = [], 0, 0
@@ -158,12 +167,13 @@ def _mask_assignments(text: str) -> str:
 
 
 def _end_of_word(text: str, found: re.Match[str]) -> int:
-    """The pattern stops early in a very long value, to stay linear."""
+    """Where the value ends. The pattern matches only its first 500 characters, to stay linear."""
     rest = len(found["secret"]) == 500 and re.compile(r"\S*").match(text, found.end())
     return rest.end() if rest else found.end()
 
 
 def _is_secret(found: re.Match[str]) -> bool:
+    """Whether an assignment's value looks like a secret, and not a placeholder, code or prose."""
     name, sign, start = found["name"], found["sign"], found.start("secret")
     raw = found.string[start : min(found.end(), start + 200)]
     value, is_quoted = raw.strip("\\\"'").rstrip(".,;:)"), raw[0] in "\\\"'"
@@ -173,8 +183,10 @@ def _is_secret(found: re.Match[str]) -> bool:
         return False
     is_variable = name.isupper() and sign == "="
     if not is_quoted and not is_variable and re.match(r"[A-Za-z_.]{3,}[(\[]", value):
-        return False  # code that fetches it
-    if name == "_key" and len(value) < 16:  # primary_key, sort_key
+        # A call or a subscript is code that fetches the secret, as in `token = fetch(user)`.
+        return False
+    # Names such as primary_key and sort_key are common, and have short values.
+    if name == "_key" and len(value) < 16:
         return False
     is_password = name.lower().startswith(("passw", "passp"))
     if sign == "=" or is_quoted:

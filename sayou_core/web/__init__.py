@@ -1,1 +1,1 @@
-"""The console that `sayou web` serves: pages for seeing the memory and putting it right."""
+"""The web console that `sayou web` serves, for browsing and correcting the memory."""

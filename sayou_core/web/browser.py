@@ -16,7 +16,7 @@ from sayou_core.system import disk, home
 
 @contextmanager
 def opener(sayou_home: str) -> Iterator[Callable[[str], None]]:
-    """The browser is given a file that only its owner can read, and which leads on to the URL."""
+    """Yield a function that opens a URL through a redirect file that only its owner can read."""
     page = Path(home.state(sayou_home, f"web-{os.getpid()}.html")).absolute()
 
     def show(url: str) -> None:
@@ -28,7 +28,7 @@ def opener(sayou_home: str) -> Iterator[Callable[[str], None]]:
             f'<title>sayou</title><a href="{link}">Open the sayou console</a>'
         )
         disk.write(str(page), text.encode())
-        # Some browsers' commands return only when their window closes.
+        # The thread is needed because some browsers' commands return only when their window closes.
         threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
 
     try:
@@ -38,6 +38,6 @@ def opener(sayou_home: str) -> Iterator[Callable[[str], None]]:
 
 
 def _has_screen() -> bool:
-    """Without one, Python would start a text browser in this terminal."""
+    """Whether a graphical browser can open. If not, Python would start one in this terminal."""
     named = any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
     return named or sys.platform in ("darwin", "win32")

@@ -1,36 +1,40 @@
-"""The graph's page, and what its script asks for."""
+"""The graph page, and the JSON endpoints that its script calls."""
 
 from __future__ import annotations
 
 from starlette.responses import Response
 
 from sayou_core.search import tag_graph
-from sayou_core.web.visit import Visit
-from sayou_core.workspace import tags as tagging
+from sayou_core.web.page_request import PageRequest
+from sayou_core.workspace import tags
 from sayou_core.workspace.console import browse, pictures
 
 
-def page(visit: Visit) -> Response:
-    return visit.page(
+def page(request: PageRequest) -> Response:
+    return request.page(
         "graph",
-        of="tags" if visit.text("of") == "tags" else "links",
-        focus=visit.text("focus"),
-        project=visit.text("project"),
-        projects=[name for name, _ in browse.projects(visit.ws)],
+        of="tags" if request.text("of") == "tags" else "links",
+        focus=request.text("focus"),
+        project=request.text("project"),
+        projects=[name for name, _ in browse.projects(request.ws)],
         relations=sorted(tag_graph.RELATIONS, key=lambda name: tag_graph.RELATIONS[name].weight),
     )
 
 
-def picture(visit: Visit) -> Response:
-    if visit.text("of") == "tags":
-        return visit.json(pictures.of_tags(visit.ws, visit.text("focus")))
-    return visit.json(pictures.of_links(visit.ws, visit.text("project"), visit.text("focus")))
+def picture(request: PageRequest) -> Response:
+    if request.text("of") == "tags":
+        return request.json(pictures.of_tags(request.ws, request.text("focus")))
+    return request.json(
+        pictures.of_links(request.ws, request.text("project"), request.text("focus"))
+    )
 
 
-def relate(visit: Visit) -> Response:
-    source, target, relation = map(visit.text, ("source", "target", "relation"))
-    return visit.json(tagging.link(visit.ws, source, target, relation))
+def relate(request: PageRequest) -> Response:
+    source, target, relation = map(request.text, ("source", "target", "relation"))
+    return request.json(tags.link(request.ws, source, target, relation))
 
 
-def unrelate(visit: Visit) -> Response:
-    return visit.json(tagging.unlink(visit.ws, *map(visit.text, ("source", "target", "relation"))))
+def unrelate(request: PageRequest) -> Response:
+    return request.json(
+        tags.unlink(request.ws, *map(request.text, ("source", "target", "relation")))
+    )

@@ -1,8 +1,8 @@
-"""Who may use the console, and what a browser may do with its answers.
+"""The console's access control and security headers.
 
-A browser sends a host's cookies to every port, so a plain cookie would reach any other account's
-server on loopback. Ours is limited to a random path, under which all the pages live. Another
-server cannot ask for that path, since it is told to nobody who lacks the token.
+A browser sends a host's cookies to every port, so an ordinary cookie would also reach servers that
+other accounts run on loopback. The console's cookie is therefore limited to a random path, under
+which all its pages live. Only someone who has the token learns that path.
 """
 
 from __future__ import annotations
@@ -21,11 +21,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sayou_core.system.network import is_address, is_loopback
 
-_NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+_DENY_ALL = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 _HEADERS = {
-    "content-security-policy": f"{_NOTHING}; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "content-security-policy": f"{_DENY_ALL}; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'",
-    # With no-referrer, a form's Origin would be `null`. This sends no path and no query.
+    # `strict-origin` never sends the path or the query. `no-referrer` would be stricter, but it
+    # makes a form's Origin header `null`, and `Guard` checks that header.
     "referrer-policy": "strict-origin",
     "cache-control": "no-store",
     "x-content-type-options": "nosniff",
@@ -33,7 +34,7 @@ _HEADERS = {
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
 }
-SANDBOX = f"{_NOTHING}; sandbox"
+SANDBOX = f"{_DENY_ALL}; sandbox"
 
 _STYLE = (
     ":root{color-scheme:light dark}body{margin:22vh auto;max-width:28rem;padding:0 1.5rem;"
@@ -50,12 +51,12 @@ _FOREIGN = "This request came from another site, so it was refused. Use the cons
 
 
 class Access:
-    """The secrets of one run, and the address that it listens on."""
+    """The token, path and cookie name made for one run of the console, and its listening host."""
 
     def __init__(self, host: str) -> None:
         self.token = secrets.token_urlsafe(24)
         self.base = f"/{secrets.token_hex(8)}"
-        # A name that others cannot guess, or they could shadow the cookie with one of their own.
+        # The name is random so that another local server cannot shadow this cookie with its own.
         self.cookie = f"sayou-{secrets.token_hex(4)}"
         self._host = host.lower()
 
@@ -63,7 +64,10 @@ class Access:
         return secrets.compare_digest((given or "").encode(errors="replace"), self.token.encode())
 
     def is_our_name(self, header: str) -> bool:
-        """Anyone can point a name of their own at this machine. The port may be a tunnel's."""
+        """Whether the Host header names this machine, which defeats DNS rebinding.
+
+        The port is ignored, because an SSH tunnel may use a different one.
+        """
         try:
             name = urlsplit(f"//{header}").hostname or ""
         except ValueError:
@@ -112,7 +116,7 @@ class Guard:
 
 
 def _is_from_our_page(request: HTTPConnection) -> bool:
-    """SameSite cannot tell this: another port of the same host is the same site."""
+    """The check against cross-site requests. SameSite is not enough, since it ignores ports."""
     headers = request.headers
     if "origin" in headers or request.scope["method"] not in ("GET", "HEAD"):
         return headers.get("origin") in (f"http://{headers['host']}", f"https://{headers['host']}")
@@ -121,12 +125,12 @@ def _is_from_our_page(request: HTTPConnection) -> bool:
 
 
 def _refusal(title: str, advice: str) -> HTMLResponse:
-    """It names none of the console's paths, so it carries its own style."""
+    """A 403 page. Its style is inline, since linking a style sheet would reveal the secret path."""
     words = escape(advice).replace("`sayou web`", "<code>sayou web</code>")
     page = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width">'
         f"<title>sayou</title><style>{_STYLE}</style><h1>{title}</h1><p>{words}</p></html>"
     )
-    policy = f"{_NOTHING}; style-src 'sha256-{_STYLE_HASH}'"
+    policy = f"{_DENY_ALL}; style-src 'sha256-{_STYLE_HASH}'"
     return HTMLResponse(page, 403, {"content-security-policy": policy})

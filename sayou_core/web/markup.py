@@ -1,7 +1,7 @@
-"""A note's Markdown as HTML that can do nothing.
+"""Rendering a note's Markdown as safe HTML.
 
-HTML in a note is shown as text, pictures come only from the workspace, and what the renderer makes
-is cleaned once more by nh3.
+HTML in a note is shown as text, images are loaded only from the workspace, and nh3 sanitises the
+renderer's output as a second line of defence.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from markupsafe import Markup
 from sayou_core.text import frontmatter, paths
 from sayou_core.text.decode import split_lines
 
-PICTURES = ("png", "jpg", "jpeg", "gif", "webp", "svg")
+_IMAGE_EXTENSIONS = ("png", "jpg", "jpeg", "gif", "webp", "svg")
 _WIKILINK = re.compile(r"(!?)\[\[([^\[\]\n]{1,1024})\]\]")
 _EXTERNAL = re.compile(r"(?i)[a-z][a-z0-9+.-]*:|//")
 _TAGS = "a blockquote br code em h1 h2 h3 h4 h5 h6 hr img li ol p pre s span strong ul"
@@ -53,22 +53,22 @@ _PARSER.inline.ruler.before("link", "wikilink", _wikilink)
 
 
 class Document:
-    """Parsed first, so that all its links can be looked up at once."""
+    """A parsed note. Rendering is a separate step, so its links can be looked up together."""
 
     def __init__(self, text: str, title: str) -> None:
         lines = split_lines(text)
         self._first_line = frontmatter.parse(lines).body_start + 1
         self._tokens = _PARSER.parse("\n".join(lines[self._first_line - 1 :]))
-        # The page has the title already.
+        # The page shows the title itself, so drop a first heading that repeats it.
         if self._tokens and self._tokens[0].tag == "h1" and self._tokens[1].content == title:
             del self._tokens[:3]
 
     def targets(self) -> set[str]:
         found = (_target(child) for token in self._tokens for child in token.children or ())
-        return {each[0] for each in found if each and each[0]}
+        return {name for name, _heading in filter(None, found) if name}
 
     def html(self, known: Mapping[str, tuple[str, bool]], url: Callable[..., str]) -> Markup:
-        """`known` gives each of `targets` its path, and whether there is a file there."""
+        """Render the note. `known` maps each of `targets()` to its path and whether it exists."""
         for position, token in enumerate(self._tokens):
             if token.map and token.nesting >= 0 and token.type != "inline":
                 token.attrs["data-line"] = token.map[0] + self._first_line
@@ -77,7 +77,8 @@ class Document:
             elif token.type == "list_item_open":
                 _mark_task(token, self._tokens[position + 1 : position + 3])
             elif token.type == "fence":
-                token.info = ""  # it would become a class, of the author's choosing
+                # The language would become a CSS class, letting a note borrow the console's styles.
+                token.info = ""
             elif style := token.attrs.pop("style", None):
                 token.attrs["class"] = str(style).replace("text-align:", "to-")
             if token.children:
@@ -85,8 +86,8 @@ class Document:
         return Markup(_CLEANER.clean(_PARSER.renderer.render(self._tokens, _PARSER.options, {})))
 
 
-def is_picture(path: str) -> bool:
-    return paths.filename(path).rpartition(".")[2].lower() in PICTURES
+def _is_image(path: str) -> bool:
+    return paths.filename(path).rpartition(".")[2].lower() in _IMAGE_EXTENSIONS
 
 
 def _target(token: Token) -> tuple[str, str] | None:
@@ -108,7 +109,7 @@ def _linked(
     if target := _target(token):
         name, heading = target
         path, exists = known[name] if name else ("", True)
-        if (token.type == "image" or token.markup == "!") and exists and is_picture(path):
+        if (token.type == "image" or token.markup == "!") and exists and _is_image(path):
             label = [Token("text", "", 0, content=token.content)]
             yield Token("image", "img", 0, {"src": url("raw", path=path)}, children=label)
             return
@@ -117,7 +118,8 @@ def _linked(
         if not exists:
             attributes |= {"class": "missing", "title": "No such note yet"}
     elif token.type == "image":
-        # Fetching it would tell its server that the note was read.
+        # Link to an external image instead of loading it, which would tell its server that the note
+        # was read.
         attributes = {"href": token.attrs["src"], "title": "A picture elsewhere, not loaded"}
     else:
         yield token
@@ -129,7 +131,7 @@ def _linked(
 
 
 def _anchor(heading: str) -> str:
-    """With a prefix, so that a heading cannot take the id of one of the page's own parts."""
+    """A heading's HTML id, prefixed so that it cannot collide with the page's own ids."""
     return "h-" + re.sub(r"\W+", "-", heading.casefold()).strip("-")
 
 

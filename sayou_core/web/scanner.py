@@ -1,4 +1,4 @@
-"""Noticing hand edits without making a page wait for a look at thousands of files."""
+"""Scanning files/ for hand edits, without making a page wait when there are many files."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from sayou_core.errors import StoreError
 from sayou_core.workspace.console import browse
 from sayou_core.workspace.core import Workspace
 
-FEW = 2000  # files, which a page may wait for
+# With up to this many files, the scan is quick enough to run before the page.
+MAX_FILES_TO_WAIT_FOR = 2000
 
 
 class Scanner:
@@ -16,19 +17,20 @@ class Scanner:
         self._ws = ws
         self._scan()
 
-    def scan_or_put_off(self) -> BackgroundTask | None:
-        """Scans a small folder now. For a large one, gives a task to run after the answer."""
-        if self._files > FEW:
-            return BackgroundTask(self._scan_unwatched)
+    def scan_or_defer(self) -> BackgroundTask | None:
+        """Scan a small folder now. For a large one, return a task to run after the response."""
+        if self._files > MAX_FILES_TO_WAIT_FOR:
+            return BackgroundTask(self._scan_in_background)
         self._scan()
         return None
 
     def _scan(self) -> None:
-        # Any operation scans, if a scan is due.
+        # `run` scans the folder whenever a scan is due, so any operation triggers one.
         self._files = self._ws.run(lambda: browse.file_count(self._ws), synced=False)
 
-    def _scan_unwatched(self) -> None:
+    def _scan_in_background(self) -> None:
         try:
             self._scan()
         except StoreError:
-            self._files = 0  # so that the next page meets the failure, and shows it
+            # Make the next request scan in the foreground, where it can show the error.
+            self._files = 0

@@ -1,4 +1,7 @@
-"""Recording what a note's files hold, and listing the notes whose files have moved on."""
+"""Anchors: the hashes of the source files that a note is about, listed in its `files:`.
+
+A note is stale when one of those files no longer has the recorded hash.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +18,15 @@ from sayou_core.search.catalog import IndexedNote, Scope
 from sayou_core.store.change import ANNOTATES, Change, canonical
 from sayou_core.text import edits, record
 from sayou_core.workspace import lookup
-from sayou_core.workspace import write as writing
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.project_dir import ABSENT, GONE, ProjectDir
 from sayou_core.workspace.record_results import ConfirmResult, StaleNote, StaleResult
 from sayou_core.workspace.results import WriteResult
+from sayou_core.workspace.write import write as write_file
 
-FAILURES = (SayouError, sqlite3.Error, OSError)  # inside an operation, not yet a StoreError
+# What a step inside an operation can raise. SQLite and OS errors become a StoreError only when they
+# leave the operation.
+FAILURES = (SayouError, sqlite3.Error, OSError)
 
 
 @operation
@@ -30,49 +35,51 @@ def write(
     /,
     path: str,
     content: str | bytes,
-    place: ProjectDir | None = None,
+    project_dir: ProjectDir | None = None,
     **options: Any,
 ) -> WriteResult:
-    """`writing.write`, which also anchors a note that has `files:`, in `place` or else here.
+    """Write a file, and anchor its `files:` in `project_dir` (by default the current folder's).
 
-    Adding to a note does not vouch for the rest of it, so an append keeps the hashes that it had.
+    An append keeps the hashes already recorded: adding to a note does not show that the rest of it
+    is still true.
     """
     before = ws.history.last_seq()
-    written = writing.write(ws, path, content, **options)
-    with suppress(
-        *FAILURES
-    ):  # the write is done, and must not read as failed; `anchor_new` follows up
+    written = write_file(ws, path, content, **options)
+    # The note is saved, so a failure here must not look like a failed write. `anchor_new` retries.
+    with suppress(*FAILURES):
         head = ws.history.current(written["path"])
         if not (head and re.search(r"(?i)files\W{0,9}:", lookup.text(ws, head) or "")):
-            return written  # without waiting for the index
-        for note in _naming_files(ws, Scope().at(head.key)):
-            place = place or ProjectDir.here(ws.settings.home)
+            # Most notes have no `files:`. Returning here saves them the wait for the index.
+            return written
+        for note in _notes_with_files(ws, Scope().at(head.key)):
+            project_dir = project_dir or ProjectDir.here(ws.settings.home)
             afresh = head.seq > before and not options.get("append")
-            hashes = _anchor(ws, note, place, afresh=afresh)
+            hashes = _anchor(ws, note, project_dir, afresh=afresh)
             if missing := [name for name, found in hashes.items() if found == ABSENT]:
                 written.setdefault("warnings", []).append(
-                    f"`files` names {', '.join(missing[:5])}, which is not in {place.root}; "
+                    f"`files` names {', '.join(missing[:5])}, which is not in {project_dir.root}; "
                     "give paths from the repository's root"
                 )
     return written
 
 
 @operation
-def anchor_new(ws: Workspace, place: ProjectDir, seconds: float = 1) -> None:
-    """Anchor the notes that got their `files:` by hand or by import, to the files as they are."""
-    loose = Scope().where("n.id IN (SELECT note FROM cues WHERE is_loose)")
+def anchor_new(ws: Workspace, project_dir: ProjectDir, seconds: float = 1) -> None:
+    """Record hashes for `files:` entries that have none, as after a hand edit or an import."""
+    unanchored = Scope().where("n.id IN (SELECT note FROM cues WHERE is_loose)")
     deadline = time.monotonic() + seconds
-    with suppress(*FAILURES):  # nobody asked for this, and the next look tries again
-        for note in _naming_files(ws, loose.visible_to(place.project)):
+    # This is a side job of some other request, which it must not fail. The next call retries.
+    with suppress(*FAILURES):
+        for note in _notes_with_files(ws, unanchored.visible_to(project_dir.project)):
             if time.monotonic() < deadline:
-                _anchor(ws, note, place, afresh=False)
+                _anchor(ws, note, project_dir, afresh=False)
 
 
 @operation
-def stale(ws: Workspace, place: ProjectDir, *, sessions: bool = True) -> StaleResult:
-    """The standing notes whose files have changed or gone: saved ones first, then the newest."""
-    anchor_new(ws, place, float("inf"))
-    scope = Scope().valid().visible_to(place.project).where("? OR NOT n.is_session", sessions)
+def stale(ws: Workspace, project_dir: ProjectDir, *, sessions: bool = True) -> StaleResult:
+    """The valid notes whose files have changed or gone: saved notes first, then by newest."""
+    anchor_new(ws, project_dir, float("inf"))
+    scope = Scope().valid().visible_to(project_dir.project).where("? OR NOT n.is_session", sessions)
     anchored = scope.where("n.id IN (SELECT id FROM details WHERE anchors NOT NULL)")
     with ws.searching() as index:
         found = catalog.notes(index, anchored, "n.is_session OR n.is_fix, n.time DESC, n.path")
@@ -83,19 +90,19 @@ def stale(ws: Workspace, place: ProjectDir, *, sessions: bool = True) -> StaleRe
             title=note.title,
             date=note.date,
             is_session=bool(note.is_session),
-            stale=list(moved),
-            gone=[name for name, how in moved.items() if how == GONE],
+            stale=list(stale_files),
+            gone=[name for name, how in stale_files.items() if how == GONE],
         )
         for note in found
-        if (moved := place.stale(note))
+        if (stale_files := project_dir.stale(note))
     ]
-    return StaleResult(project=place.project, total=len(notes), notes=notes)
+    return StaleResult(project=project_dir.project, total=len(notes), notes=notes)
 
 
 @operation
-def confirm(ws: Workspace, name: str, place: ProjectDir) -> ConfirmResult:
-    """Say that the note with this id or path is true of its files as they are now."""
-    note = lookup.note(ws, name, place.project)
+def confirm(ws: Workspace, name: str, project_dir: ProjectDir) -> ConfirmResult:
+    """Clear the stale mark of the note with this id or path, by hashing its files again."""
+    note = lookup.note(ws, name, project_dir.project)
     project, known = note.anchors
     if note.superseded_by:
         raise InvalidInputError(
@@ -103,9 +110,9 @@ def confirm(ws: Workspace, name: str, place: ProjectDir) -> ConfirmResult:
         )
     if not known:
         raise InvalidInputError(f"{note.path} names no files. Add `files:` to its frontmatter.")
-    if project not in (None, place.project):
+    if project not in (None, project_dir.project):
         raise InvalidInputError(f"The files of {note.path} are in {project}. Confirm it there.")
-    hashes, was = _current(known, place), place.stale(note)
+    hashes, was = _current_hashes(known, project_dir), project_dir.stale(note)
     if unread := [name for name in known if name not in hashes]:
         raise InvalidInputError(f"{unread[0]} cannot be read. Check its permissions.")
     with ws.writing(note.path):
@@ -113,42 +120,54 @@ def confirm(ws: Workspace, name: str, place: ProjectDir) -> ConfirmResult:
         if head.version != note.version:
             raise ConflictError(f"{note.path} has just changed. Read it, and confirm it again.")
         if hashes != known:
-            _rehash(ws, head, note, place, hashes)
+            _rehash(ws, head, note, project_dir, hashes)
     gone = [name for name, found in hashes.items() if found == ABSENT]
     return ConfirmResult(
         id=note.ident, path=note.path, files=list(known), was_stale=list(was), gone=gone
     )
 
 
-def _naming_files(ws: Workspace, scope: Scope) -> list[IndexedNote]:
+def _notes_with_files(ws: Workspace, scope: Scope) -> list[IndexedNote]:
     with ws.searching() as index:
         return [n for n in catalog.notes(index, scope) if n.anchors.hashes and not n.is_session]
 
 
-def _current(known: Mapping[str, str | None], place: ProjectDir) -> dict[str, str]:
-    """Without the files that cannot be read just now."""
-    return {name: found for name in known if (found := place.hash(name)) is not None}
+def _current_hashes(known: Mapping[str, str | None], project_dir: ProjectDir) -> dict[str, str]:
+    """The present hash of each file, leaving out those that cannot be read."""
+    return {name: found for name in known if (found := project_dir.hash(name)) is not None}
 
 
-def _anchor(ws: Workspace, note: IndexedNote, place: ProjectDir, *, afresh: bool) -> dict[str, str]:
-    """Gives the hashes that it took. A shared note belongs to the first checkout with its files."""
+def _anchor(
+    ws: Workspace, note: IndexedNote, project_dir: ProjectDir, *, afresh: bool
+) -> dict[str, str]:
+    """Record and return the hashes that the note lacks, or with `afresh` all of its hashes.
+
+    A shared note has no project of its own, so it is bound to the first checkout that has its
+    files.
+    """
     project, known = note.anchors
-    if project not in (None, place.project):
+    if project not in (None, project_dir.project):
         return {}
-    taken = _current({n: h for n, h in known.items() if afresh or h is None}, place)
-    is_ours = project or (taken and (any if afresh else all)(taken.values()))
+    taken = _current_hashes({n: h for n, h in known.items() if afresh or h is None}, project_dir)
+    exists = [found != ABSENT for found in taken.values()]
+    # Someone who has just written the note here is more likely to mean this checkout, so one
+    # existing file is enough. Otherwise all of them must exist.
+    is_ours = project or (exists and (any(exists) if afresh else all(exists)))
     if is_ours and known | taken != known:
         with ws.writing(note.path):
             head = ws.history.current(note.path)
             if head and head.version == note.version:
-                _annotate(ws, head, place, known | taken, head.time)
+                _annotate(ws, head, project_dir, known | taken, head.time)
     return taken
 
 
 def _rehash(
-    ws: Workspace, head: Change, note: IndexedNote, place: ProjectDir, hashes: dict[str, str]
+    ws: Workspace, head: Change, note: IndexedNote, project_dir: ProjectDir, hashes: dict[str, str]
 ) -> None:
-    """In the frontmatter where sayou wrote it, so that the hashes go wherever the file does."""
+    """Store new hashes: in the frontmatter if sayou wrote some there, or else as metadata.
+
+    The frontmatter is preferred because it stays with the file when that is exported or copied.
+    """
     written = re.search(r"(?m)^hashes: \{.*\}(?=\r?$)", lookup.text(ws, head) or "")
     new = record.line("hashes", hashes).rstrip()
     is_ours = "hashes" in note.frontmatter and not note.is_session
@@ -156,18 +175,18 @@ def _rehash(
         data = edits.replace(ws.history.read(head), written[0], new)
         ws.history.put(head.key, data, ws.stamp(), head.content_meta)
     else:
-        # A session stays where it was among the sessions.
-        _annotate(ws, head, place, hashes, head.time if note.is_session else None)
+        # A session note keeps its time, so that confirming it does not reorder the sessions.
+        _annotate(ws, head, project_dir, hashes, head.time if note.is_session else None)
 
 
 def _annotate(
     ws: Workspace,
     head: Change,
-    place: ProjectDir,
+    project_dir: ProjectDir,
     hashes: Mapping[str, str | None],
     moment: int | None,
 ) -> None:
-    """Beside the bytes, which are the user's. It makes no version."""
-    found = canonical({"project": place.project, "hashes": hashes})
+    """Store hashes as metadata, which changes neither the note's bytes nor its version number."""
+    found = canonical({"project": project_dir.project, "hashes": hashes})
     meta = {**head.content_meta, file_hashes.META: found, ANNOTATES: head.version_id}
     ws.history.put(head.key, ws.history.read(head), ws.stamp(time=moment), meta)

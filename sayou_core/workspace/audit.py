@@ -9,14 +9,12 @@ from sayou_core.store.change import ANNOTATES, FILE
 from sayou_core.text import dates, paths
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.results import (
-    AuditEntry,
-    AuditResult,
-)
+from sayou_core.workspace.results import AuditEntry, AuditResult
 
 ACTIONS = ("write", "delete", "move", "copy")
 
-# One row for each thing done to a file. A move is two changes, of which this is the second.
+# One row for each action on a file. A move is stored as two changes, and only the one at the new
+# path is listed. Changes that only add metadata are left out.
 AUDIT = f"""
 SELECT seq, time, author, source, key AS path, origin,
     coalesce(json_extract(meta, '$.version_id'), id) AS version_id,

@@ -1,4 +1,4 @@
-"""What is in a folder."""
+"""Listing files by folder or by glob pattern."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def list_folder(ws: Workspace, path: str = "/", *, recursive: bool = False) -> L
         subfolders = {name[start:].split("/")[0] for (name,) in below if "/" in name[start:]}
         if not recursive:
             scope = scope.where("NOT instr(substr(n.path, ?), '/')", start + 1)
-        files = [entry(record) for record in catalog.notes(index, scope)]
+        files = [entry(note) for note in catalog.notes(index, scope)]
     return ListResult(
         path=f"{folder}/",
         files=files,
@@ -41,13 +41,13 @@ def glob(ws: Workspace, pattern: str) -> GlobResult:
     return GlobResult(pattern=well_formed(pattern), files=list(map(entry, found)), total=len(found))
 
 
-def entry(record: IndexedNote) -> FileEntry:
+def entry(note: IndexedNote) -> FileEntry:
     return FileEntry(
-        path=record.path,
-        filename=paths.filename(record.path),
-        version_count=record.version,
-        frontmatter=record.frontmatter,
-        updated_at=dates.iso(record.time),
+        path=note.path,
+        filename=paths.filename(note.path),
+        version_count=note.version,
+        frontmatter=note.frontmatter,
+        updated_at=dates.iso(note.time),
     )
 
 

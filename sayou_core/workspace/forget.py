@@ -28,9 +28,10 @@ def forget(
     near: str | None = None,
     source: str | None = None,
 ) -> ForgetResult:
-    """The note with this id or path, or all that meet every one of the other conditions.
+    """Delete the note with this id or path, or every note that meets all the other conditions.
 
-    `only` keeps to the paths that a preview showed, whatever has been written since.
+    `only` limits the deletion to the paths that a preview showed, so that notes written since then
+    are spared. `near` is the project in which an id is looked up first.
     """
     is_bulk = (session, project, older_than_days) != (None, None, None)
     if is_bulk == (name is not None):
@@ -38,7 +39,8 @@ def forget(
     named = [] if name is None else [lookup.note(ws, name, near)]
     with ws.searching() as index:
         notes = named or _matching(index, session, project, older_than_days)
-        # Undoing a session brings back what it corrected. Otherwise that must not return.
+        # Deleting a correction would make the older record valid again, so delete that one too. The
+        # exception is forgetting a session, which is meant to undo the session's corrections.
         notes += _replaced(index, notes, [n for n in notes if not session or n.superseded_by])
         notes = [note for note in notes if only is None or note.path in only]
         revived = _revived(index, notes)
@@ -55,12 +57,13 @@ def forget(
 
 
 def consequences(found: ForgetResult) -> list[str]:
+    """A sentence for each superseded note that the deletion makes valid again."""
     verb = "stands" if found["forgotten"] else "would stand"
     return [f"{path} was superseded, and {verb} again." for path in found.get("revived", ())]
 
 
 def _revived(index: Index, notes: list[IndexedNote]) -> list[str]:
-    """The paths of the notes that stay, and that only `notes` supersede."""
+    """The paths of the remaining notes that are superseded by `notes` and by nothing else."""
     ids = [note.id for note in notes]
     return [note.path for note in catalog.notes(index, Scope().superseded_only_by(ids))]
 
@@ -77,7 +80,7 @@ def _matching(
     if project:
         scope = scope.where("n.project = ?", projects.known_project(index, project))
     if days is not None:
-        # A preference does not go out of date by standing unchanged.
+        # Preferences are exempt from the age limit, since an old one is as valid as a new one.
         scope = scope.where("n.path NOT GLOB ?", f"{paths.PREFERENCES}/*").where(
             "julianday(?) - julianday(coalesce(d.date, date(n.time / 1000000, 'unixepoch',"
             " 'localtime'))) > ?",
@@ -89,7 +92,7 @@ def _matching(
 def _replaced(
     index: Index, known: list[IndexedNote], newer: list[IndexedNote]
 ) -> list[IndexedNote]:
-    """The records that `newer` supersede, directly or not, apart from those `known`."""
+    """The records that `newer` supersede, directly or through others, except those in `known`."""
     found: list[IndexedNote] = []
     while newer:
         scope = Scope().where(

@@ -1,4 +1,4 @@
-"""Links between notes: those that their text makes, and those added by hand."""
+"""Links between notes: those written in a note's text, and those added with `add`."""
 
 from __future__ import annotations
 
@@ -45,36 +45,38 @@ def links(ws: Workspace, path: str) -> LinksResult:
 def add(
     ws: Workspace, source: str, target: str, link_type: str = REFERENCE, context: str | None = None
 ) -> AddLinkResult:
-    """The target need not exist yet."""
-    ends = lookup.current(ws, source).key, paths.file_path(target), _checked(link_type)
+    """Link two files without editing either. The target need not exist yet."""
+    source, target = lookup.current(ws, source).key, paths.file_path(target)
+    key = source, target, _checked(link_type)
     data = canonical({"context": context and arguments.text("context", context)}).encode()
     with ws.writing():
-        same = [change for change, arc in added(ws.history) if arc[:3] == ends]
+        same = [change for change, arc in added(ws.history) if link_key(arc) == key]
         if not same or (context and ws.history.read(same[0]) != data):
             for change in same:
                 ws.history.put(change.key, None, ws.stamp(), kind=LINK)
-            ws.history.put(canonical(ends), data, ws.stamp(), kind=LINK)
+            ws.history.put(canonical(key), data, ws.stamp(), kind=LINK)
     return AddLinkResult(
-        source_path=ends[0], target_path=ends[1], link_type=link_type, created=not same
+        source_path=source, target_path=target, link_type=link_type, created=not same
     )
 
 
 @operation
 def remove(ws: Workspace, source: str, target: str, link_type: str = REFERENCE) -> RemoveLinkResult:
-    """Only a link that was added: one that a note's text makes goes when the text does."""
-    ends = paths.file_path(source), paths.file_path(target), _checked(link_type)
+    """Remove a link made by `add`. A link written in a note is removed by editing the note."""
+    source, target = paths.file_path(source), paths.file_path(target)
+    key = source, target, _checked(link_type)
     with ws.writing():
-        same = [change for change, arc in added(ws.history) if arc[:3] == ends]
+        same = [change for change, arc in added(ws.history) if link_key(arc) == key]
         for change in same:
             ws.history.put(change.key, None, ws.stamp(), kind=LINK)
     return RemoveLinkResult(
-        source_path=ends[0], target_path=ends[1], link_type=link_type, deleted=bool(same)
+        source_path=source, target_path=target, link_type=link_type, deleted=bool(same)
     )
 
 
 @operation
 def traverse(ws: Workspace, path: str, *, depth: int = 1) -> TraverseResult:
-    """Breadth first, along links in both directions."""
+    """The files within `depth` links of `path`, breadth first and in both directions."""
     start = lookup.current(ws, path).key
     nodes, frontier = {start: None}, [start]
     edges: dict[tuple[str, str, str], Edge] = {}
@@ -83,7 +85,7 @@ def traverse(ws: Workspace, path: str, *, depth: int = 1) -> TraverseResult:
         for _ in range(min(arguments.whole_number("depth", depth, 0), MAX_NODES)):
             known = len(nodes)
             for link in (link for node in frontier for link in _listed(graph.touching(node))):
-                source, target, kind = _ends(link)
+                source, target, kind = link["source_path"], link["target_path"], link["link_type"]
                 if len(nodes) < MAX_NODES or (source in nodes and target in nodes):
                     nodes |= {source: None, target: None}
                     edges[source, target, kind] = Edge(
@@ -108,14 +110,17 @@ def traverse(ws: Workspace, path: str, *, depth: int = 1) -> TraverseResult:
 def neighbours(
     ws: Workspace, name: str, *, depth: int = 1, near: str | None = None
 ) -> NeighboursResult:
-    """`traverse` from an id or a path, with what each note says. A missing one is only in edges."""
+    """Like `traverse`, but from an id or a path, and with each note's opening text.
+
+    A link's target that does not exist appears in the edges but not in the nodes.
+    """
     found = traverse(ws, lookup.note(ws, name, near).path, depth=depth)
     scope = Scope().at(*found["nodes"])
     with ws.searching() as index:
         notes = {note.path: note for note in catalog.notes(index, scope)}
-        standing = {note.path for note in catalog.notes(index, scope.valid())}
+        valid = {note.path for note in catalog.notes(index, scope.valid())}
     nodes = [
-        LinkedNote(id=n.ident, path=path, text=n.gist or n.title, standing=path in standing)
+        LinkedNote(id=n.ident, path=path, text=n.gist or n.title, standing=path in valid)
         for path in found["nodes"]
         if (n := notes.get(path))
     ]
@@ -127,7 +132,8 @@ def neighbours(
 def as_lines(found: NeighboursResult) -> list[str]:
     names = {node["path"]: node["id"] or node["path"] for node in found["nodes"]}
     lines = [
-        f"- `{names[node['path']]}` {node['text']}" + " [no longer holds]" * (not node["standing"])
+        f"- `{names[node['path']]}` {node['text']}"
+        + ("" if node["standing"] else " [no longer holds]")
         for node in found["nodes"]
     ]
     for edge in found["edges"]:
@@ -145,7 +151,7 @@ def everything(ws: Workspace) -> list[Link]:
 @operation
 def graph(ws: Workspace) -> GraphResult:
     found = everything(ws)
-    degree = Counter(path for link in found for path in set(_ends(link)[:2]))
+    degree = Counter(path for link in found for path in {link["source_path"], link["target_path"]})
     return GraphResult(
         total_links=len(found),
         link_types=dict(Counter(link["link_type"] for link in found)),
@@ -154,10 +160,10 @@ def graph(ws: Workspace) -> GraphResult:
 
 
 def _listed(arcs: Iterable[Arc]) -> list[Link]:
-    """Each link once: those that were added, then the written ones by their note's path."""
+    """The links without duplicates: added ones first, then written ones by their note's path."""
     found: dict[tuple[str, str, str], Arc] = {}
     for arc in sorted(arcs, key=lambda arc: (arc.is_written, arc.source)):
-        found.setdefault(arc[:3], arc)
+        found.setdefault(link_key(arc), arc)
     return [
         Link(
             source_path=arc.source,
@@ -171,8 +177,9 @@ def _listed(arcs: Iterable[Arc]) -> list[Link]:
     ]
 
 
-def _ends(link: Link) -> tuple[str, str, str]:
-    return link["source_path"], link["target_path"], link["link_type"]
+def link_key(arc: Arc) -> tuple[str, str, str]:
+    """Two links are the same if they have the same source, target and type."""
+    return arc.source, arc.target, arc.type
 
 
 def _checked(link_type: str) -> str:

@@ -64,7 +64,7 @@ def list_items(ws: Workspace, *, prefix: str | None = None) -> KvListResult:
 
 
 def parse(text: str) -> Any:
-    """A value that was typed: JSON if it is that, and otherwise the text itself."""
+    """Parse `text` as JSON, or return it unchanged if it is not valid JSON."""
     try:
         return jsonvalue.load(text)
     except ValueError:
@@ -92,6 +92,7 @@ def _checked(key: str) -> str:
 
 
 def _live(head: Change | None) -> Change | None:
+    """`head`, or None if it has expired."""
     is_expired = head and "expires" in head.meta and int(head.meta["expires"]) <= dates.now()
     return None if is_expired else head
 
@@ -100,7 +101,7 @@ def _item(ws: Workspace, head: Change) -> KvItem:
     expires = "expires" in head.meta
     return KvItem(
         key=head.key,
-        # A purge can leave its mark where a number was.
+        # The stored value may no longer be valid JSON, if a purge replaced part of it.
         value=parse(ws.history.read(head).decode()),
         ttl_seconds=int(head.meta["ttl"]) if expires else None,
         expires_at=dates.iso(int(head.meta["expires"])) if expires else None,

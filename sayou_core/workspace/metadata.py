@@ -23,7 +23,7 @@ _INSTRUCTIONS = (
 
 @operation
 def generate_metadata(ws: Workspace, path: str) -> dict[str, Any]:
-    """The fields are kept beside the note: its bytes and its version number stay as they are."""
+    """Describe one note. The fields are metadata: its bytes and version number do not change."""
     head = lookup.current(ws, path)
     try:
         fields = _describe(ws, lookup.text(ws, head))
@@ -39,7 +39,7 @@ def generate_metadata(ws: Workspace, path: str) -> dict[str, Any]:
 
 @operation
 def generate_all_metadata(ws: Workspace, *, path_pattern: str | None = None) -> dict[str, Any]:
-    """For the text files that have none. Three failures in a row end it."""
+    """Describe each text file that has no generated fields. Stops after three failures in a row."""
     result: dict[str, Any] = {"generated": 0, "skipped": 0, "errors": 0}
     if not ws.settings.metadata_provider:
         return result | {"error": _NO_METADATA}
@@ -52,7 +52,8 @@ def generate_all_metadata(ws: Workspace, *, path_pattern: str | None = None) -> 
             continue
         try:
             error = generate_metadata(ws, head.key).get("error")
-        except SayouError as problem:  # such as a file deleted meanwhile
+        # The file may have been deleted since it was listed.
+        except SayouError as problem:
             error = str(problem)
         failures = failures + 1 if error else 0
         result["errors" if error else "generated"] += 1

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import date, timedelta
+from statistics import mode
 from typing import Any
 
 from sayou_core.search import catalog
@@ -34,15 +35,16 @@ def schema(ws: Workspace) -> SchemaResult:
     for (header,) in headers:
         for key, value in json.loads(header).items():
             values[spelling.setdefault(key.casefold(), key)].append(value)
+    most_used_first = sorted(values, key=lambda name: (-len(values[name]), name))
     fields = [
         SchemaField(
             field_name=name,
-            field_type=Counter(map(_type_name, found)).most_common(1)[0][0],
-            occurrence_count=len(found),
-            sample_values=list({json.dumps(value): value for value in found}.values())[:5],
+            field_type=mode(map(_type_name, values[name])),
+            occurrence_count=len(values[name]),
+            sample_values=list({json.dumps(value): value for value in values[name]}.values())[:5],
             is_auto=name.startswith(GENERATED_PREFIX),
         )
-        for name, found in sorted(values.items(), key=lambda item: (-len(item[1]), item[0]))
+        for name in most_used_first
     ]
     return SchemaResult(total_fields=len(fields), total_files_scanned=len(headers), fields=fields)
 
@@ -51,12 +53,12 @@ def schema(ws: Workspace) -> SchemaResult:
 def context(ws: Workspace) -> ContextResult:
     with ws.searching() as index:
         recent = catalog.notes(index, Scope(), "n.time DESC, n.path", 10)
-        standing = catalog.notes(index, Scope().valid().under(paths.PREFERENCES))
+        preference_notes = catalog.notes(index, Scope().valid().under(paths.PREFERENCES))
         total = catalog.count(index, Scope())
     preferences = [
         Preference(path=head.key, content=tokens.fit(text, 4000))
-        for record in standing
-        if (head := ws.history.current(record.path)) and (text := lookup.text(ws, head)) is not None
+        for note in preference_notes
+        if (head := ws.history.current(note.path)) and (text := lookup.text(ws, head)) is not None
     ]
     today, yesterday = (_done_on(ws, date.today() - timedelta(ago)) for ago in (0, 1))
     return ContextResult(
@@ -70,7 +72,8 @@ def context(ws: Workspace) -> ContextResult:
 def _done_on(ws: Workspace, day: date) -> int:
     span = dates.parse_moment(day, end_of_day=False), dates.parse_moment(day)
     query = f"SELECT count(*) FROM ({AUDIT}) WHERE time BETWEEN ? AND ?"
-    return int(ws.history.db.execute(query, span).fetchone()[0])
+    (count,) = ws.history.db.execute(query, span).fetchone()
+    return int(count)
 
 
 def _type_name(value: Any) -> str:

@@ -1,6 +1,8 @@
-"""Projects, as the folders that hold their notes."""
+"""Counting, merging and naming projects, each of which is a folder under projects/."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from sayou_core.errors import InvalidInputError, NotFoundError
 from sayou_core.search.index import Index
@@ -12,18 +14,23 @@ from sayou_core.workspace.core import Workspace, operation
 NO_NOTES = "The project {} has no notes. `sayou project list` gives the names."
 
 
+class NoteCounts(NamedTuple):
+    notes: int = 0
+    sessions: int = 0
+
+
 @operation
-def counts(ws: Workspace) -> dict[str | None, tuple[int, int]]:
+def note_counts(ws: Workspace) -> dict[str | None, NoteCounts]:
     """How many saved notes and session notes each project has. Shared notes are under None."""
     with ws.searching() as index:
         rows = index.db.execute(
             "SELECT project, sum(NOT is_session), sum(is_session) FROM notes GROUP BY project"
         )
-        return {project: (notes, sessions) for project, notes, sessions in rows}
+        return {project: NoteCounts(notes, sessions) for project, notes, sessions in rows}
 
 
 @operation
-def merge(ws: Workspace, old: str, new: str) -> int:
+def merge_notes(ws: Workspace, old: str, new: str) -> int:
     """Move every note of the project `old` into `new`, keeping both where names collide."""
     if old == new:
         raise InvalidInputError(f"{old} is this project already. Name the other one.")
@@ -41,7 +48,10 @@ def merge(ws: Workspace, old: str, new: str) -> int:
 
 
 def full_name(index: Index, project: str, *others: str) -> str:
-    """`shop` stands for `shop-3f9a1c`, where that is the only project that it can mean."""
+    """Expand a short name such as `shop` to `shop-3f9a1c`, if only one project has that prefix.
+
+    `others` are projects to consider besides those that have notes.
+    """
     rows = index.db.execute("SELECT DISTINCT project FROM notes WHERE project NOT NULL")
     known = sorted({name for (name,) in rows}.union(others))
     fitting = [name for name in known if name[:-7] == project and name[-7:-6] == "-"]
@@ -53,7 +63,7 @@ def full_name(index: Index, project: str, *others: str) -> str:
 
 
 def known_project(index: Index, project: str, *others: str) -> str:
-    """`full_name`, where a mistyped name must not read as a project that has nothing."""
+    """Like `full_name`, but raises for an unknown project, so a typo is not an empty result."""
     name = full_name(index, project, *others)
     if name not in others and not has_notes(index, name):
         raise NotFoundError(NO_NOTES.format(name))

@@ -48,7 +48,8 @@ class ForgetResult(TypedDict):
     forgotten: bool
     total: int
     notes: list[ForgottenNote]
-    revived: NotRequired[list[str]]  # the paths of notes that are no longer superseded
+    # The paths of the notes that are valid again, because what superseded them is deleted.
+    revived: NotRequired[list[str]]
 
 
 class IndexEntry(TypedDict):
@@ -96,6 +97,7 @@ class LinkedNote(TypedDict):
     id: str | None
     path: str
     text: str
+    # False if the note is superseded, expired or of an untrusted origin.
     standing: bool
 
 
@@ -107,6 +109,8 @@ class NeighboursResult(TypedDict):
 
 
 class ToldItem(TypedDict):
+    """One passage or notice within an injection. `path` is None for a notice from sayou itself."""
+
     path: str | None
     reason: str
     tokens: int
@@ -114,13 +118,19 @@ class ToldItem(TypedDict):
 
 
 class Telling(TypedDict):
-    occasion: str  # briefing, prompt, file or failure
+    """One injection: the text that a hook added to a session on one occasion."""
+
+    # One of "briefing", "prompt", "file" and "failure".
+    occasion: str
     at: str
-    tokens: int  # its items', and those of the fence and headings around them
+    # The items' tokens, plus those of the headings and tags around them.
+    tokens: int
     items: list[ToldItem]
 
 
 class ToldSession(TypedDict):
+    """A session, and everything that was injected into it."""
+
     session: str
     host: str
     active_at: str

@@ -1,4 +1,4 @@
-"""Records: one fact to a note, with where it came from."""
+"""Records: notes that each hold one remembered fact, and say where it came from."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from sayou_core.system import projects
 from sayou_core.text import dates, frontmatter, paths, record, tokens
 from sayou_core.text.redact import MASK, scrub
 from sayou_core.workspace import anchors, arguments, lookup, search, write
-from sayou_core.workspace import projects as project_folders
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.project_dir import ProjectDir
+from sayou_core.workspace.projects import full_name, has_notes, known_project
 from sayou_core.workspace.record_results import (
     IndexEntry,
     IndexResult,
@@ -37,10 +37,11 @@ Texts = Sequence[str] | str | None
 
 
 class Caller(NamedTuple):
-    """Who is speaking, and from where."""
+    """Who is saving a record: their checkout, their host program and their session."""
 
     place: ProjectDir
-    origin: str  # unless the caller names one
+    # The record's origin if the call does not give one.
+    origin: str
     host: str
     session: str | None = None
 
@@ -63,14 +64,14 @@ def remember(
     valid_to: str | date | None = None,
     supersedes: str | None = None,
 ) -> RememberResult:
-    """Save a record. One that `supersedes` a note takes its scope, and what is not given anew."""
+    """Save a record. If it `supersedes` a note, it inherits that note's project and fields."""
     origin = record.checked_origin(caller.origin if origin is None else origin)
-    place, warnings = caller.place, dict[str, None]()
-    old = lookup.note(ws, supersedes, place.project) if supersedes is not None else None
+    project_dir, warnings = caller.place, dict[str, None]()
+    old = lookup.note(ws, supersedes, project_dir.project) if supersedes is not None else None
     before = old.frontmatter if old else {}
     kind = record.checked_kind(kind or (old.kind if old else None) or "fact")
     text = _checked_text(text, warnings)
-    home = _home(ws, place, old, shared, project)
+    target_project = _target_project(ws, project_dir, old, shared, project)
     fields: dict[str, Any] = {
         "id": f"{record.PREFIXES[kind]}-{b32encode(os.urandom(10)).decode()[:10].lower()}",
         "kind": kind,
@@ -79,7 +80,7 @@ def remember(
         **{key: before[key] for key in _INHERITED if key in before},
     }
     given = {
-        "project": before.get("project") if old and old.project == home else None,
+        "project": before.get("project") if old and old.project == target_project else None,
         "aliases": _labels("aliases", aliases, warnings),
         "tags": _labels("tags", tags, warnings),
         "importance": None if importance is None else _importance(importance),
@@ -88,22 +89,26 @@ def remember(
         "source": source and tokens.one_line(masked("source", source, warnings), 500),
         "session": caller.session,
         "host": caller.host,
-        "commit": place.commit(),
-        **_anchors(place, files, old, home),
+        "commit": project_dir.commit(),
+        **_anchors(project_dir, files, old, target_project),
     }
     fields |= {key: value for key, value in given.items() if record.has_value(value)}
-    path, data = path_of(fields["id"], home), record.compose(fields, text).encode()
-    if old and old.path.startswith(f"{paths.PREFERENCES}/") and home is None:
-        path = f"{paths.PREFERENCES}/{fields['id']}.md"  # or it would drop out of the briefings
+    path, data = path_of(fields["id"], target_project), record.compose(fields, text).encode()
+    if old and old.path.startswith(f"{paths.PREFERENCES}/") and target_project is None:
+        # A corrected preference must stay in preferences/, or briefings would stop including it.
+        path = f"{paths.PREFERENCES}/{fields['id']}.md"
     write.inspect(path, data)
     was_masked = bool(warnings)
-    warnings |= dict.fromkeys(_out_of_sight(ws, fields, home if project else None, place))
+    warnings |= dict.fromkeys(
+        _visibility_warnings(ws, fields, target_project if project else None, project_dir)
+    )
     with ws.writing(path):
         if old and (newer := lookup.note(ws, old.path).superseded_by):
             raise ConflictError(f"{supersedes} is superseded already. Correct {newer} instead.")
         write.put(ws.history, path, data, ws.stamp())
     result = RememberResult(id=fields["id"], path=path, similar=[], masked=was_masked)
-    with suppress(*anchors.FAILURES):  # it is saved, and must not read as failed over a hint
+    # The record is saved, so failing to find similar notes must not be reported as a failure.
+    with suppress(*anchors.FAILURES):
         result["similar"] = [
             SimilarNote(id=note.ident, path=note.path, date=note.date, text=note.gist)
             for note in search.similar(ws, path)
@@ -116,9 +121,9 @@ def remember(
 
 
 @operation
-def provenance(ws: Workspace, name: str, place: ProjectDir | None = None) -> Provenance:
-    """Where the note with this id or path came from, and whether it still holds in `place`."""
-    note = lookup.note(ws, name, place.project if place else None)
+def provenance(ws: Workspace, name: str, project_dir: ProjectDir | None = None) -> Provenance:
+    """Where the note with this id or path came from, and whether it is still valid."""
+    note = lookup.note(ws, name, project_dir.project if project_dir else None)
     header = note.header
     return Provenance(
         id=note.ident,
@@ -131,7 +136,7 @@ def provenance(ws: Workspace, name: str, place: ProjectDir | None = None) -> Pro
         date=note.date,
         age_days=note.age_days,
         files=list(note.anchors.hashes),
-        stale=list(place.stale(note)) if place else [],
+        stale=list(project_dir.stale(note)) if project_dir else [],
         superseded_by=note.superseded_by,
         expired=note.has_expired,
     )
@@ -139,12 +144,12 @@ def provenance(ws: Workspace, name: str, place: ProjectDir | None = None) -> Pro
 
 @operation
 def index(
-    ws: Workspace, place: ProjectDir, *, token_budget: int = 2000, project: str | None = None
+    ws: Workspace, project_dir: ProjectDir, *, token_budget: int = 2000, project: str | None = None
 ) -> IndexResult:
-    """A line for each standing record and saved note, the most important first."""
+    """A line for each valid record and saved note, the most important first."""
     budget = arguments.whole_number("token_budget", token_budget)
     with ws.searching() as notes_index:
-        name = project_folders.known_project(notes_index, project or place.project, place.project)
+        name = known_project(notes_index, project or project_dir.project, project_dir.project)
         scope = Scope().valid().visible_to(name).saved()
         total = catalog.count(notes_index, scope)
         order = "n.importance DESC, n.origin IS NULL, n.time DESC, n.path"
@@ -154,8 +159,8 @@ def index(
     rest = "\n{:,} more are left out. Recall finds them."
     room = budget * tokens.CHARS_PER_TOKEN - tokens.weight("\n".join([*lines, rest.format(total)]))
     for note in notes:
-        entry = _entry(note, place)
-        line = _line(entry, place.remark(note))
+        entry = _entry(note, project_dir)
+        line = _line(entry, project_dir.remark(note))
         if (room := room - tokens.weight(line) - 1) < 0:
             break
         entries.append(entry)
@@ -172,7 +177,7 @@ def path_of(ident: str, project: str | None) -> str:
 
 
 def masked(name: str, text: str, warnings: dict[str, None]) -> str:
-    """`text` as capture would keep it. What that took out is added to `warnings`."""
+    """`text` without secrets and private blocks. Adds a warning for each kind that it removed."""
     clean = scrub(arguments.text(name, text))
     for mark, warning in ((MASK, MASKED), ("[private]", _PRIVATE)):
         if clean.count(mark) > text.count(mark):
@@ -190,48 +195,55 @@ def _checked_text(given: str, warnings: dict[str, None]) -> str:
     return text
 
 
-def _home(
-    ws: Workspace, place: ProjectDir, old: IndexedNote | None, shared: bool, project: str | None
+def _target_project(
+    ws: Workspace,
+    project_dir: ProjectDir,
+    old: IndexedNote | None,
+    shared: bool,
+    project: str | None,
 ) -> str | None:
+    """The project that the record is saved in, or None for a shared record."""
     if shared and project:
         raise InvalidInputError("Give either shared or a project, not both.")
     if project:
         with ws.searching() as notes_index:
             named = projects.Registry(ws.settings.home).named(arguments.text("project", project))
-            return project_folders.full_name(notes_index, named, place.project)
-    return None if shared else old.project if old else place.project or None
+            return full_name(notes_index, named, project_dir.project)
+    return None if shared else old.project if old else project_dir.project or None
 
 
-def _out_of_sight(
-    ws: Workspace, fields: dict[str, Any], project: str | None, place: ProjectDir
+def _visibility_warnings(
+    ws: Workspace, fields: dict[str, Any], project: str | None, project_dir: ProjectDir
 ) -> Iterator[str]:
-    """Why no session may ever be told of this record."""
+    """Warnings for a record that was saved but may never be shown to a session."""
     if "valid_to" in fields and dates.parse_moment(fields["valid_to"]) < dates.now():
         yield f"valid_to {fields['valid_to']} has passed, so only search will find it"
-    if project and project != place.project:
+    if project and project != project_dir.project:
         with ws.searching() as notes_index:
-            is_known = project_folders.has_notes(notes_index, project)
+            is_known = has_notes(notes_index, project)
         if not (is_known or projects.Registry(ws.settings.home).folders(project)):
             yield f"{project} is a new project, and sessions of other projects are not told of it"
 
 
 def _anchors(
-    place: ProjectDir, files: Texts, old: IndexedNote | None, home: str | None
+    project_dir: ProjectDir, files: Texts, old: IndexedNote | None, target_project: str | None
 ) -> dict[str, Any]:
-    """A correction is about the same files, as they are now."""
-    names = list(dict.fromkeys(map(place.name, _texts("files", files))))
-    if names and home not in (None, place.project):
-        raise InvalidInputError(f"The files are not in {home}. Remember this from its checkout.")
-    project: str | None = place.project
-    hashes = {name: place.hash(name) for name in names}
+    """The record's fields about files. A correction naming none rehashes the old record's files."""
+    names = list(dict.fromkeys(map(project_dir.name, _texts("files", files))))
+    if names and target_project not in (None, project_dir.project):
+        raise InvalidInputError(
+            f"The files are not in {target_project}. Remember this from its checkout."
+        )
+    project: str | None = project_dir.project
+    hashes = {name: project_dir.hash(name) for name in names}
     if old and not names:
         project, hashes = old.anchors
-        if project == place.project:
-            hashes = {name: found for name in hashes if (found := place.hash(name))}
+        if project == project_dir.project:
+            hashes = {name: found for name in hashes if (found := project_dir.hash(name))}
     return {
         "files": list(hashes),
         "hashes": {name: found for name, found in hashes.items() if found},
-        "repository": project if hashes and home is None else None,
+        "repository": project if hashes and target_project is None else None,
     }
 
 
@@ -254,12 +266,12 @@ def _importance(value: int) -> int:
 
 
 def _moment(value: str | date) -> str:
-    """A day stays a day. A time gets its zone, since the record may be read in another."""
+    """Format `valid_to`. A time is given its zone, since the record may be read in another one."""
     moment = dates.parse_moment(value)
     return dates.iso(moment) if ":" in str(value) else dates.local(moment)
 
 
-def _entry(note: IndexedNote, place: ProjectDir) -> IndexEntry:
+def _entry(note: IndexedNote, project_dir: ProjectDir) -> IndexEntry:
     return IndexEntry(
         id=note.ident,
         path=note.path,
@@ -267,11 +279,13 @@ def _entry(note: IndexedNote, place: ProjectDir) -> IndexEntry:
         text=note.summary,
         aliases=frontmatter.as_list(note.frontmatter.get("aliases")),
         date=note.date,
-        stale=list(place.stale(note)),
+        stale=list(project_dir.stale(note)),
     )
 
 
 def _line(entry: IndexEntry, remark: str) -> str:
-    aliases = f" ({tokens.one_line(', '.join(entry['aliases']), 80)})" * bool(entry["aliases"])
     name = entry["id"] if entry["kind"] else entry["path"]
-    return f"- `{name}` {tokens.clip(entry['text'], 160)}{aliases}" + f" [{remark}]" * bool(remark)
+    line = f"- `{name}` {tokens.clip(entry['text'], 160)}"
+    if entry["aliases"]:
+        line += f" ({tokens.one_line(', '.join(entry['aliases']), 80)})"
+    return f"{line} [{remark}]" if remark else line

@@ -39,7 +39,7 @@ VIEWS = {
     "audit": f"""
         SELECT action, path, origin, source AS agent_id, author AS created_by, {_ISO} AS created_at
         FROM ({AUDIT}) ORDER BY seq""",
-    "tag_relations": "SELECT * FROM derived.relations",
+    "tag_relations": "SELECT source, target, relation, weight FROM derived.relations",
     "kv": "SELECT * FROM kv_rows",
     "links": "SELECT * FROM link_rows",
 }
@@ -70,7 +70,7 @@ def sql(ws: Workspace, query: str, *, limit: int = 1000) -> SqlResult:
                 f"The query failed: {cause}. Give one SELECT over {', '.join(VIEWS)}."
             ) from None
         return SqlResult(
-            columns=[column[0] for column in cursor.description or ()],
+            columns=[name for name, *_ in cursor.description or ()],
             rows=[list(map(_as_json, row)) for row in rows[:limit]],
             truncated=len(rows) > limit,
         )
@@ -100,9 +100,12 @@ def _connect(ws: Workspace, query: str) -> sqlite3.Connection:
     db = sqlite3.connect(history, uri=True, isolation_level=None)
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute("ATTACH ? AS derived", (index,))
-    db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # first use needs more rights
+    # SQLite sets these table functions up on first use, which the read-only authorizer would
+    # refuse.
+    db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")
 
-    # These two are computed, so only for a query that names them.
+    # The rows of `kv` and `links` are computed in Python, so they are filled in only if the query
+    # mentions them.
     db.execute("CREATE TEMP TABLE kv_rows (key, value, ttl_seconds, expires_at)")
     db.execute(
         "CREATE TEMP TABLE link_rows"
@@ -111,10 +114,13 @@ def _connect(ws: Workspace, query: str) -> sqlite3.Connection:
     if "kv" in query.lower():
         for item in kv.list_items(ws)["items"]:
             row = {**item, "value": kv.encode(item["value"]).decode()}
-            db.execute("INSERT INTO kv_rows VALUES (?, ?, ?, ?)", list(row.values()))
+            db.execute("INSERT INTO kv_rows VALUES (:key, :value, :ttl_seconds, :expires_at)", row)
     if "links" in query.lower():
-        rows = [list(link.values()) for link in graph.everything(ws)]
-        db.executemany("INSERT INTO link_rows VALUES (?, ?, ?, ?, ?, ?)", rows)
+        db.executemany(
+            "INSERT INTO link_rows VALUES"
+            " (:source_path, :target_path, :link_type, :auto_detected, :context, :created_by)",
+            graph.everything(ws),
+        )
     for name, definition in VIEWS.items():
         db.execute(f"CREATE TEMP VIEW {name} AS {definition}")
     return db

@@ -12,7 +12,7 @@ from tests.agent.vendors import Vendors
 
 @pytest.fixture(autouse=True)
 def vendors(scratch_home, monkeypatch):
-    """Every SDK is pointed here, whether or not the test means to use it."""
+    """The stand-in server. Every SDK points at it, so that no test can reach a real service."""
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "TAVILY_", "E2B_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -39,7 +39,7 @@ class Running:
     """The agent, on a real server in a thread."""
 
     def __init__(self):
-        # Late, so that collecting other tests does not wait for three SDKs.
+        # Imported here so that collecting the other tests does not have to load three SDKs.
         from sayou_core.agent import server, settings
 
         listener = socket.create_server(("127.0.0.1", 0))
@@ -50,7 +50,7 @@ class Running:
         self._thread.start()
 
     def stop(self):
-        """Returns once every answer has tidied up."""
+        """Stop the server, and wait until every answer has finished its clean-up."""
         self.http.close()
         self._server.should_exit = True
         self._thread.join()

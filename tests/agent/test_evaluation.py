@@ -1,4 +1,4 @@
-"""The evaluations tell an agent that works from one that does not. The models here are rules."""
+"""The evaluations pass a working agent and fail a broken one, using scripted stand-in models."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ KEYS = {"tavily_api_key": "k", "e2b_api_key": "k"}
 
 
 def capable(body):
-    """Knows nothing but what the agent shows it, so it passes only if the agent works."""
+    """A stand-in model that uses only what the agent shows it, so it passes only if that works."""
     messages = body["messages"]
     question = [m["content"] for m in messages if m["role"] == "user"][-1]
     results = [m["content"] for m in messages if m["role"] == "tool"]

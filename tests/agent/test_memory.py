@@ -20,7 +20,8 @@ def test_a_conversation_is_one_note_and_the_next_one_recalls_it(agent, vendors, 
     (text,) = notes(SESSIONS).values()
     for part in ("type: session", "# Plan the Kestrel", "artifacts/kestrel.md", "## Turn 2"):
         assert part in text
-    assert len(vendors.prompts) == 3  # none for the summary
+    # Writing the summary made no further call to the model.
+    assert len(vendors.prompts) == 3
     agent.ask("Which ticket has the Kestrel migration?", session_id="other")
     assert "48213" in vendors.prompts[-1]["messages"][0]["content"]
 

@@ -121,7 +121,8 @@ def test_hanging_up_while_it_starts_leaks_no_sandbox(agent, vendors):
     vendors.script = [calls(PYTHON)]
     with agent.asking("Loop", session_id="s"):
         wait_for(lambda: vendors.got("/v2/sandboxes"), 30)
-    agent.ask()  # by its end, the agent has seen the hang-up
+    # Once this request has finished, the agent has also noticed the earlier disconnect.
+    agent.ask()
     may_finish.set()
     wait_for(lambda: vendors.sandboxes == {"box1": False}, 30)
     assert vendors.got("/execute") == []

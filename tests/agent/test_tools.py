@@ -2,8 +2,7 @@
 
 import pytest
 
-from sayou_core.workspace import read as reading
-from sayou_core.workspace import versions, write
+from sayou_core.workspace import read, versions, write
 from tests.agent.vendors import PAGE, Whole, calls
 
 WORKSPACE_TOOLS = ["workspace_search", "workspace_read", "workspace_list", "workspace_write"]
@@ -45,7 +44,7 @@ def test_findings_are_saved_with_frontmatter_and_sources(agent, vendors, ws):
     note = NOTE | {"title": "no: #1\n---", "tags": "sqlite", "expected_version": None}
     vendors.script = [calls(("workspace_write", note))]
     agent.ask(user_id="dana")
-    fields = reading.read(ws, "artifacts/wal.md")["frontmatter"]
+    fields = read.read(ws, "artifacts/wal.md")["frontmatter"]
     assert fields.pop("date")
     assert fields == {
         "type": "research", "title": "no: #1\n---", "tags": ["sqlite"], "sources": [PAGE["url"]],
@@ -57,10 +56,10 @@ def test_findings_are_saved_with_frontmatter_and_sources(agent, vendors, ws):
 def test_a_note_is_replaced_only_by_one_who_has_read_it(agent, use, ws):
     write.write(ws, "artifacts/wal.md", "---\nowner: dana\ntags: [db]\n---\nOld")
     assert "version 1" in use(agent, "workspace_write", **NOTE)["error"]
-    read = use(agent, "workspace_read", path="artifacts/wal.md")
-    changed = NOTE | {"content": read["content"].replace("Old", "New")}
-    use(agent, "workspace_write", **changed, expected_version=str(read["version_number"]))
-    note = reading.read(ws, "artifacts/wal.md")
+    shown = use(agent, "workspace_read", path="artifacts/wal.md")
+    changed = NOTE | {"content": shown["content"].replace("Old", "New")}
+    use(agent, "workspace_write", **changed, expected_version=str(shown["version_number"]))
+    note = read.read(ws, "artifacts/wal.md")
     assert (note["frontmatter"]["owner"], note["frontmatter"]["tags"]) == ("dana", ["db"])
     assert note["content"].endswith("---\n\nNew\n")
     assert note["content"].count("---") == 2

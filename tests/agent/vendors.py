@@ -8,8 +8,10 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-HANG = object()  # in a stream: wait for the agent to hang up
-DROP = object()  # in a stream: break the connection
+# As an item of a stream, this makes the server wait until the agent disconnects.
+HANG = object()
+# As an item of a stream, this makes the server drop the connection.
+DROP = object()
 PAGE = {"title": "WAL", "url": "https://example.com/wal", "content": "Readers go on.", "score": 0.9}
 
 
@@ -38,7 +40,7 @@ def says(text):
 
 
 def calls(*wanted):
-    """Each of `wanted` is a name and arguments. These arrive in halves, interleaved."""
+    """Tool calls, from (name, arguments) pairs. The arguments arrive in interleaved halves."""
     openings, firsts, seconds = [], [], []
     for index, (name, arguments) in enumerate(wanted):
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
@@ -66,7 +68,8 @@ class Vendors(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen = []
         self.script = []
-        self.sandboxes = {}  # each id, and whether it is running
+        # Maps each sandbox's id to whether it is still running.
+        self.sandboxes = {}
         self.is_hanging, self.was_hung_up_on = threading.Event(), threading.Event()
 
     def got(self, ending):

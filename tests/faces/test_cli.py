@@ -58,10 +58,10 @@ def test_read_gives_the_whole_file_unless_a_budget_is_asked_for(sayou):
 
 def test_key_values_workspaces_and_private_stores(sayou, tmp_path):
     private = ["--database-url", f"sqlite+aiosqlite:///{tmp_path}/mine.db"]
-    places = [[], ["-w", "other"], ["--org-id", "acme"], private]
-    for number, place in enumerate(places):
-        sayou("kv", "set", "n", -number, "--ttl", 600, *place)
-    values = [json.loads(sayou("kv", "get", "n", *place).stdout)["value"] for place in places]
+    workspaces = [[], ["-w", "other"], ["--org-id", "acme"], private]
+    for number, flags in enumerate(workspaces):
+        sayou("kv", "set", "n", -number, "--ttl", 600, *flags)
+    values = [json.loads(sayou("kv", "get", "n", *flags).stdout)["value"] for flags in workspaces]
     assert values == [0, -1, -2, -3]
     assert "Expires" in at_a_terminal(sayou, "kv", "list")
     assert sayou.json("kv", "delete", "n")["deleted"]

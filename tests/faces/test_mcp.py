@@ -9,7 +9,7 @@ import pytest
 from sayou_core.mcp import manifest, server
 from sayou_core.system import projects
 from sayou_core.text import tokens
-from sayou_core.workspace import write as writing
+from sayou_core.workspace import write
 from tests.support.machine import wait_for
 from tests.support.plugin import StdioClient
 
@@ -112,8 +112,8 @@ async def test_key_values(call):
 @pytest.mark.parametrize("budget", [5, 100, 700])
 async def test_every_answer_obeys_its_budget(call, ws, budget):
     for n in range(120):
-        writing.write(ws, f"東京/{n}.md", f"---\ntitle: 東京 {n}\n---\n" + "東京の記録。" * 900)
-    writing.write(ws, "a.png", bytes(9000))
+        write.write(ws, f"東京/{n}.md", f"---\ntitle: 東京 {n}\n---\n" + "東京の記録。" * 900)
+    write.write(ws, "a.png", bytes(9000))
     for tool, arguments in [
         ("workspace_read", {"path": "東京/1.md"}),
         ("workspace_read", {"path": "東京/1.md", "line_start": 4, "line_end": 4}),
@@ -123,7 +123,7 @@ async def test_every_answer_obeys_its_budget(call, ws, budget):
         ("workspace_grep", {"query": "記録"}),
         ("workspace_search", {"query": "記録"}),
         ("workspace_search", {"query": "記録", "chunk_level": True}),
-        *[("memory_recall", {"query": "記録"})] * (budget >= 100),
+        *([("memory_recall", {"query": "記録"})] if budget >= 100 else []),
     ]:
         answer = await call(tool, token_budget=budget, **arguments)
         assert not answer.startswith("ERROR")
@@ -197,12 +197,12 @@ async def test_reads_are_paged(call):
 
 
 async def test_50_parallel_writes_leave_50_files(call, files):
-    async def write(n):
+    async def write_one(n):
         assert (await call("workspace_write", path=f"{n}.md", content=str(n))).startswith("Written")
 
     async with anyio.create_task_group() as group:
         for n in range(50):
-            group.start_soon(write, n)
+            group.start_soon(write_one, n)
     assert sorted(int(path.read_text()) for path in files.iterdir()) == list(range(50))
 
 

@@ -23,7 +23,7 @@ expect.set_options(timeout=30_000)
 
 @contextmanager
 def serving(application):
-    """Gives its origin, and a function that stops it early."""
+    """Serve an application on loopback. Yields its origin, and a function that stops it early."""
     config = uvicorn.Config(application, log_level="warning", lifespan="off", ws="none")
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -57,7 +57,7 @@ def console(repo, monkeypatch):
     access = Access("127.0.0.1")
     with (
         Workspace(settings.load()) as own,
-        app.opened(own, access) as application,
+        app.create(own, access) as application,
         serving(application) as server,
     ):
         yield Served(access, *server)
@@ -71,14 +71,14 @@ def write(ws, repo, monkeypatch):
 
 @pytest.fixture
 def client(console):
-    """Signed in, and sending what the console's own pages would."""
+    """An HTTP client that has the cookie, and sends the Origin that the console's pages would."""
     options = {"base_url": console.url(), "headers": {"origin": console.origin}, "timeout": 60}
     with httpx.Client(**options, trust_env=False, follow_redirects=True) as made:
         made.get(console.printed).raise_for_status()
         yield made
 
 
-# Not for the session: while Playwright is running, its thread can start no other event loop.
+# Module scope, not session: while Playwright runs, no other event loop can start in its thread.
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     program = require(shutil.which("chromium"), "Chromium is not installed")
@@ -102,7 +102,7 @@ def tab(browser):
 
 
 @pytest.fixture
-def visit(tab, console):
+def open_page(tab, console):
     def go(page="", **arguments):
         query = urlencode({**arguments, "token": console.access.token})
         tab.goto(f"{console.origin}/{page}?{query}")

@@ -24,7 +24,7 @@ def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
 
 
-def test_search_as_you_type_with_filters_and_keys(visit, write):
+def test_search_as_you_type_with_filters_and_keys(open_page, write):
     filler = "".join(
         f"Paragraph {n} says little, at some length, of other things.\n\n" for n in range(60)
     )
@@ -32,7 +32,7 @@ def test_search_as_you_type_with_filters_and_keys(visit, write):
     write(
         "notes/cache.md", f"---\ntags: [speed]\n---\n# Cache\n\n{filler}Migrations flush Redis.\n"
     )
-    page = visit()
+    page = open_page()
     titles = page.locator(".hits h2")
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.type("red")
@@ -65,7 +65,7 @@ def test_search_as_you_type_with_filters_and_keys(visit, write):
     expect(page.locator("h1")).to_have_text("Sync")
 
 
-def test_the_tree_leads_to_a_note_with_all_that_is_known_of_it(visit, write, repo):
+def test_the_tree_leads_to_a_note_with_all_that_is_known_of_it(open_page, write, repo):
     (repo / "jobs.py").write_text("old")
     write(
         "notes/deep/queues.md",
@@ -73,7 +73,7 @@ def test_the_tree_leads_to_a_note_with_all_that_is_known_of_it(visit, write, rep
     )
     write("plan.md", "# Plan\n\nFirst settle [[queues|the queue]], then [[billing]].\n")
     (repo / "jobs.py").write_text("new")
-    page = visit("stale")
+    page = open_page("stale")
     expect(page.locator(".rows li")).to_contain_text(["jobs.py changed"])
     tree = page.get_by_role("navigation", name="Files")
     for name in ("notes", "deep", "Queues"):
@@ -90,12 +90,12 @@ def test_the_tree_leads_to_a_note_with_all_that_is_known_of_it(visit, write, rep
     expect(page.get_by_label("Path")).to_have_value("billing.md")
 
 
-def test_an_edit_keeps_the_files_form_and_never_overwrites_unseen(visit, write, files, console):
+def test_an_edit_keeps_the_files_form_and_never_overwrites_unseen(open_page, write, files, console):
     def saved(text):
         return codecs.BOM_UTF16_LE + text.encode("utf-16-le")
 
     write("plan.md", saved("\r\nShip in März.\r\nTell </textarea> nobody."))
-    page = visit("note", path="plan.md")
+    page = open_page("note", path="plan.md")
     page.keyboard.press("e")
     box = page.get_by_label("Text")
     expect(box).to_be_focused()
@@ -112,7 +112,7 @@ def test_an_edit_keeps_the_files_form_and_never_overwrites_unseen(visit, write, 
     mine = saved("\r\nShip in März.\r\nTell </textarea> nobody.\r\nTest it.")
     assert (files / "plan.md").read_bytes() == mine
 
-    visit("edit", path="plan.md")
+    open_page("edit", path="plan.md")
     box.fill("Not to be lost")
     console.stop()
     button(page, "Save").click()
@@ -120,12 +120,12 @@ def test_an_edit_keeps_the_files_form_and_never_overwrites_unseen(visit, write, 
     expect(box).to_have_value("Not to be lost")
 
 
-def test_history_restore_delete_and_bulk_forget(visit, write, files):
+def test_history_restore_delete_and_bulk_forget(open_page, write, files):
     for text in ("Ship in March.\n", "Ship in April.\n"):
         write("projects/shop/plan.md", text)
     for name in ("projects/shop/b.md", "projects/shop/spared.md", "projects/blog/other.md"):
         write(name, "Text.\n")
-    page = visit("history", path="projects/shop/plan.md")
+    page = open_page("history", path="projects/shop/plan.md")
     expect(page.locator(".diff mark")).to_have_text(["March", "April"])
     page.get_by_role("link", name="Version 1").click()
     button(page, "Restore this version").click()
@@ -149,15 +149,15 @@ def test_history_restore_delete_and_bulk_forget(visit, write, files):
     assert (files / "projects/shop/plan.md").read_text() == "Ship in March.\n"
 
 
-def test_the_timeline_shows_what_a_session_was_told_and_its_cost(visit, write, session, sayou):
+def test_the_timeline_shows_what_a_session_was_told_and_its_cost(open_page, write, session, sayou):
     write("preferences/style.md", "# Style\n\nKeep replies short.\n")
     session.start()
     session.prompt("Round the cart total")
     session.edit("cart.py", "total = 1\n")
     session.reply("It rounds half up now.")
     (told,) = sayou.json("why")["sessions"]
-    expect(visit().locator(".hits p").first).to_have_text("It rounds half up now.")
-    page = visit("sessions")
+    expect(open_page().locator(".hits p").first).to_have_text("It rounds half up now.")
+    page = open_page("sessions")
     expect(page.locator(".session")).to_contain_text(["It rounds half up now."])
     page.get_by_text(f"Was told {told['tokens']} tokens").click()
     page.locator(".told").get_by_text("Style", exact=True).click()
@@ -169,11 +169,11 @@ def test_the_timeline_shows_what_a_session_was_told_and_its_cost(visit, write, s
     expect(page.locator(".rows li")).to_contain_text(["Round the cart total"])
 
 
-def test_the_graphs(visit, write, ws):
+def test_the_graphs(open_page, write, ws):
     write("queues.md", QUEUES)
     write("jobs.md", "---\ntags: [infra, work]\ndepends_on: queues\n---\n# Jobs\n\n[[retries]]\n")
     write("alone.md", "# Alone\n\nAbout penguins.\n")
-    page = visit("graph")
+    page = open_page("graph")
     lines, details = page.locator("#edges line:not([hidden])"), page.get_by_label("Details")
     expect(page.locator("#extent")).to_have_text("3 notes, 2 links")
     page.get_by_label("links to").uncheck()
@@ -183,7 +183,8 @@ def test_the_graphs(visit, write, ws):
     expect(details.locator("li")).to_have_text(["needed byJobs"])
     page.get_by_label("Find").fill("job")
     expect(page.locator(".node:not(.dim)")).to_have_text(["Jobs"])
-    page.get_by_label("Find").fill("penguins")  # in no node that is drawn
+    # No node that is drawn has this word, so the server has to find the note.
+    page.get_by_label("Find").fill("penguins")
     page.keyboard.press("Enter")
     expect(details.locator("h2")).to_have_text("Alone")
 
@@ -200,36 +201,36 @@ def test_the_graphs(visit, write, ws):
     assert tags.status(ws)["explicit_edges"] == 0
 
 
-def test_a_sync_conflict_is_shown_side_by_side_and_resolved(visit, write, ws, tmp_path):
-    (shelf := tmp_path / "shelf").mkdir()
+def test_a_sync_conflict_is_shown_side_by_side_and_resolved(open_page, write, ws, tmp_path):
+    (remote := tmp_path / "remote").mkdir()
     write("plan.md", "Ship in March.\n")
     with Workspace(Settings(str(tmp_path / "laptop"), sync_auto=False)) as laptop:
         for copy in (ws, laptop):
-            connection.save(copy.settings, connection.Connection(shelf.as_uri()))
+            connection.save(copy.settings, connection.Connection(remote.as_uri()))
             syncing.sync(copy)
         writing.write(laptop, "plan.md", "Ship in April.\n")
         syncing.sync(laptop)
     write("plan.md", "Ship in May.\n")
-    page = visit("sync")
+    page = open_page("sync")
     expect(page.locator(".figures")).to_contain_text("Changes to send1")
     button(page, "Sync now").click()
     first, second = page.locator(".first mark"), page.locator(".second mark")
     assert {first.inner_text(), second.inner_text()} == {"April", "May"}
     assert first.bounding_box()["y"] == second.bounding_box()["y"]
     kept = second.inner_text()
-    expect(visit("note", path="plan.md").locator(".prose pre")).to_contain_text("=======")
+    expect(open_page("note", path="plan.md").locator(".prose pre")).to_contain_text("=======")
     link(page, "Compare").click()
     expect(first).to_be_visible()
     writing.write(ws, "plan.md", "Meanwhile.\n", append=True)
     button(page, "Keep the second").click()
     expect(page.locator("#failure")).to_contain_text("has changed since it was shown")
-    button(visit("sync"), "Keep the second").click()
+    button(open_page("sync"), "Keep the second").click()
     expect(page.get_by_text("No conflicts")).to_be_visible()
     assert read.read(ws, "plan.md")["content"] == f"Ship in {kept}.\nMeanwhile.\n"
     assert conflicts.unresolved(ws) == []
 
 
-def test_markup_in_notes_and_names_stays_text(visit, write, tab, console):
+def test_markup_in_notes_and_names_stays_text(open_page, write, tab, console):
     odd = "<i id=made onclick='x'>\"&"
     script = "<script>document.title = 'ran'</script>"
     name, asked = f"projects/{odd}/{odd}.md", []
@@ -249,7 +250,7 @@ def test_markup_in_notes_and_names_stays_text(visit, write, tab, console):
             ("graph", {"of": "tags", "focus": odd}),
             ("note", {"path": name}),
         ):
-            expect(visit(page, **arguments).locator("main")).to_contain_text("<i id=made")
+            expect(open_page(page, **arguments).locator("main")).to_contain_text("<i id=made")
             assert tab.locator("#made, main script, [href^=javascript]").count() == 0
             assert tab.title() != "ran"
     expect(tab.locator(".prose img")).to_have_js_property("naturalWidth", 9)
@@ -259,7 +260,7 @@ def test_markup_in_notes_and_names_stays_text(visit, write, tab, console):
     assert download.value.suggested_filename == "logo.svg"
 
 
-def test_another_server_on_loopback_learns_nothing_and_changes_nothing(visit, write, console, ws):
+def test_another_server_on_loopback_learns_and_changes_nothing(open_page, write, console, ws):
     heard = []
 
     async def neighbour(scope, receive, send):
@@ -269,7 +270,7 @@ def test_another_server_on_loopback_learns_nothing_and_changes_nothing(visit, wr
 
     with serving(neighbour) as (origin, _):
         write("a.md", f"[next door]({origin}/)")
-        page = visit("note", path="a.md")
+        page = open_page("note", path="a.md")
         assert page.url == console.url("note", path="a.md")
         link(page, "next door").click()
         button(page, "Send").click()
@@ -279,12 +280,14 @@ def test_another_server_on_loopback_learns_nothing_and_changes_nothing(visit, wr
     assert not ws.history.head("new.md")
 
 
-def test_a_narrow_window_and_both_themes(visit, write, tab):
+def test_a_narrow_window_and_both_themes(open_page, write, tab):
     path = f"projects/shop/{'long-name-' * 12}.md"
     write(path, f"{QUEUES}\n```\n{'wide ' * 80}\n```\n\n{'x' * 300} [[other]]\n")
     tab.set_viewport_size({"width": 360, "height": 700})
     for page in ("", "note", "history", "edit", "forget", "graph", "sessions"):
-        assert visit(page, path=path).evaluate("document.documentElement.scrollWidth") == 360, page
+        assert open_page(page, path=path).evaluate("document.documentElement.scrollWidth") == 360, (
+            page
+        )
     expect(link(tab, "Stale")).to_be_hidden()
     button(tab, "Menu").click()
     expect(link(tab, "Stale")).to_be_visible()

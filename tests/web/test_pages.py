@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from sayou_core.text import retyping
 from sayou_core.web import diffs, scanner
-from sayou_core.workspace import graph
-from sayou_core.workspace import tags as tagging
+from sayou_core.workspace import graph, tags
 from sayou_core.workspace import write as writing
 from sayou_core.workspace.console import pictures
-from sayou_core.workspace.console.browse import Filters, branch, find
+from sayou_core.workspace.console.browse import Filters, find, folder_listing
 from tests.support.machine import wait_for
 
 
@@ -169,16 +168,16 @@ def test_large_things_are_bounded_and_the_rest_is_reachable(ws):
     count = pictures.MAX_NOTES + 30
     store_all(ws, {f"n/{n}.md": f"---\ntags: [t{n}, all]\n---\n[[hub]]" for n in range(count)})
     graph.add(ws, "n/1.md", "n/2.md", "parent")
-    tagging.link(ws, "t99", "ALL", "CHILD_OF")
+    tags.link(ws, "t99", "ALL", "CHILD_OF")
     picture = pictures.of_links(ws)
     assert (len(picture["nodes"]), picture["is_partial"]) == (pictures.MAX_NOTES, True)
     assert {"source": "n/1.md", "target": "n/2.md", "relation": "parent"} in picture["edges"]
     unseen = min({f"n/{n}.md" for n in range(count)} - {node["id"] for node in picture["nodes"]})
     assert pictures.of_links(ws, focus=unseen)["nodes"][0]["id"] == unseen
-    tags = pictures.of_tags(ws, "t98")
-    assert (len(tags["nodes"]), tags["is_partial"], tags["focus"]) == (80, True, "t98")
-    assert {"source": "all", "target": "t99", "relation": "PARENT_OF"} in tags["edges"]
-    shown = branch(ws, "n", 10, including="n/99.md")
+    picture = pictures.of_tags(ws, "t98")
+    assert (len(picture["nodes"]), picture["is_partial"], picture["focus"]) == (80, True, "t98")
+    assert {"source": "all", "target": "t99", "relation": "PARENT_OF"} in picture["edges"]
+    shown = folder_listing(ws, "n", 10, including="n/99.md")
     assert (shown.files[-1][0], shown.left_out) == ("n/99.md", count - 11)
     pages = [find(ws, "", Filters(), start, 20).notes for start in range(0, count, 20)]
     assert len({note.note.path for page in pages for note in page}) == count
@@ -187,7 +186,7 @@ def test_large_things_are_bounded_and_the_rest_is_reachable(ws):
 
 @pytest.mark.parametrize("few", [60, -1])
 def test_a_hand_edit_turns_up_in_a_small_folder_or_a_large(client, files, monkeypatch, few):
-    monkeypatch.setattr(scanner, "FEW", few)
+    monkeypatch.setattr(scanner, "MAX_FILES_TO_WAIT_FOR", few)
     (files / "new.md").write_text("Penguins")
     wait_for(lambda: "new.md" in client.get("results?q=penguins").text)
 

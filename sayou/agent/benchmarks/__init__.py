@@ -1,1 +1,1 @@
-"""Checks of a running agent: `eval` passes or fails it, and `eval_full` scores it."""
+"""Evaluations of a running agent: `eval` passes or fails it, and `eval_full` scores it."""

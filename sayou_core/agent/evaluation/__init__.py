@@ -1,1 +1,1 @@
-"""Measuring a running agent through its route, by rule and with no judge."""
+"""Evaluating a running agent over HTTP, with fixed checks instead of a judging model."""

@@ -125,8 +125,9 @@ def keeps_its_sandbox(agent: Client) -> Checks:
 
 
 class Capability(NamedTuple):
-    cases: list[Case]  # `eval` runs only the first
-    needs: str | None = None
+    # `eval` runs only the first case, and `eval_full` runs them all.
+    cases: list[Case]
+    required_tool: str | None = None
 
 
 CAPABILITIES = {
@@ -134,6 +135,6 @@ CAPABILITIES = {
     "saving": Capability([saves_a_finding, updates_a_note]),
     "retrieval": Capability([answers_from_a_note, joins_two_notes]),
     "memory": Capability([recalls_another_conversation, does_not_invent]),
-    "web": Capability([cites_the_web, keeps_its_research], needs="web_search"),
-    "code": Capability([computes_in_python, keeps_its_sandbox], needs="execute_python"),
+    "web": Capability([cites_the_web, keeps_its_research], required_tool="web_search"),
+    "code": Capability([computes_in_python, keeps_its_sandbox], required_tool="execute_python"),
 }

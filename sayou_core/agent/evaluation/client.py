@@ -24,7 +24,7 @@ class Answer(NamedTuple):
         return str(self.events[-1]["content"])
 
     def says(self, *facts: object) -> bool:
-        """Whatever the case, and with or without commas in numbers."""
+        """Whether the answer contains every fact, ignoring case and the commas in numbers."""
         text = self.text.lower().replace(",", "")
         return all(str(fact).lower() in text for fact in facts)
 
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
         return any(e["type"] == "tool_use" and e["name"] == tool for e in self.events)
 
     def results(self, tool: str) -> list[dict[str, Any]]:
-        """Of the calls to `tool` that worked, each with its `arguments`."""
+        """The results of the successful calls to `tool`, each with the call's `arguments` added."""
         sent = {e["call_id"]: e["arguments"] for e in self.events if e["type"] == "tool_use"}
         return [
             result | {"arguments": json.loads(sent[event["call_id"]] or "{}")}
@@ -45,11 +45,12 @@ class Answer(NamedTuple):
 class Client:
     def __init__(self, http: httpx.Client) -> None:
         self._http = http
-        self.tools: list[str] | None = None  # known after the first question
+        # The agent names its tools in each answer, so this is None until the first question.
+        self.tools: list[str] | None = None
         self.start_afresh()
 
     def start_afresh(self) -> None:
-        """An empty workspace, so that no case sees the user's notes or another case's."""
+        """Switch to a new, empty org, so that no case sees the user's notes or another case's."""
         self._org = f"eval-{uuid4().hex[:12]}"
 
     def check_health(self) -> None:
@@ -62,7 +63,10 @@ class Client:
         )
 
     def ask(self, *texts: str, session: str | None = None) -> Answer:
-        """The user's and the agent's `texts` in turn. Raises `ProviderError` without an answer."""
+        """Send a conversation whose `texts` alternate between the user and the agent.
+
+        Raises `ProviderError` if no complete answer comes back.
+        """
         roles = ("user", "assistant")
         messages = [{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)]
         chat = {"messages": messages, "org_id": self._org, "session_id": session}

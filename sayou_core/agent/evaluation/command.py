@@ -12,7 +12,7 @@ import click
 import httpx
 
 from sayou_core.agent import settings as agent_settings
-from sayou_core.agent.command import explained
+from sayou_core.agent.command import errors_as_messages
 from sayou_core.agent.evaluation.cases import CAPABILITIES, Case, Checks
 from sayou_core.agent.evaluation.client import Client
 from sayou_core.errors import InvalidInputError, ProviderError
@@ -24,8 +24,10 @@ _JSON = click.option("--json", "as_json", is_flag=True, help="Print every check 
 
 class Result(TypedDict):
     capability: str
-    verdict: str  # pass, fail, error or skipped
-    score: float | None  # None if no case was answered
+    # One of "pass", "fail", "error" and "skipped".
+    verdict: str
+    # From 0 to 10, or None if no case was answered.
+    score: float | None
     checks: dict[str, Checks]
     errors: dict[str, str]
 
@@ -49,7 +51,7 @@ def score(url: str | None, as_json: bool) -> None:
 
 def _report(url: str | None, as_json: bool, *, is_full: bool) -> list[Result]:
     results = []
-    with explained(), _connect(url) as http:
+    with errors_as_messages(), _connect(url) as http:
         for result in _measure(Client(http), is_full):
             results.append(result)
             if not as_json:
@@ -73,13 +75,13 @@ def _connect(url: str | None) -> httpx.Client:
 
 def _measure(agent: Client, is_full: bool) -> Iterator[Result]:
     agent.check_health()
-    for name, (cases, needs) in CAPABILITIES.items():
-        is_offered = not needs or agent.tools is None or needs in agent.tools
-        yield _try(agent, name, (cases if is_full else cases[:1]) if is_offered else [])
+    for name, (cases, required_tool) in CAPABILITIES.items():
+        is_offered = not required_tool or agent.tools is None or required_tool in agent.tools
+        yield _run_cases(agent, name, (cases if is_full else cases[:1]) if is_offered else [])
 
 
-def _try(agent: Client, capability: str, cases: list[Case]) -> Result:
-    """A case that got no answer is counted as an error, and is no part of the score."""
+def _run_cases(agent: Client, capability: str, cases: list[Case]) -> Result:
+    """Run a capability's cases. A case whose request fails is an error, and is not scored."""
     checks, errors = {}, {}
     for case in cases:
         agent.start_afresh()
@@ -89,7 +91,12 @@ def _try(agent: Client, capability: str, cases: list[Case]) -> Result:
             errors[case.__name__] = str(error)
     shares = [fmean(outcomes.values()) for outcomes in checks.values()]
     points = round(10 * fmean(shares), 1) if shares else None
-    verdict = "error" if errors else "skipped" if not cases else "pass" if points == 10 else "fail"
+    if errors:
+        verdict = "error"
+    elif not cases:
+        verdict = "skipped"
+    else:
+        verdict = "pass" if points == 10 else "fail"
     return Result(
         capability=capability, verdict=verdict, score=points, checks=checks, errors=errors
     )
@@ -99,7 +106,7 @@ def _describe(result: Result, is_full: bool) -> str:
     is_scored = is_full and result["score"] is not None
     mark = f"{result['score']:.1f} / 10" if is_scored else result["verdict"]
     if result["verdict"] == "skipped":
-        mark += f": the agent has no {CAPABILITIES[result['capability']].needs}"
+        mark += f": the agent has no {CAPABILITIES[result['capability']].required_tool}"
     lines = [f"{result['capability']:<14}{mark}"]
     for case, checks in result["checks"].items():
         lines += [f"  {case}: missed: {check}" for check, passed in checks.items() if not passed]

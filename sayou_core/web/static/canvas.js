@@ -1,4 +1,4 @@
-// Drawing a graph, and moving about in it. Nodes and labels keep their size at any zoom.
+// Draws a graph, with panning, zooming and dragging. Nodes and labels keep their size at any zoom.
 
 import { settle, tick } from "./forces.js";
 import { one } from "./shared.js";
@@ -69,7 +69,7 @@ export class Canvas {
     settle(nodes, edges, this.#aspect);
   }
 
-  /** Into the part of the stage that the details leave free. */
+  /** Scales and centres the graph in the area that the details panel does not cover. */
   fit() {
     if (!this.nodes.length) return;
     let { clientWidth: width, clientHeight: height } = this.svg;
@@ -106,7 +106,7 @@ export class Canvas {
       const short = (to.radius + 2) / (Math.hypot(dx, dy) || 1);
       set(element, { x1: from.left, y1: from.top, x2: to.left - dx * short, y2: to.top - dy * short });
     }
-    // Where labels would overlap, the more important one is shown. None goes under a node.
+    // Hide a label that would overlap a more important label, or lie under another node.
     const placed = [];
     for (const node of this.nodes.toSorted((a, b) => b.rank - a.rank || b.radius - a.radius)) {
       const isCovered = !node.element.matches(".chosen, .match") && this.nodes.some((other) =>

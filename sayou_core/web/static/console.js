@@ -1,4 +1,4 @@
-import { all, ask, counted, make, one, say, url } from "./shared.js";
+import { all, counted, make, notify, one, request, url } from "./shared.js";
 
 function on(type, selector, act) {
   document.addEventListener(type, (event) => {
@@ -7,7 +7,7 @@ function on(type, selector, act) {
   }, true);
 }
 
-// The frame
+// The layout: menu, theme, notices and file tree
 
 on("click", "#menu", (button) => {
   button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") === "false");
@@ -26,17 +26,17 @@ on("submit", "form:has([data-busy])", (form) => {
   button.textContent = button.dataset.busy;
   button.disabled = true;
 });
-on("toggle", "[data-branch]", async (folder) => {
+on("toggle", "[data-listing]", async (folder) => {
   if (!folder.open || one("li", folder)) return;
   try {
-    one("ul", folder).innerHTML = await (await ask(folder.dataset.branch)).text();
+    one("ul", folder).innerHTML = await (await request(folder.dataset.listing)).text();
   } catch (error) {
     folder.open = false;
-    say(error.message, true);
+    notify(error.message, true);
   }
 });
 const here = one(".tree [aria-current]");
-// Not scrollIntoView, which would also move where Tab starts from.
+// Scroll the tree to the open note. scrollIntoView would also change where Tab starts.
 if (here) one(".tree").scrollTop = here.offsetTop - innerHeight * 0.7;
 
 // Search as you type
@@ -51,18 +51,18 @@ async function showResults() {
   const values = Object.fromEntries(new FormData(search));
   await new Promise((resolve) => setTimeout(resolve, 70));
   try {
-    one("#results").innerHTML = await (await ask(url("results", values), { signal })).text();
+    one("#results").innerHTML = await (await request(url("results", values), { signal })).text();
     history.replaceState(null, "", url("", values));
   } catch (error) {
     if (signal.aborted) return;
-    // Leaving the last results there would pass them off as this query's.
+    // Replace the previous results, which would otherwise look like the answer to this query.
     const banner = make("div", { className: "banner bad", role: "alert" }, error.message);
     one("#results").replaceChildren(banner);
   }
 }
 
 search?.addEventListener("input", () => (shown = showResults()));
-// What was typed before this script came.
+// Search for anything that was typed before this script loaded.
 addEventListener("pageshow", () => {
   if (search && search.elements.q.value !== search.elements.q.defaultValue) shown = showResults();
 });
@@ -72,7 +72,7 @@ search?.addEventListener("submit", async (event) => {
   one("[data-row]")?.click();
 });
 
-// A hit leads to its passage.
+// A search result links to #L<line>. Highlight the block at that line, and scroll to it.
 
 const line = Number(/^#L(\d+)$/.exec(location.hash)?.[1]);
 if (line) {
@@ -83,7 +83,7 @@ if (line) {
   if (block?.getBoundingClientRect().bottom > innerHeight) block.scrollIntoView();
 }
 
-// The editor. It saves by script, so that no failure takes the text off the screen.
+// The editor. It saves with fetch, so that the text stays on screen if saving fails.
 
 let isUnsaved = false;
 on("input", "#editor", () => (isUnsaved = true));
@@ -96,7 +96,7 @@ on("submit", "#editor", async (form, event) => {
   button.disabled = true;
   try {
     const body = new URLSearchParams(new FormData(form));
-    const response = await ask(form.action, { method: "POST", body }, [400, 409]);
+    const response = await request(form.action, { method: "POST", body }, [400, 409]);
     if (response.ok) {
       isUnsaved = false;
       location.assign((await response.json()).next);
@@ -106,17 +106,18 @@ on("submit", "#editor", async (form, event) => {
     form.replaceWith(one("#editor", page));
     one("textarea").focus();
   } catch (error) {
-    say(`Not saved, so copy your text before you leave. ${error.message}`, true);
+    notify(`Not saved, so copy your text before you leave. ${error.message}`, true);
   }
   button.disabled = false;
 });
 
-// Lists with ticks
+// Lists with checkboxes
 
-function tally(form) {
+function updateCount(form) {
   const boxes = all("li [type=checkbox]", form);
   const ticked = boxes.filter((box) => box.checked).length;
-  const total = ticked + Number(form.dataset.ticks); // and those that are too many to list
+  // data-ticks counts the notes that are included but not listed, because there are too many.
+  const total = ticked + Number(form.dataset.ticks);
   one("[data-ticked]", form).textContent = total ? counted(total, "note") : "";
   one("button", form).disabled = !ticked;
   one("[data-all]", form).checked = ticked === boxes.length;
@@ -127,11 +128,11 @@ on("change", "[data-ticks]", (form, { target }) => {
   if (target.matches("[data-all]")) {
     for (const box of all("li [type=checkbox]", form)) box.checked = target.checked;
   }
-  tally(form);
+  updateCount(form);
 });
-addEventListener("pageshow", () => all("[data-ticks]").forEach(tally));
+addEventListener("pageshow", () => all("[data-ticks]").forEach(updateCount));
 
-// Keys
+// Keyboard shortcuts
 
 function step(by) {
   const rows = all("[data-row]");
@@ -139,7 +140,8 @@ function step(by) {
   (next < 0 ? one("[data-find]") : rows[next])?.focus();
 }
 
-let isGoing = false; // after g
+// True after the key "g", when the next key chooses the page to go to.
+let isGoing = false;
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const hasCommand = event.ctrlKey || event.metaKey;

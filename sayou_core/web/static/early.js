@@ -1,18 +1,18 @@
-// What must happen before the page is drawn.
+// Runs before the page is drawn, to apply the saved theme and clean the address bar.
 {
   const root = document.documentElement;
   try {
     if (localStorage.theme) root.dataset.theme = localStorage.theme;
   } catch {
-    // Storage is switched off, so the system's theme holds.
+    // The browser has disabled localStorage, so use the system's theme.
   }
 
-  // The cookie has taken over from the token, which must not stay in the address bar.
+  // The cookie now authenticates this browser, so remove the token from the address bar.
   const address = new URL(location);
   if (!address.pathname.startsWith(root.dataset.base)) {
     address.pathname = root.dataset.base + address.pathname.slice(1);
   }
-  for (const name of ["token", "said"]) {
+  for (const name of ["token", "notice"]) {
     if (address.searchParams.has(name)) address.searchParams.delete(name);
   }
   history.replaceState(null, "", address);

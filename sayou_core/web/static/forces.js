@@ -1,11 +1,11 @@
-// A force-directed layout. Pictures are small, so every pair of nodes is simply visited.
+// A force-directed layout. The graphs are small enough to compare every pair of nodes.
 
 const REPULSION = 900;
 const LENGTH = 70;
 const GRAVITY = 0.07;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
-/** Moves the nodes until they rest. The start is not random, so a graph keeps its shape. */
+/** Moves the nodes until they rest. They start on a fixed spiral, so the layout is repeatable. */
 export function settle(nodes, edges, aspect) {
   const isFresh = nodes.every((node) => node.x === undefined);
   nodes.forEach((node, n) => {
@@ -16,7 +16,7 @@ export function settle(nodes, edges, aspect) {
   for (let heat = isFresh ? 1 : 0.15; heat > 0.004; heat *= 0.98) tick(nodes, edges, aspect, heat);
 }
 
-/** `aspect` is the stage's width over its height, which the layout leans towards. */
+/** One simulation step. Gravity pulls the layout towards `aspect`, the view's width / height. */
 export function tick(nodes, edges, aspect, heat) {
   for (let i = 0; i < nodes.length; i++) {
     for (let j = 0; j < i; j++) {
@@ -28,7 +28,7 @@ export function tick(nodes, edges, aspect, heat) {
   for (const { from, to } of edges) {
     const dx = to.x - from.x, dy = to.y - from.y;
     const distance = Math.hypot(dx, dy) || 1;
-    // Each spring of a hub is weak, or together they would shake it.
+    // Edges between well-connected nodes pull weakly, or their sum would make the nodes oscillate.
     const stiffness = 0.5 / Math.min(from.edges.length, to.edges.length);
     const stretch = ((distance - LENGTH) / distance) * stiffness * heat;
     const share = to.edges.length / (from.edges.length + to.edges.length);

@@ -1,9 +1,9 @@
 // The graph's page: finding, filtering, details, and relations between tags.
 
 import { Canvas } from "./canvas.js";
-import { ask, counted, make, one, say, url } from "./shared.js";
+import { counted, make, notify, one, request, url } from "./shared.js";
 
-// How a relation reads from its source, and from its target.
+// Each relation's label as seen from its source and, if it differs, from its target.
 const WORDS = {
   reference: ["links to", "linked from"],
   parent: ["child of", "parent of"],
@@ -28,11 +28,11 @@ let chosen;
 
 const isShown = (edge) => !filteredOut.has(edge.relation);
 const farEnd = (edge, node) => (edge.from === node ? edge.to : edge.from);
-const warn = (error) => say(error.message, true);
+const warn = (error) => notify(error.message, true);
 
-/** With `keepsShape`, the nodes that were there before start from where they are. */
+/** Fetches and draws the graph. With `keepsShape`, existing nodes keep their positions. */
 async function load(focus, keepsShape = false) {
-  const picture = await (await ask(url("picture", { of, project, focus }))).json();
+  const picture = await (await request(url("picture", { of, project, focus }))).json();
   const before = new Map(keepsShape ? canvas.nodes.map((n) => [n.id, { x: n.x, y: n.y }]) : []);
   const nodes = new Map(picture.nodes.map((n) => [n.id, { ...n, ...before.get(n.id), isTag: isTags, edges: [] }]));
   const edges = picture.edges.map((e) => ({ ...e, from: nodes.get(e.source), to: nodes.get(e.target) }));
@@ -142,13 +142,13 @@ function row(edge, node) {
 }
 
 async function change(action, { source, target, relation }, done) {
-  // A tag that is on no note goes with its last relation.
+  // A tag that no note uses disappears with its last relation, so it cannot stay in focus.
   const stays = action === "relate" || chosen.notes || chosen.edges.length > 1;
   try {
-    await ask(url(action), { method: "POST", body: new URLSearchParams({ source, target, relation }) });
+    await request(url(action), { method: "POST", body: new URLSearchParams({ source, target, relation }) });
     one("#relate").reset();
     await load(stays ? chosen.id : "", true);
-    say(done);
+    notify(done);
   } catch (error) {
     warn(error);
   }

@@ -7,19 +7,19 @@ export function url(page, values = {}) {
   return document.documentElement.dataset.base + page + (query.size ? `?${query}` : "");
 }
 
-/** Text goes in as text, so nothing that a note says can become markup. */
+/** Creates an element. Strings become text nodes, so a note's content cannot inject markup. */
 export function make(name, properties = {}, ...children) {
   const element = Object.assign(document.createElement(name), properties);
   element.append(...children);
   return element;
 }
 
-export function say(text, isWarning = false) {
+export function notify(text, isWarning = false) {
   one("#notice").replaceChildren(make("p", { className: isWarning ? "warn" : "" }, text));
 }
 
 /** `fetch`, with failures as errors that say what to do. `accepted` statuses are not failures. */
-export async function ask(address, options = {}, accepted = []) {
+export async function request(address, options = {}, accepted = []) {
   let response;
   try {
     response = await fetch(address, { headers: { accept: "application/json" }, ...options });

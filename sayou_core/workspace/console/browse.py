@@ -1,4 +1,4 @@
-"""Looking through a workspace a page at a time, however large it is."""
+"""The console's listings and searches, each bounded so that it stays fast in a large workspace."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ from sayou_core.text.terms import terms
 from sayou_core.workspace import arguments
 from sayou_core.workspace.core import Workspace, operation
 
-SHARED = "/"  # as a project: the notes of none. No project can have this name
+# The project filter that selects shared notes. No real project can have this name.
+SHARED = "/"
 _PASSAGES, _PASSAGE_CHARS = 2, 240
 _CHOICES = 300
 _MAX_ROWS = 20_000
@@ -26,15 +27,21 @@ _MARKUP = re.compile(r"(?m)^\s*(?:#{1,6} .*|```.*|[-*>] (?:\[[ x]\] )?)|\*\*|`|\
 
 class Filters(NamedTuple):
     project: str = ""
-    type: str = ""  # a note's `type`, or a record's `kind`
+    # Matches a note's `type` field or a record's `kind`.
+    type: str = ""
     tag: str = ""
     folder: str = ""
+
+
+class Snippet(NamedTuple):
+    line_start: int
+    spans: typeahead.Spans
 
 
 class Listed(NamedTuple):
     note: IndexedNote
     title: typeahead.Spans
-    passages: list[tuple[int, typeahead.Spans]]  # each with its first line
+    passages: list[Snippet]
 
 
 class Found(NamedTuple):
@@ -43,25 +50,30 @@ class Found(NamedTuple):
 
 
 class Choices(NamedTuple):
-    """What can be filtered by, with how many notes each has."""
+    """The values that each filter offers, with the number of notes that have each value."""
 
     projects: list[tuple[str, int]]
     types: list[tuple[str, int]]
     tags: list[tuple[str, int]]
 
 
-class Branch(NamedTuple):
+class FolderListing(NamedTuple):
+    """One folder in the file tree."""
+
     path: str
-    folders: list[tuple[str, int]]  # paths, with how many files are below each
-    files: list[tuple[str, str]]  # paths, with titles
+    # Each subfolder's path, and the number of files below it.
+    folders: list[tuple[str, int]]
+    # Each file's path and title.
+    files: list[tuple[str, str]]
     left_out: int
 
 
 @operation
 def find(ws: Workspace, query: str, filters: Filters, start: int, limit: int) -> Found:
-    """The best notes for a query whose last word may be unfinished; with none, the newest.
+    """The best notes for a query whose last word may be unfinished, or the newest if it is empty.
 
-    Only the newest come in pages, from `start`. Reading further into a ranking reorders it.
+    `start` applies only to the newest notes. Ranked results cannot be paged, because asking for
+    more of them can change their order.
     """
     scope, query = _scope(filters), arguments.text("query", query)
     wanted: list[str] = []
@@ -78,15 +90,16 @@ def find(ws: Workspace, query: str, filters: Filters, start: int, limit: int) ->
             quoted = [
                 (each, [(1, _gist(index, each))]) for each in _newest(index, scope, start, limit)
             ]
-    texts = [text for record, found in quoted for _, text in [(0, record.title), *found]]
+    texts = [note.title for note, _ in quoted]
+    texts += [text for _, found in quoted for _line, text in found]
     marker = typeahead.Marker(wanted, texts)
     notes = [
         Listed(
-            record,
-            marker.spans(record.title, 200),
-            [(n, marker.spans(t, _PASSAGE_CHARS)) for n, t in found if t not in record.title],
+            note,
+            marker.spans(note.title, 200),
+            [Snippet(n, marker.spans(t, _PASSAGE_CHARS)) for n, t in found if t not in note.title],
         )
-        for record, found in quoted
+        for note, found in quoted
     ]
     return Found(total, notes)
 
@@ -122,18 +135,18 @@ def file_count(ws: Workspace) -> int:
 
 @operation
 def anchored_projects(ws: Workspace) -> list[str]:
-    """Those with a saved note that is about some of their files."""
+    """The projects that have a saved note about some of their source files."""
     query = "SELECT DISTINCT project FROM cues WHERE cue GLOB 'file *' AND project != '' ORDER BY 1"
     with ws.searching() as index:
         return [project for (project,) in index.db.execute(query)]
 
 
 @operation
-def branch(ws: Workspace, folder: str, limit: int, including: str = "") -> Branch:
-    """What is directly in a folder: `limit` of each sort, and whatever leads to `including`."""
+def folder_listing(ws: Workspace, folder: str, limit: int, including: str = "") -> FolderListing:
+    """Up to `limit` subfolders and `limit` files, plus any that lead to the path `including`."""
     folder = paths.folder_path(folder)
     scope, start = Scope().under(folder), len(folder) + 2 if folder else 1
-    # Sessions are named by their time, and the last ones matter most.
+    # Session notes are named by their time, so reverse order lists the newest first.
     order = "DESC" if paths.is_session(f"{folder}/") else ""
     with ws.searching() as index:
         rows = index.db.execute(
@@ -143,17 +156,19 @@ def branch(ws: Workspace, folder: str, limit: int, including: str = "") -> Branc
             scope.parameters,
         ).fetchall()
         folders = [(name[:-1], count) for name, count in rows if name.endswith("/")]
-        folders[limit:] = [each for each in folders[limit:] if including.startswith(f"{each[0]}/")]
+        folders[limit:] = [
+            (name, count) for name, count in folders[limit:] if including.startswith(f"{name}/")
+        ]
         files = [name for name, _ in rows if not name.endswith("/")]
         files[limit:] = [name for name in files[limit:] if name == including]
         known = titles(index, files)
     named = [(name, known[name]) for name in files]
-    return Branch(folder, folders, named, len(rows) - len(folders) - len(files))
+    return FolderListing(folder, folders, named, len(rows) - len(folders) - len(files))
 
 
 @operation
 def deleted(ws: Workspace, start: int, limit: int) -> tuple[int, list[Change]]:
-    """How many files are deleted, and some of the deletions, the last first."""
+    """The number of deleted files, and one page of their deletions, newest first."""
     where = (
         "FROM changes c CROSS JOIN heads h USING (kind, key, seq) WHERE c.kind = ?"
         " AND c.content IS NULL AND json_extract(c.meta, '$.moved_to') IS NULL"
@@ -165,11 +180,11 @@ def deleted(ws: Workspace, start: int, limit: int) -> tuple[int, list[Change]]:
 
 @operation
 def sessions(ws: Workspace, project: str, limit: int, also: Iterable[str]) -> list[IndexedNote]:
-    """The project's last session notes, and those at the paths `also`."""
+    """The project's newest `limit` session notes, plus the notes at the paths in `also`."""
     with ws.searching() as index:
         scope = Scope().where("n.project = ? AND n.is_session = 1", project)
         found = _newest(index, scope, 0, limit) + catalog.notes(index, Scope().at(*also))
-    return list({record.id: record for record in found}.values())
+    return list({note.id: note for note in found}.values())
 
 
 @operation
@@ -181,7 +196,7 @@ def session_note(ws: Workspace, session: str) -> IndexedNote | None:
 
 @operation
 def titles_of(ws: Workspace, wanted: Iterable[str]) -> dict[str, str]:
-    """By path, for those that exist."""
+    """The title of each of the `wanted` paths that exists."""
     with ws.searching() as index:
         return titles(index, wanted)
 
@@ -193,29 +208,30 @@ def titles(index: Index, wanted: Iterable[str]) -> dict[str, str]:
 
 
 def plain(text: str) -> str:
-    """Markdown as one line to skim, without its headings and commonest marks."""
+    """Markdown as one line of plain text, without headings and the commonest markup."""
     text = re.sub(r"\[\[[^\[\]|]*\||!?\[(?=[^\[\]]*\]\()|\]\([^()\s]*\)", "", text)
     return tokens.one_line(_MARKUP.sub("", text), 2000)
 
 
-def opening(record: IndexedNote) -> str:
-    """Its gist, up to a table, a quotation or a conflict's marks: on one line they are noise."""
-    return plain(re.split(r"(?:^| )(?:\| .*\||> [A-Z]|<{7} )", record.gist)[0])
+def opening(note: IndexedNote) -> str:
+    """The start of a note, cut before any table, quotation or conflict marker.
+
+    Those are unreadable once they are flattened to one line.
+    """
+    return plain(re.split(r"(?:^| )(?:\| .*\||> [A-Z]|<{7} )", note.gist)[0])
 
 
-def _gist(index: Index, record: IndexedNote) -> str:
-    """A session's title says what was asked, so its gist is what came of that."""
+def _gist(index: Index, note: IndexedNote) -> str:
+    """The text under a title in a list. A session's title is its request, so show its outcome."""
     query = "SELECT text FROM passages WHERE id BETWEEN ? AND ? AND position < 3 ORDER BY position"
-    for (text,) in (
-        index.db.execute(query, slots_of(record.id)).fetchall() if record.is_session else ()
-    ):
+    for (text,) in index.db.execute(query, slots_of(note.id)).fetchall() if note.is_session else ():
         if outcome := re.search(r"(?m)^- Outcome: (.*)", text):
             return plain(outcome[1])
-    return opening(record)
+    return opening(note)
 
 
 def _quotes(hit: NoteHit) -> list[tuple[int, str]]:
-    """The best passages. A session's head repeats its log, so none may say what another has."""
+    """The best passages, without duplicates: a session note's summary repeats its body."""
     found: dict[str, Hit] = {}
     for passage in ([p for p in hit.passages if p.roots] or hit.passages[:1])[: 2 * _PASSAGES]:
         text = plain(re.sub(r"\n(?=[-*] )", " ·\n", passage.text))
@@ -225,7 +241,7 @@ def _quotes(hit: NoteHit) -> list[tuple[int, str]]:
 
 
 def _newest(index: Index, scope: Scope, start: int, limit: int) -> list[IndexedNote]:
-    """Sorts the narrow table alone, then reads the rest of only the chosen notes."""
+    """A page of the newest notes. Sorts the small `notes` table, then loads only that page."""
     order = "n.time DESC, n.path"
     chosen = f"n.id IN (SELECT id FROM notes n WHERE {scope.sql} ORDER BY {order} LIMIT ? OFFSET ?)"
     return catalog.notes(index, Scope().where(chosen, *scope.parameters, limit, start), order)

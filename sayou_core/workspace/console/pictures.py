@@ -1,4 +1,7 @@
-"""Pictures of the links and of the tags, each of a size that can be drawn and read."""
+"""The nodes and edges that the graph page draws, limited to a size that stays readable.
+
+A picture shows either the links between notes or the relations between tags.
+"""
 
 from __future__ import annotations
 
@@ -16,18 +19,23 @@ from sayou_core.text import paths
 from sayou_core.text.fields import tag_key
 from sayou_core.workspace.console import browse
 from sayou_core.workspace.core import Workspace, operation
+from sayou_core.workspace.graph import link_key
 
 MAX_NOTES, MAX_TAGS, MAX_EDGES = 150, 80, 600
-_COMPANIONS = 3  # of the tags used with one tag, how many get a line
-_TAGGED_SAMPLE = 6000  # uses of tags, the newest, in which companions are counted
+# Each tag gets an edge to this many of the tags that most often appear on the same notes.
+_COMPANIONS = 3
+# Only this many of the newest tag uses are read when counting which tags appear together.
+_TAGGED_SAMPLE = 6000
 
 
 class Node(TypedDict):
     id: str
     label: str
-    group: str | None  # a note's project
+    # A note's project, which sets the node's colour. None for tags and shared notes.
+    group: str | None
     text: str
-    notes: int  # that have the tag; for a note 1, or 0 if it is missing
+    # For a tag, how many notes have it. For a note, 1, or 0 if it is linked to but missing.
+    notes: int
 
 
 class Edge(TypedDict):
@@ -45,7 +53,7 @@ class Picture(TypedDict):
 
 @operation
 def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
-    """Around the note that `focus` names or best matches; or else the newest notes' links."""
+    """The links around the note that `focus` names or best matches, or else the newest links."""
     if focus and not browse.titles_of(ws, [focus]):
         if not (best := browse.find(ws, focus, browse.Filters(project), 0, 1).notes):
             raise NotFoundError(f"No note matches {focus!r}. Try other words.")
@@ -57,12 +65,15 @@ def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
         graph = LinkGraph(index, ws.history, DRAWN)
         found = graph.around(focus) if focus else graph.newest(project)
         for link in found:
-            if is_partial := len(names.keys() | link[:2]) > MAX_NOTES or len(taken) == MAX_EDGES:
+            if (
+                is_partial := len(names.keys() | {link.source, link.target}) > MAX_NOTES
+                or len(taken) == MAX_EDGES
+            ):
                 break
-            names |= dict.fromkeys(link[:2])
-            taken[link[:3]] = None
+            names |= dict.fromkeys((link.source, link.target))
+            taken[link_key(link)] = None
         if is_partial:
-            taken |= dict.fromkeys(link[:3] for link in graph.among(names))
+            taken |= dict.fromkeys(link_key(link) for link in graph.among(names))
         known = {note.path: note for note in catalog.notes(index, Scope().at(*names))}
     nodes = [
         Node(id=p, label=n.title, group=n.project, text=browse.opening(n), notes=1)
@@ -76,41 +87,41 @@ def of_links(ws: Workspace, project: str = "", focus: str = "") -> Picture:
 
 @operation
 def of_tags(ws: Workspace, focus: str = "") -> Picture:
-    """The tags that are related by hand, and the most used; those near `focus` before all."""
+    """The tags nearest to `focus`, then those with a stated relation, then the most used."""
     with ws.searching() as index:
         used = "SELECT value, count(*) FROM fields WHERE key = 'tags' AND value != '' GROUP BY 1"
         counts = Counter(dict(index.db.execute(used).fetchall()))
-        # Each relation is stored both ways.
+        # Each relation is stored in both directions, so select only one of the two rows.
         stated = index.db.execute(
             "SELECT source, target, relation FROM relations"
             " WHERE relation = 'PARENT_OF' OR (relation != 'CHILD_OF' AND source < target)"
         ).fetchall()
-        everyone = dict.fromkeys(end for edge in stated for end in edge[:2])
-        everyone |= dict.fromkeys(tag for tag, _ in counts.most_common())
+        all_tags = dict.fromkeys(tag for source, target, _ in stated for tag in (source, target))
+        all_tags |= dict.fromkeys(tag for tag, _ in counts.most_common())
         first = []
         if wanted := tag_key(focus):
-            if not (fitting := [tag for tag in everyone if wanted in tag]):
+            if not (fitting := [tag for tag in all_tags if wanted in tag]):
                 raise NotFoundError(f"No tag matches {focus!r}. Try other letters.")
             first = [min(fitting, key=len)]
             first += [
                 near.tag for near in tag_graph.expand(index, first, min_score=0, limit=MAX_TAGS)
             ]
-        shown = list(dict.fromkeys([*first, *everyone]))[:MAX_TAGS]
+        shown = list(dict.fromkeys([*first, *all_tags]))[:MAX_TAGS]
         together = _used_together(index, shown)
     edges = [Edge(source=a, target=b, relation=r) for a, b, r in stated if {a, b} <= set(shown)]
-    related = {frozenset(edge[:2]) for edge in stated}
+    related = {frozenset((source, target)) for source, target, _ in stated}
     together = [pair for pair in together if frozenset(pair) not in related]
     edges += [Edge(source=a, target=b, relation=tag_graph.CO_OCCURS) for a, b in together]
     return Picture(
         nodes=[Node(id=tag, label=tag, group=None, text="", notes=counts[tag]) for tag in shown],
         edges=edges[:MAX_EDGES],
         focus=first[0] if first else None,
-        is_partial=len(everyone) > len(shown) or len(edges) > MAX_EDGES,
+        is_partial=len(all_tags) > len(shown) or len(edges) > MAX_EDGES,
     )
 
 
 def _used_together(index: Index, shown: list[str]) -> list[tuple[str, str]]:
-    """The commonest few for each tag. With all of them, every tag would touch every other."""
+    """The pairs of tags that most often share a note. Drawing every pair would be unreadable."""
     pairs = index.db.execute(
         "SELECT a.value, b.value FROM (SELECT value, note FROM fields WHERE key = 'tags'"
         "  AND value IN (SELECT value FROM json_each(?)) ORDER BY note DESC LIMIT ?) a"

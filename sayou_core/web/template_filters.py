@@ -1,4 +1,4 @@
-"""How the templates write times, sizes, names and fields."""
+"""The Jinja filters that format times, sizes, names and frontmatter."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from sayou_core.text.plural import counted
 from sayou_core.workspace.console import browse
 
 _MINUTE = 60_000_000
-_CUT_CONTEXT = 59  # characters on one side of a link, at which the index cuts
+# The index keeps about this many characters on each side of a link.
+_CUT_CONTEXT = 59
 
 
 def ago(when: int | str) -> str:
@@ -34,21 +35,23 @@ def day(when: int) -> str:
 
 
 def by(user: str, source: str | None) -> str:
-    """The user's name says nothing until someone has set one."""
-    named = user != Settings._field_defaults["user_id"]
-    return " · ".join(filter(None, [user * named, source])) or user
+    """A change's author and source. The default user name is shown only if there is no source."""
+    if not source:
+        return user
+    is_named = user and user != Settings._field_defaults["user_id"]
+    return f"{user} · {source}" if is_named else source
 
 
 def with_counts(values: list[tuple[str, int]]) -> list[tuple[str, str]]:
     return [(value, f"{value} ({count:,})") for value, count in values]
 
 
-def other_fields(record: IndexedNote) -> dict[str, Any]:
-    """The frontmatter that a note's page does not show in some better way."""
+def other_fields(note: IndexedNote) -> dict[str, Any]:
+    """The frontmatter fields that the note's page does not already show elsewhere."""
     shown = {"title", "tags", "host", "session", "commit"}
-    shown |= {"files", "hashes"} if record.anchors.hashes else set()
-    shown |= {"origin"} if record.origin else set()
-    fields = record.frontmatter.items()
+    shown |= {"files", "hashes"} if note.anchors.hashes else set()
+    shown |= {"origin"} if note.origin else set()
+    fields = note.frontmatter.items()
     return {
         name: value for name, value in fields if name not in shown and value not in (None, [], {})
     }
@@ -61,12 +64,12 @@ def size(count: int) -> str:
 
 
 def short(project: str) -> str:
-    """Without the hash that tells two projects of one name apart."""
+    """A project's name without the hash suffix that tells same-named projects apart."""
     return re.sub(r"(?<=.)-[0-9a-f]{6}$", "", project)
 
 
 def labelled(projects: list[str]) -> list[tuple[str, str]]:
-    """Each project with its short name, or its whole one where two would share that."""
+    """Pairs of project and label. The label is the short name, unless two projects share it."""
     names = list(map(short, projects))
     return [(p, n if names.count(n) == 1 else p) for p, n in zip(projects, names, strict=True)]
 
@@ -78,16 +81,16 @@ def field(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False) if is_nested else frontmatter.as_text(value)
 
 
-def type_of(record: IndexedNote) -> str:
-    return record.header.text("type", "kind")
+def type_of(note: IndexedNote) -> str:
+    return note.header.text("type", "kind")
 
 
-def tags_of(record: IndexedNote) -> list[str]:
-    return record.header.items("tags")
+def tags_of(note: IndexedNote) -> list[str]:
+    return note.header.items("tags")
 
 
 def excerpt(context: str) -> str:
-    """The words around a link, without the broken ones where they were cut from their line."""
+    """The text around a link, with any word that the index cut in half replaced by an ellipsis."""
     before, bracket, after = context.partition("[")
     if len(before) >= _CUT_CONTEXT:
         before = f"… {before.partition(' ')[2]}"
@@ -97,14 +100,28 @@ def excerpt(context: str) -> str:
 
 
 def with_code(text: str) -> Markup:
-    """Plain text, apart from `code`."""
+    """Escape `text` as HTML, and render its `backticked` spans as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
-        *(ago, dates.clock, counted, size, short, labelled, field, type_of, tags_of, with_code),
-        *(day, by, with_counts, other_fields, paths.filename, excerpt),
+        ago,
+        by,
+        counted,
+        dates.clock,
+        day,
+        excerpt,
+        field,
+        labelled,
+        other_fields,
+        paths.filename,
+        short,
+        size,
+        tags_of,
+        type_of,
+        with_code,
+        with_counts,
     )
 }

@@ -1,0 +1,57 @@
+"""The Sync page: the remote's state, syncing now, and resolving conflicts."""
+
+from __future__ import annotations
+
+from starlette.responses import Response
+
+from sayou_core.errors import ConflictError, InvalidInputError, RemoteError
+from sayou_core.opener import open_workspace
+from sayou_core.sync import conflicts, syncing
+from sayou_core.text.plural import counted
+from sayou_core.web import diffs
+from sayou_core.web.page_request import SOURCE, PageRequest
+from sayou_core.workspace.core import Workspace, operation
+
+# The most conflicts that are shown side by side at once.
+_COMPARED = 10
+_CHOICES: dict[str, conflicts.Choice] = {"first": "first", "second": "second", "both": "both"}
+
+
+def status(request: PageRequest) -> Response:
+    state = syncing.status(request.ws)
+    compared = []
+    for conflict in state["conflicts"][:_COMPARED]:
+        sides = conflicts.sides(request.ws, conflict["path"])
+        first, second = sides["first"], sides["second"]
+        diff = None if first is None or second is None else diffs.between(first, second)
+        compared.append((conflict, diff))
+    return request.page("sync", state=state, compared=compared)
+
+
+def sync(request: PageRequest) -> Response:
+    # Sync on a separate connection, so that other pages do not wait for the network.
+    with open_workspace(request.ws.settings, SOURCE) as ws:
+        try:
+            done = syncing.sync(ws)
+        except RemoteError as error:
+            return request.redirect(f"The sync failed. {error}", "sync", True)
+    message = f"Pulled {counted(done['pulled'], 'change')}, pushed {done['pushed']:,}, "
+    message += f"merged {done['merged']:,}." + "".join(f" Waiting: {text}" for text in done["late"])
+    return request.redirect(message, "sync", bool(done["problems"]))
+
+
+def resolve(request: PageRequest) -> Response:
+    if not (keep := _CHOICES.get(request.text("keep"))):
+        raise InvalidInputError("Keep the first, the second or both.")
+    # This may be a key-value key, so it must not be normalised as `request.path` would.
+    path = request.text("path")
+    _resolve_as_seen(request.ws, path, keep, request.number("version"))
+    return request.redirect(f"Resolved {path}.", "sync")
+
+
+@operation
+def _resolve_as_seen(ws: Workspace, path: str, keep: conflicts.Choice, version: int) -> None:
+    """Resolve the conflict, unless it has changed since the page showed `version`."""
+    if any(c["path"] == path and c["version_number"] != version for c in conflicts.unresolved(ws)):
+        raise ConflictError(f"{path} has changed since it was shown. Look at it again under Sync.")
+    conflicts.resolve(ws, path, keep)
