@@ -1,11 +1,9 @@
-"""A file's past."""
+"""Listing a file's versions, and comparing two of them."""
 
 from __future__ import annotations
 
-import difflib
-import re
-
 from sayou_core.text import dates
+from sayou_core.text.diff import unified
 from sayou_core.workspace import arguments, lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.results import DiffResult, HistoryResult, Version
@@ -39,17 +37,11 @@ def diff(ws: Workspace, path: str, version_a: int, version_b: int) -> DiffResult
     a, b = (lookup.version(ws, path, number) for number in (version_a, version_b))
     old, new = ws.history.read(a), ws.history.read(b)
     old_text, new_text = lookup.text(ws, a), lookup.text(ws, b)
-    labels = f"{path} (v{version_a})", f"{path} (v{version_b})"
+    old_label, new_label = f"{path} (v{version_a})", f"{path} (v{version_b})"
     if old_text is None or new_text is None:
-        text = "" if old == new else f"Binary files {labels[0]} and {labels[1]} differ\n"
+        text = "" if old == new else f"Binary files {old_label} and {new_label} differ\n"
     else:
-        lines = difflib.unified_diff(_lines(old_text), _lines(new_text), *labels)
-        ending = "\n\\ No newline at end of file\n"
-        text = "".join(line if line.endswith("\n") else line + ending for line in lines)
+        text = unified(old_text, new_text, old_label, new_label)
     return DiffResult(
         path=path, version_a=version_a, version_b=version_b, diff=text, has_changes=old != new
     )
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
