@@ -1,4 +1,4 @@
-"""What syncing costs, and a drive under load. It starts the real servers that the tests use."""
+"""Measuring the cost of a sync, and a drive under load, with the real servers of the tests."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ from sayou_core.store.change import FILE, Change
 from sayou_core.store.content import digest
 from sayou_core.sync import syncing
 from sayou_core.sync.pack import ChangeSet, Item
-from sayou_core.sync.remotes.drive import Drive
+from sayou_core.sync.remotes.drive_client import DriveRemote
 from sayou_core.system.settings import Settings
 from sayou_core.text import dates
 from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace
 
-# By name, since the tests have no type annotations.
+# These are imported by name so that mypy skips them, since tests have no type annotations.
 servers: Any = import_module("tests.support.servers")
 drives: Any = import_module("tests.support.drive")
 
@@ -46,7 +46,8 @@ class Meter:
         self._listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         self._target = "127.0.0.1", int(url.rpartition(":")[2])
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        self.chunks: list[tuple[bool, int]] = []  # whether it starts a request, and its size
+        # For each chunk that passed: whether it starts an HTTP request, and its size.
+        self.chunks: list[tuple[bool, int]] = []
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self) -> None:
@@ -65,14 +66,15 @@ class Meter:
             target.shutdown(socket.SHUT_WR)
 
     def sync(self, ws: Workspace) -> tuple[float, ...]:
-        """Requests, bytes and milliseconds."""
+        """Sync once, and return the requests, bytes and milliseconds that it took."""
         self.chunks.clear()
         took = seconds(syncing.sync, ws)
-        return *map(sum, zip(*self.chunks, strict=True)), took * 1000
+        requests = sum(starts_request for starts_request, _ in self.chunks)
+        return requests, sum(size for _, size in self.chunks), took * 1000
 
 
 def report(source: list[str], notes: int, scratch: Path) -> None:
-    """First syncs are whole commands. The rest is the work of a background job once it is open."""
+    """Time first syncs as whole commands, and later ones in a workspace that is already open."""
     with ExitStack() as stack:
         s3 = stack.enter_context(servers.s3_server())
         drive = stack.enter_context(drives.serving(scratch / "drive"))
@@ -116,7 +118,7 @@ def _filled(folder: Path, source: list[str], count: int) -> Store:
 
 
 def _rounds(stores: dict[int, Store], meter: Meter) -> dict[tuple[str, int], list[Any]]:
-    """The stores take turns, so that the machine's noise falls on both alike."""
+    """Sync the stores in turn, so that noise from the machine affects both alike."""
     found: dict[tuple[str, int], list[Any]] = {}
     with ExitStack() as stack:
         opened = {
@@ -132,7 +134,7 @@ def _rounds(stores: dict[int, Store], meter: Meter) -> dict[tuple[str, int], lis
 
 
 def report_team(source: list[str], scratch: Path, clients: int = 20, writes: int = 25) -> None:
-    """Each client has a key of its own, and goes to the other instance when its own dies."""
+    """Load two instances of a drive. A client switches to the other when its own is killed."""
     texts = [text for _, text in corpus.notes(source, clients * writes)]
     print(
         f"\n{'Clients write by':18}{'writes':>8}{'lost':>6}{'per s':>7}{'p50 ms':>8}{'p95 ms':>8}"
@@ -163,7 +165,7 @@ def _instances(folder: Path) -> Iterator[tuple[Any, Any]]:
 
 
 class _Load:
-    """One workspace. The first instance gets SIGKILL when half of the writes are acknowledged."""
+    """Writes to one workspace. The first instance gets SIGKILL once half are acknowledged."""
 
     def __init__(self, pair: tuple[Any, Any], folder: Path, total: int) -> None:
         self._pair, self._folder, self._total = pair, folder, total
@@ -172,7 +174,7 @@ class _Load:
 
     def by_rest(self, texts: list[str], writes: int, client: int, key: str) -> None:
         with self._pair[client % 2].client(key) as api:
-            for path, text in self._turns(texts, writes, client):
+            for path, text in self._timed_writes(texts, writes, client):
                 put = partial(api.put, f"/workspaces/default/files/{path}", json={"content": text})
                 try:
                     put().raise_for_status()
@@ -181,24 +183,26 @@ class _Load:
                     put().raise_for_status()
 
     def by_sync(self, texts: list[str], writes: int, client: int, key: str) -> None:
-        """As the engine pushes, but without the machines' own copies, which would share our CPU."""
-        remotes = [Drive(self._pair[n].url, "default", key) for n in (client % 2, 1)]
+        """Push packs directly. Real copies for all the clients would compete for the CPU."""
+        remotes = [DriveRemote(self._pair[n].url, "default", key) for n in (client % 2, 1)]
         with closing(remotes[0]), closing(remotes[1]):
-            for path, text in self._turns(texts, writes, client):
+            for path, text in self._timed_writes(texts, writes, client):
                 name = digest(data := text.encode())
                 draft = Change(
                     0, "", FILE, path, name, (), dates.now(), f"user{client}", None, {}, 0
                 )
-                parcel = ChangeSet([Item(draft._replace(id=draft.computed_id()))], {name: data})
+                change_set = ChangeSet([Item(draft._replace(id=draft.computed_id()))], {name: data})
                 try:
-                    receipt = remotes[0].push(parcel, "")
+                    receipt = remotes[0].push(change_set, "")
                 except RemoteError:
                     remotes[0] = remotes[1]
-                    receipt = remotes[0].push(parcel, "")
-                if receipt.stored != set(parcel.ids):
+                    receipt = remotes[0].push(change_set, "")
+                if receipt.stored != set(change_set.ids):
                     raise RemoteError(f"{path} was refused.")
 
-    def _turns(self, texts: list[str], writes: int, client: int) -> Iterator[tuple[str, str]]:
+    def _timed_writes(
+        self, texts: list[str], writes: int, client: int
+    ) -> Iterator[tuple[str, str]]:
         for number in range(client * writes, (client + 1) * writes):
             started = time.perf_counter()
             yield (path := f"notes/{number}.md"), texts[number]
@@ -208,7 +212,7 @@ class _Load:
                 self._pair[0].process.kill()
 
     def lost(self, key: str) -> int:
-        """As a new machine finds them."""
+        """Count the acknowledged writes that a new machine does not get when it syncs."""
         new = Store(self._folder / "new")
         new.env |= {"SAYOU_SYNC_URL": self._pair[1].url, "SAYOU_API_KEY": key}
         new.run(SAYOU, "sync")

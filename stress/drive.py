@@ -1,4 +1,4 @@
-"""`sayou drive serve` on loopback, and a line to it that can be cut."""
+"""`sayou drive serve` on loopback, and a relay to it that can be made to fail."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 class Drive:
-    """`wrapper` is a command to start it under."""
+    """A drive's process. `wrapper` is a command to start it under."""
 
     def __init__(self, folder: Path, wrapper: Sequence[str] = ()) -> None:
         self.home = Home(folder / "home", folder / "outside")
@@ -40,7 +40,7 @@ class Drive:
         return made.split()[-1]
 
     def start(self) -> None:
-        """A second time, on the same port."""
+        """Start the drive. A restart uses the same port, so that clients find it again."""
         serve = f"drive serve --host {_LOOPBACK} --port {self.port} --rate-limit 0".split()
         with open(self.log, "ab") as log:
             self.process = subprocess.Popen(
@@ -61,7 +61,7 @@ class Drive:
 
 
 class Line:
-    """Carries one connection at a time, and goes dead when it has carried `allowance` bytes."""
+    """Relays one connection at a time to a drive, and cuts it after `allowance` bytes."""
 
     def __init__(self, drive: Drive) -> None:
         self._drive = drive
@@ -75,7 +75,7 @@ class Line:
 
     @contextmanager
     def running(self) -> Iterator[Line]:
-        # A process, not a thread: the caller forks.
+        # The relay is a process, since the caller forks and a thread would not survive that.
         carrier = multiprocessing.get_context("fork").Process(target=self._serve)
         with self._listener:
             carrier.start()

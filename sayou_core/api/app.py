@@ -1,4 +1,4 @@
-"""Putting the drive together."""
+"""The drive's ASGI application: its routes, middleware and error responses."""
 
 from __future__ import annotations
 
@@ -24,7 +24,8 @@ from sayou_core.mcp import server
 from sayou_core.system.settings import Settings
 from sayou_core.text.decode import well_formed
 
-_PURGE_CHECK = 60  # seconds
+# Seconds between checks for purges that arrived through another instance.
+_PURGE_CHECK_INTERVAL = 60
 _STATUS: dict[type, int] = {
     errors.AccessDeniedError: 403,
     errors.NotFoundError: 404,
@@ -38,7 +39,7 @@ class Refusal(BaseModel):
 
 
 class _Mcp:
-    """With no session, so that any instance can answer any request."""
+    """The MCP endpoint. It keeps no session, so that any instance can answer any request."""
 
     def __init__(self, drive: Drive) -> None:
         self._slug: ContextVar[str] = ContextVar("slug")
@@ -58,7 +59,7 @@ def create(settings: Settings, rate_limit: int, max_body_mib: int) -> FastAPI:
 
     async def follow_purges() -> None:
         while True:
-            await anyio.sleep(_PURGE_CHECK)
+            await anyio.sleep(_PURGE_CHECK_INTERVAL)
             await anyio.to_thread.run_sync(drive.refresh_purged)
 
     @asynccontextmanager
@@ -69,7 +70,7 @@ def create(settings: Settings, rate_limit: int, max_body_mib: int) -> FastAPI:
             tasks.cancel_scope.cancel()
         drive.close()
 
-    # The interactive docs are off: their pages load scripts from elsewhere.
+    # FastAPI's interactive docs are off, since their pages load scripts from other sites.
     app = FastAPI(
         title="sayou drive", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None
     )

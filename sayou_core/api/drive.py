@@ -14,43 +14,48 @@ from sayou_core.sync.sql import keys, remote
 from sayou_core.sync.sql.database import Database
 from sayou_core.sync.sql.keys import Caller
 from sayou_core.sync.sql.remote import DatabaseRemote
-from sayou_core.sync.sql.team import Team
+from sayou_core.sync.sql.team import TeamMode
 from sayou_core.system import disk
 from sayou_core.system.settings import Settings
 from sayou_core.workspace import core
 from sayou_core.workspace.core import Workspace
 
 DEFAULT_SLUG = "default"
-_OPEN_COPIES = 64
+_MAX_OPEN_COPIES = 64
 
 
-class _Member(Team):
-    """Those who share a copy take turns, or each would fetch every pack and hold a connection."""
+class _CallerMode(TeamMode):
+    """Syncs a copy on behalf of one caller, and refuses a reader's writes.
+
+    Callers who share a copy take turns under `copy_lock`. Otherwise each would fetch the same packs
+    and hold a database connection while it waited.
+    """
 
     def __init__(
-        self, database: Database, caller: Caller, slug: str, turn: threading.RLock
+        self, database: Database, caller: Caller, slug: str, copy_lock: threading.RLock
     ) -> None:
         super().__init__(database, caller.org, slug, caller.user)
-        self._caller, self._turn = caller, turn
+        self._caller, self._copy_lock = caller, copy_lock
 
     def before(self, ws: Workspace) -> None:
-        with self._turn:
+        with self._copy_lock:
             super().before(ws)
 
     @contextmanager
     def transaction(self, ws: Workspace) -> Iterator[None]:
         insist_on_writer(self._caller)
-        with self._turn, super().transaction(ws):
+        with self._copy_lock, super().transaction(ws):
             yield
 
     def close(self) -> None:
-        pass  # the database is the drive's
+        pass  # The database is shared by all callers, and `Drive.close` closes it.
 
 
 class Drive:
-    """REST and MCP run on a copy, as a teammate's machine would, so search has one implementation.
+    """The database, and the local copies of workspaces on which REST and MCP requests run.
 
-    The copies are derived: an instance keeps nothing that the database lacks.
+    A copy works as a teammate's machine does, so search has one implementation. Copies can be
+    deleted, since the database has all that they hold.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -62,15 +67,16 @@ class Drive:
             sync_sessions=True,
         )
         self._open: OrderedDict[tuple[Caller, str], Workspace] = OrderedDict()
-        self._turns: dict[tuple[str, str], threading.RLock] = {}
+        self._copy_locks: dict[tuple[str, str], threading.RLock] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
         while self._open:
-            self._open.popitem()[1].close()
+            _, copy = self._open.popitem()
+            copy.close()
         self.database.close()
 
-    def log(self, caller: Caller, slug: str) -> DatabaseRemote:
+    def remote(self, caller: Caller, slug: str) -> DatabaseRemote:
         if not (0 < len(slug) <= 200 and slug.isprintable() and slug.strip(" .")) or "/" in slug:
             raise InvalidInputError("A slug has 1 to 200 printable characters, and no slash.")
         return DatabaseRemote(self.database, caller.org, slug, caller.user)
@@ -80,24 +86,26 @@ class Drive:
             if found := self._open.get((caller, slug)):
                 self._open.move_to_end((caller, slug))
                 return found
-        if slug != DEFAULT_SLUG and not self.log(caller, slug).exists():
+        if slug != DEFAULT_SLUG and not self.remote(caller, slug).exists():
             raise NotFoundError(f"There is no workspace {slug}. Create it with POST /workspaces.")
         with self._lock:
             found = self._open.setdefault((caller, slug), self._copy(caller, slug))
-            unused = self._open.popitem(last=False)[1] if len(self._open) > _OPEN_COPIES else None
-        if unused:
-            unused.close()
+            least_recent = None
+            if len(self._open) > _MAX_OPEN_COPIES:
+                _, least_recent = self._open.popitem(last=False)
+        if least_recent:
+            least_recent.close()
         return found
 
     def refresh(self, org: str, slug: str) -> None:
-        """Bring our copy up to date, if we have one, so that a purge reaches it."""
+        """Pull into this instance's copy, if it has one, so that a purge is applied to it."""
         copy = self._copy(Caller("", org, "drive", keys.READER), slug)
         if os.path.isdir(copy.folder):
             with copy:
                 core.ensure_open(copy)
 
     def refresh_purged(self) -> None:
-        """For the purges that another instance took."""
+        """Refresh the copies whose workspaces have had a purge through another instance."""
         try:
             for workspace_id, org, slug, count in remote.purge_counts(self.database):
                 marker = os.path.join(self._settings.home, f"{workspace_id}.purges")
@@ -108,12 +116,13 @@ class Drive:
             logging.getLogger(__name__).warning("Cannot look for purges: %s", error)
 
     def _copy(self, caller: Caller, slug: str) -> Workspace:
-        # Named by hashes, which no file system takes for one another.
+        # The folders are named by hashes, since a file system may treat two names that differ only
+        # in case as the same.
         org, name = remote.key_of(caller.org)[:32], remote.key_of(slug)[:32]
         settings = self._settings._replace(org_id=org, workspace=name, user_id=caller.user)
-        turn = self._turns.setdefault((org, name), threading.RLock())
-        tie = _Member(self.database, caller, slug, turn)
-        copy = Workspace(settings, source="api", scans=False, sync_mode=tie)
+        copy_lock = self._copy_locks.setdefault((org, name), threading.RLock())
+        sync_mode = _CallerMode(self.database, caller, slug, copy_lock)
+        copy = Workspace(settings, source="api", scans=False, sync_mode=sync_mode)
         copy.has_checkout = False
         copy.defer_indexing()
         return copy

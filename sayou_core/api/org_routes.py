@@ -31,36 +31,36 @@ class NewKey(BaseModel):
 @router.get("/me")
 def whoami(drive: TheDrive, caller: Reader) -> Json:
     """`shared` says whether another user has a key to the org."""
-    return caller._asdict() | {"shared": keys.has_company(drive.database, caller)}
+    return caller._asdict() | {"shared": keys.has_other_users(drive.database, caller)}
 
 
 @router.get("/workspaces")
 def list_workspaces(drive: TheDrive, caller: Reader) -> list[Json]:
     with suppress(AlreadyExistsError):
-        if not (default := drive.log(caller, DEFAULT_SLUG)).exists():
+        if not (default := drive.remote(caller, DEFAULT_SLUG)).exists():
             default.create()
     return remote.listed(drive.database, caller.org)
 
 
 @router.post("/workspaces", status_code=201)
 def create_workspace(drive: TheDrive, caller: Writer, body: NewWorkspace) -> Json:
-    drive.log(caller, body.slug).create(body.name)
+    drive.remote(caller, body.slug).create(body.name)
     return next(w for w in remote.listed(drive.database, caller.org) if w["slug"] == body.slug)
 
 
 @router.get("/workspaces/{slug}/changes", response_class=Response, responses={200: _PACK})
 def pull(drive: TheDrive, caller: Reader, slug: str, cursor: str = "") -> Response:
     """The packs after `cursor`. See docs/protocol.md."""
-    found = drive.log(caller, slug).stretch(cursor)
+    page = drive.remote(caller, slug).pull_raw(cursor)
     headers = {
-        "Sayou-Cursor": found.cursor,
-        "Sayou-Packs": str(found.packs),
-        "Sayou-Left": str(found.left),
-        "Sayou-Reset": str(int(found.is_reset)),
-        "Sayou-Shared": str(int(keys.has_company(drive.database, caller))),
+        "Sayou-Cursor": page.cursor,
+        "Sayou-Packs": str(page.packs),
+        "Sayou-Left": str(page.packs_left),
+        "Sayou-Reset": str(int(page.is_reset)),
+        "Sayou-Shared": str(int(keys.has_other_users(drive.database, caller))),
         "Cache-Control": "no-store",
     }
-    return Response(found.data, headers=headers, media_type=pack.MEDIA_TYPE)
+    return Response(page.data, headers=headers, media_type=pack.MEDIA_TYPE)
 
 
 @router.post("/workspaces/{slug}/changes", openapi_extra={"requestBody": _PACK})
@@ -71,11 +71,11 @@ async def push(
 
     def store(data: bytes) -> Json:
         try:
-            parcel = pack.decode(data)
+            change_set = pack.decode(data)
         except (DamagedPackError, pack.NewerPackError) as error:
             raise InvalidInputError(f"The pack cannot be read: {error}") from None
-        receipt = drive.log(caller, slug).push(parcel, cursor)
-        if parcel.purged:
+        receipt = drive.remote(caller, slug).push(change_set, cursor)
+        if change_set.purged:
             drive.refresh(caller.org, slug)
         return receipt._asdict() | {"stored": sorted(receipt.stored)}
 

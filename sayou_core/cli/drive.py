@@ -1,4 +1,7 @@
-"""`sayou drive …`"""
+"""`sayou drive …`
+
+The drive's libraries are an extra, so each command imports them only after checking for it.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +43,9 @@ def serve(host: str, port: int, rate_limit: int, max_body: int) -> None:
     from sayou_core.api import app
 
     with _database() as database, database.connect() as connection:
-        next(database.shelf(database.shelves[-1], connection).leaves("check"), None)
+        # List something now, so that a wrong bucket or key fails at the start.
+        store = database.blob_store(database.new_pack_store_kind, connection)
+        next(store.names("check"), None)
     application = app.create(settings.load(), rate_limit, max_body)
     reach = "" if network.is_loopback(host) else f" to other machines on {host}, and here"
     common.serve(application, host, port, lambda url: f"Serving the drive{reach} at {url}")
@@ -68,7 +73,7 @@ def create(org: str, user: str, role: str) -> None:
     if (chosen := settings.load(org_id=org)).team_database:
         from sayou_core.exchange.sayou022 import takeover
 
-        common.warn(takeover.org(chosen))
+        common.warn(takeover.import_org(chosen))
 
 
 @key.command("list")

@@ -63,7 +63,7 @@ def export_bundle(ws: Workspace, file: str, as_json: bool) -> None:
     """Write the workspace's whole history into one file."""
     with common.progress_bar("Exporting") as progress:
         found = bundle.export(ws, file, progress)
-    kept = f"; the sync settings keep {found['withheld']:,} out" * bool(found["withheld"])
+    kept = f"; the sync settings keep {found['withheld']:,} out" if found["withheld"] else ""
     lines = [f"Exported {counted(found['changes'], 'change')}{kept}."]
     _finish(found, as_json, lines, [], found["problems"])
 
@@ -81,14 +81,16 @@ def import_bundle(ws: Workspace, file: str, as_json: bool) -> None:
 
 
 def describe(state: SyncStatus) -> list[tuple[str, str]]:
-    """Labelled lines, for both kinds of status."""
+    """The labelled lines about sync that `sayou status` and `sayou auth status` both show."""
     lines = []
     if state["remote"]:
         last = state["last_sync"]
         when = dates.clock(last) if last else "never"
         pending = counted(state["pending"], "change")
-        pending += f"; {state['withheld']:,} stay on this machine" * bool(state["withheld"])
-        pending += f"; {state['waiting']:,} wait for earlier ones" * bool(state["waiting"])
+        if state["withheld"]:
+            pending += f"; {state['withheld']:,} stay on this machine"
+        if state["waiting"]:
+            pending += f"; {state['waiting']:,} wait for earlier ones"
         lines += [("Remote", state["remote"]), ("Last sync", when), ("Pending", pending)]
     lines += [("Conflict", _advice(conflict)) for conflict in state["conflicts"]]
     return lines + [("Problem", problem) for problem in state["problems"]]
@@ -101,8 +103,14 @@ def _advice(conflict: Conflict) -> str:
 
 
 def _finish(
-    result: object, as_json: bool, lines: list[str], open_: Iterable[Conflict], problems: list[str]
+    result: object,
+    as_json: bool,
+    lines: list[str],
+    unresolved: Iterable[Conflict],
+    problems: list[str],
 ) -> None:
-    common.report(result, as_json, "\n".join([*lines, *(f"Conflict: {_advice(c)}" for c in open_)]))
+    common.report(
+        result, as_json, "\n".join([*lines, *(f"Conflict: {_advice(c)}" for c in unresolved)])
+    )
     common.warn(problems[:20])
     sys.exit(1 if problems else 0)

@@ -1,1 +1,1 @@
-"""Exchanging changes with other copies, and merging what they did meanwhile."""
+"""Exchanging changes with other copies of a workspace, and merging concurrent edits."""

@@ -1,4 +1,4 @@
-"""Asking for a sync without waiting for it. One bounded job runs per workspace, and no daemon."""
+"""Requesting a sync without waiting for it. A workspace has at most one job, and no daemon."""
 
 from __future__ import annotations
 
@@ -14,36 +14,42 @@ from sayou_core.system.settings import Settings
 from sayou_core.workspace.core import folder_of
 
 SETTINGS_VARIABLE = "SAYOU_JOB_SETTINGS"
-WANTED, RESTING = "sync.wanted", "sync.resting"
-MAX_REST = 3600
+# These files are in the workspace's folder.
+REQUEST_FILE = "sync.wanted"  # It exists from a request until a job starts to serve it.
+BACKOFF_FILE = "sync.resting"  # It holds the time until which no job is started.
+_JOB_LOCK = "sync.job"  # The running job holds a lock on it.
+MAX_BACKOFF = 3600  # Seconds.
 
 
 def request(settings: Settings) -> None:
-    """Never fails: whatever is not synced now stays pending, and `sayou status` says so."""
+    """Start a job unless one is running. If that fails, the changes simply stay pending."""
     with suppress(OSError, SayouError):
-        if settings.sync_auto and connection.find(settings) and not _is_resting(settings):
-            os.close(disk.open_private(path(settings, WANTED), os.O_WRONLY))
-            with open(disk.open_private(path(settings, "sync.job"), os.O_WRONLY), "wb") as lock:
+        if settings.sync_auto and connection.find(settings) and not _is_backing_off(settings):
+            os.close(disk.open_private(path(settings, REQUEST_FILE), os.O_WRONLY))
+            with open(disk.open_private(path(settings, _JOB_LOCK), os.O_WRONLY), "wb") as lock:
                 if disk.try_lock(lock.fileno()):
                     _start(settings, lock.fileno())
 
 
-def rest(settings: Settings, seconds: float) -> None:
-    """After a failure, so that a remote that is down is not asked again at every write."""
-    disk.write_state(path(settings, RESTING), {"until": time.time() + min(seconds, MAX_REST)})
+def back_off(settings: Settings, seconds: float) -> None:
+    """Start no job for a while, so that a remote that is down is not tried at every write."""
+    until = time.time() + min(seconds, MAX_BACKOFF)
+    disk.write_state(path(settings, BACKOFF_FILE), {"until": until})
 
 
 def path(settings: Settings, name: str) -> str:
     return os.path.join(folder_of(settings), name)
 
 
-def _is_resting(settings: Settings) -> bool:
-    left = float(disk.read_state(path(settings, RESTING)).get("until", 0)) - time.time()
-    return 0 < left <= MAX_REST  # any more, and the clock has been set back
+def _is_backing_off(settings: Settings) -> bool:
+    left = float(disk.read_state(path(settings, BACKOFF_FILE)).get("until", 0)) - time.time()
+    # A longer wait than we ever set means that the clock was put back, so it is ignored.
+    return 0 < left <= MAX_BACKOFF
 
 
 def _start(settings: Settings, lock: int) -> None:
-    """The job gets the lock as its stdout, and so holds it from this instant."""
+    """Start the job with the locked file as its stdout, so that it holds the lock at once."""
+    # Imported late, since hooks import this module and most of them start no job.
     import subprocess
 
     from sayou_core.system import children
@@ -52,7 +58,8 @@ def _start(settings: Settings, lock: int) -> None:
         settings = settings._replace(database_url=f"sqlite:///{settings.private_database}")
     command = children.command("sayou_core.sync_job")
     if os.name == "posix":
-        # Through a shell that exits at once: nobody has to reap it, and a cancelled hook spares it.
+        # A shell starts the job and exits at once. The job is then not our child, so we need not
+        # wait for it, and a host that cancels a hook does not kill it.
         command = ["/bin/sh", "-c", '"$@" &', "sayou-sync", *command]
     job = subprocess.Popen(
         command,

@@ -1,4 +1,4 @@
-"""A workspace's whole history in one file, to carry by hand."""
+"""Bundles: a workspace's whole history in one file, for moving it without a remote."""
 
 from __future__ import annotations
 
@@ -38,51 +38,53 @@ class Imported(TypedDict):
 @operation
 def export(ws: Workspace, path: str, progress: Progress | None = None) -> Exported:
     path = os.path.abspath(os.path.expanduser(path))
-    if os.path.lexists(path) and not _is_replaceable(path):
+    if os.path.lexists(path) and not _is_bundle_or_empty(path):
         raise AlreadyExistsError(f"{path} is there, and is not a bundle. Name another file.")
     failed: dict[str, str] = {}
-    with _ledger(ws) as ledger, disk.staged(path, b"") as temporary:
-        due, count = ledger.due(Policy.of(ws.settings, False)), 0
+    with _temporary_remote_state(ws) as remote_state, disk.staged(path, b"") as temporary:
+        due, count = remote_state.due(Policy.of(ws.settings, is_shared=False)), 0
         with open(temporary, "wb") as file:
-            for parcel in outgoing.parcels(ws.history, ledger, due, failed):
-                file.write(pack.encode(parcel))
-                count += len(parcel.items)
+            for change_set in outgoing.change_sets(ws.history, remote_state, due, failed):
+                file.write(pack.encode(change_set))
+                count += len(change_set.items)
                 if progress:
                     progress(count, len(due))
-            file.write(pack.encode(ChangeSet()))  # an empty pack marks the end
+            file.write(pack.encode(ChangeSet()))  # An empty pack marks the bundle's end.
         disk.sync(temporary)
         disk.replace(temporary, path)
         disk.sync(os.path.dirname(path))
         problems = [f"{c.key} was left out: {failed[c.id]}" for c in due if c.id in failed]
         return Exported(
-            file=path, changes=count, withheld=ledger.withheld_count(), problems=problems
+            file=path, changes=count, withheld=remote_state.withheld_count(), problems=problems
         )
 
 
 @operation
 def take(ws: Workspace, path: str, progress: Progress | None = None) -> Imported:
+    """Merge a bundle into the workspace, as a pull from a remote would."""
     path = os.path.expanduser(path)
     if not os.path.isfile(path):
         raise InvalidInputError(f"There is no file {path}. Name one from `sayou export bundle`.")
-    with _ledger(ws) as ledger, open(path, "rb") as file:
-        intake, parcel = Intake(ws, ledger), ChangeSet()
+    with _temporary_remote_state(ws) as remote_state, open(path, "rb") as file:
+        intake, change_set = Intake(ws, remote_state), ChangeSet()
         try:
-            for parcel in pack.read(file):
-                page = Page(parcel, "", 1, bool(parcel.items), False, None, [])
-                intake.take(page, Policy.of(ws.settings, False))
+            for change_set in pack.read(file):
+                intake.take(_as_page(change_set), Policy.of(ws.settings, is_shared=False))
                 if progress:
                     progress(file.tell(), os.path.getsize(path))
-            if parcel.items:
+            if change_set.items:
                 raise DamagedPackError("it is cut off")
         except DamagedPackError as error:
-            kept = f" The {intake.taken:,} changes before that were taken." * bool(intake.taken)
+            kept = f" The {intake.taken:,} changes before that were taken." if intake.taken else ""
             raise InvalidInputError(
                 f"Cannot read {path}: {error}.{kept} Export the bundle again."
             ) from None
         finally:
             purge.wipe_traces(ws)
             ws.catch_up()
-        lacking = [f"{i.change.key} lacks an earlier change or its content" for i in ledger.inbox()]
+        lacking = [
+            f"{i.change.key} lacks an earlier change or its content" for i in remote_state.inbox()
+        ]
     return Imported(
         added=intake.taken,
         merged=intake.merged,
@@ -91,19 +93,25 @@ def take(ws: Workspace, path: str, progress: Progress | None = None) -> Imported
     )
 
 
+def _as_page(change_set: ChangeSet) -> Page:
+    """Present one pack as a remote would. Only the empty pack is a bundle's last."""
+    packs_left = 1 if change_set.items else 0
+    return Page(change_set, "", 1, packs_left, is_reset=False, is_shared=None, late=[])
+
+
 @contextmanager
-def _ledger(ws: Workspace) -> Iterator[RemoteState]:
-    """A bundle is a remote that is met once."""
-    with syncing.alone(ws):
+def _temporary_remote_state(ws: Workspace) -> Iterator[RemoteState]:
+    """Treat the bundle as a new remote, and forget about it afterwards."""
+    with syncing.locked(ws):
         RemoteState(ws.history, "bundle:").forget()
-        ledger = RemoteState(ws.history, "bundle:")
+        remote_state = RemoteState(ws.history, "bundle:")
         try:
-            yield ledger
+            yield remote_state
         finally:
-            ledger.forget()
+            remote_state.forget()
 
 
-def _is_replaceable(path: str) -> bool:
+def _is_bundle_or_empty(path: str) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:

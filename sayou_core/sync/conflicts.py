@@ -1,4 +1,4 @@
-"""Overlapping edits that wait for a person's choice."""
+"""Listing and resolving the conflicts that merges have left for a person to decide."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ Choice = Literal["first", "second", "both"]
 
 
 class Sides(TypedDict):
-    """The whole note as it would be with each choice. None for what is not text."""
+    """The whole note as each choice would leave it. Both are None for a binary file."""
 
     first: str | None
     second: str | None
@@ -34,7 +34,7 @@ def unresolved(ws: Workspace) -> list[Conflict]:
             version_number=head.version,
             updated_at=dates.iso(head.time),
         )
-        for head in _open(ws)
+        for head in _heads_in_conflict(ws)
     ]
 
 
@@ -50,18 +50,21 @@ def sides(ws: Workspace, path: str) -> Sides:
 
 @operation
 def resolve(ws: Workspace, path: str, keep: Choice) -> None:
-    """Editing the marks away does the same."""
-    with ws.writing(*[path] * (_find(ws, path).kind == FILE)):
+    """Write a new version with the chosen side. Editing the marks away has the same effect."""
+    paths = [path] if _find(ws, path).kind == FILE else []
+    with ws.writing(*paths):
+        # Look again, since `writing` may have just taken in a hand edit or a teammate's write.
         head = _find(ws, path)
         side = _whole_side(ws, head, keep) if head.meta.get(CONFLICT) == WHOLE else head
         meta = side.content_meta | {k: side.meta[k] for k in ("ttl", "expires") if k in side.meta}
         ws.history.put(head.key, _chosen(ws, head, keep), ws.stamp(), meta, head.kind)
 
 
-def _open(ws: Workspace) -> list[Change]:
-    """The heads that are still in conflict, wherever they have moved to."""
+def _heads_in_conflict(ws: Workspace) -> list[Change]:
+    """Find the keys that ever had a conflict, follow their moves, and keep the unresolved."""
     history = ws.history
-    rows = history.db.execute(  # with DISTINCT, SQLite would read every change in order of keys
+    # Duplicates are removed in Python, since DISTINCT would make SQLite read every change.
+    rows = history.db.execute(
         f"SELECT kind, key FROM changes WHERE source = '{MERGE}'"
         f" AND json_extract(meta, '$.{CONFLICT}') NOT NULL"
     )
@@ -82,7 +85,7 @@ def _open(ws: Workspace) -> list[Change]:
 
 
 def _find(ws: Workspace, path: str) -> Change:
-    for head in _open(ws):
+    for head in _heads_in_conflict(ws):
         if head.key == path:
             return head
     raise ConflictError(f"{path} has no conflict. `sayou sync conflicts` lists those that do.")
@@ -93,12 +96,16 @@ def _chosen(ws: Workspace, head: Change, keep: Choice) -> bytes:
         return ws.history.read(_whole_side(ws, head, keep))
     encoding = encoding_of(data := ws.history.read(head))
     text = data.decode(encoding, "replace")
-    mark = "\ufeff" * text.startswith("\ufeff")
-    text = diff3.choose(text.removeprefix(mark), first=keep != "second", second=keep != "first")
-    return (mark + text).encode(encoding, "replace")
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    text = diff3.choose(text.removeprefix(bom), first=keep != "second", second=keep != "first")
+    return (bom + text).encode(encoding, "replace")
 
 
 def _whole_side(ws: Workspace, head: Change, keep: Choice) -> Change:
+    """The chosen side of a conflict that could not be marked in the text.
+
+    The head holds the second side. The first is its newest ancestor with different content.
+    """
     if keep == "both":
         raise InvalidInputError(f"{head.key} is not text, so keep the first or the second.")
     shown = ws.history.content_key(head)

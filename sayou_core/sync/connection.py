@@ -1,4 +1,4 @@
-"""Which remote a workspace has, if any. Hooks ask this, so it imports little."""
+"""Which remote a workspace is connected to, if any."""
 
 from __future__ import annotations
 
@@ -14,12 +14,14 @@ KEYRING, FILE = "keyring", "file"
 
 class Connection(NamedTuple):
     url: str
-    org: str | None = None  # as the drive knows them
+    # The org and user that a drive reported for the key. Other remotes have none.
+    org: str | None = None
     user: str | None = None
-    key_in: str | None = None  # KEYRING or FILE
+    key_in: str | None = None  # Where the key is stored: KEYRING or FILE.
 
 
 def find(settings: Settings) -> Connection | None:
+    """The connection in force. A remote that the settings name outranks the saved one."""
     if settings.private_database == THROWAWAY:
         return None
     if settings.team_database:
@@ -31,16 +33,17 @@ def find(settings: Settings) -> Connection | None:
     if not url:
         return found
 
-    from sayou_core.sync import address
+    # Imported late, since hooks call this function and most workspaces have no such setting.
+    from sayou_core.sync import remotes
 
-    url = address.checked(url, settings)
+    url = remotes.normalize(url, settings)
     return found if found and found.url == url else Connection(url)
 
 
 def saved(settings: Settings) -> Connection | None:
-    """What `sayou auth` left."""
-    record = disk.read_state(_path(settings))
-    known = {name: record[name] for name in Connection._fields if name in record}
+    """The connection that `sayou auth` saved."""
+    stored = disk.read_state(_path(settings))
+    known = {name: stored[name] for name in Connection._fields if name in stored}
     return Connection(**known) if known.get("url") else None
 
 

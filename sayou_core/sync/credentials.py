@@ -1,4 +1,4 @@
-"""Keeping a remote's key: in the OS keyring, or failing that in a file for its owner only."""
+"""Storing a remote's key: in the OS keyring, or else in a file that only its owner can read."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ from typing import Any
 
 from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.store.content import digest
+from sayou_core.sync import remotes
 from sayou_core.sync.connection import FILE, KEYRING, Connection
 from sayou_core.system import children, disk
 from sayou_core.system.settings import Settings
 from sayou_core.workspace.core import folder_of
 
 VARIABLE = "SAYOU_API_KEY"
-TIMEOUT = 10  # seconds; a locked keyring may wait for ever for a dialog that nobody sees
+# Seconds to wait for the keyring. A locked one may wait for ever on a dialog that nobody sees.
+TIMEOUT = 10
 
 
 class _NoKeyring(Exception):
@@ -34,12 +36,27 @@ def from_environment() -> str | None:
 
 
 def masked(key: str) -> str:
-    prefix = "sk-sayou-" * key.startswith("sk-sayou-")
-    return f"{prefix}****{key[-4:] * (len(key) > 20)}"
+    """Enough of a key to recognise it. A short key shows none of its characters."""
+    prefix = "sk-sayou-" if key.startswith("sk-sayou-") else ""
+    ending = key[-4:] if len(key) > 20 else ""
+    return f"{prefix}****{ending}"
+
+
+def is_needed(settings: Settings, url: str) -> bool:
+    """Whether the remote needs a key from here. A database's password is in its own setting."""
+    return not settings.team_database and remotes.scheme_of(url).needs_key(settings)
+
+
+def key_for(settings: Settings, connection: Connection) -> str | None:
+    """The key to open the remote with, or None if it needs none."""
+    if not is_needed(settings, connection.url):
+        return None
+    key, _ = load(settings, connection)
+    return key
 
 
 def load(settings: Settings, connection: Connection) -> tuple[str, str]:
-    """The key, and where it was found."""
+    """Return the key and where it was found. Raises RemoteError if there is none."""
     if key := from_environment():
         return key, VARIABLE
     if connection.key_in == KEYRING:
@@ -57,7 +74,7 @@ def load(settings: Settings, connection: Connection) -> tuple[str, str]:
 
 
 def store(settings: Settings, url: str, key: str) -> str | None:
-    """None if the keyring took it. Otherwise it is in the file, and this says why."""
+    """Store the key. If the keyring fails, it goes in a file and the reason is returned."""
     try:
         _keyring("set", settings, url, key)
     except _NoKeyring as cause:
@@ -68,7 +85,7 @@ def store(settings: Settings, url: str, key: str) -> str | None:
 
 
 def remove(settings: Settings, connection: Connection) -> str | None:
-    """A warning, if the key may still be there."""
+    """Delete the key. Returns a warning if the keyring may still hold it."""
     disk.remove(file_path(settings, connection.url))
     try:
         if connection.key_in == KEYRING:
@@ -88,7 +105,7 @@ def _account(settings: Settings, url: str) -> str:
 
 
 def _keyring(verb: str, settings: Settings, url: str, key: str | None = None) -> Any:
-    """In a child, since only a process can be ended when it hangs."""
+    """Ask the keyring from a child process, which can be killed if the keyring hangs."""
     try:
         done = subprocess.run(
             children.command("sayou_core.sync.keyring_child"),

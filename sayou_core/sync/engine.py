@@ -21,13 +21,14 @@ from sayou_core.workspace.core import Workspace
 
 T = TypeVar("T")
 
-PAUSES = (0.25, 1.0, 3.0)
-MAX_WAIT = 120  # a remote that asks for longer is left alone until the next sync
-_ROUNDS = 3  # others may keep writing; what is left then waits for the next sync
+PAUSES = (0.25, 1.0, 3.0)  # Seconds to wait before each retry of a failed request.
+MAX_WAIT = 120  # If a remote asks us to wait more seconds than this, the sync fails instead.
+# If others push while we do, we pull and push again, this many times at most.
+_MAX_ROUNDS = 3
 
 
 class Exchange:
-    """Used inside `Workspace.run`. It can be cut off anywhere: the next goes on from there."""
+    """Use this inside `Workspace.run`. If it is killed at any point, the next one resumes."""
 
     def __init__(
         self,
@@ -38,15 +39,15 @@ class Exchange:
     ) -> None:
         self._ws, self._remote, self._pauses = ws, remote, pauses
         self._progress = progress or (lambda done, total: None)
-        self.ledger = RemoteState(ws.history, remote.url)
-        self.intake = Intake(ws, self.ledger)
+        self.remote_state = RemoteState(ws.history, remote.url)
+        self.intake = Intake(ws, self.remote_state)
         self.pushed = 0
-        self.refused: dict[str, str] = {}  # by id
+        self.refused: dict[str, str] = {}  # Why each unsent change was not sent, by its id.
         self.late: list[str] = []
 
     @property
     def policy(self) -> Policy:
-        return Policy.of(self._ws.settings, self.ledger.state.shared)
+        return Policy.of(self._ws.settings, self.remote_state.row().shared)
 
     @property
     def problems(self) -> list[str]:
@@ -55,72 +56,79 @@ class Exchange:
         return list(dict.fromkeys([*self.intake.problems, *unsent]))
 
     def run(self) -> None:
-        for _ in range(_ROUNDS):
+        for _ in range(_MAX_ROUNDS):
             self.pull()
             if self.push():
                 return
         self.pull()
 
     def pull(self) -> None:
-        """Into the history, files/ and the index."""
-        self._wipe()
+        """Take the remote's new changes into the history, and update files/ and the index."""
+        self._wipe_purged()
         with ExitStack() as stack:
-            for number, _ in enumerate(self._pages()):
+            for number, _ in enumerate(self._take_pages()):
                 if not number:
                     stack.enter_context(self._ws.in_bulk(self.intake.taken))
-                self._wipe()
+                self._wipe_purged()
                 self._ws.catch_up()
 
     def fetch(self) -> None:
-        """Into the history alone."""
-        for _ in self._pages():
+        """Like `pull`, but leave files/ and the index for later."""
+        for _ in self._take_pages():
             pass
 
-    def _wipe(self) -> None:
+    def _wipe_purged(self) -> None:
         try:
             purge.wipe_traces(self._ws)
         except StoreError as error:
-            self.intake.problems.append(str(error))  # the next pull tries again
+            self.intake.problems.append(str(error))  # The next pull tries the wipe again.
 
-    def _pages(self) -> Iterator[None]:
-        """Pauses after each that had something to take."""
-        ledger, done = self.ledger, 0
+    def _take_pages(self) -> Iterator[None]:
+        """Pull to the end, yielding after each page that was taken into the history."""
+        remote_state, done = self.remote_state, 0
         while True:
-            state = ledger.state
+            state = remote_state.row()
             page = self._retrying(partial(self._remote.pull, state.cursor))
             self.late = page.late
-            # Where anybody who has the folder or bucket is a member, only their changes tell.
+            # A folder or bucket has no list of members. It counts as shared once a change by
+            # another author has come from it.
             is_shared = page.is_shared
             if is_shared is None:
-                authors = (i.change.author for i in page.parcel.items if i.change.source != MERGE)
+                authors = (
+                    i.change.author for i in page.change_set.items if i.change.source != MERGE
+                )
                 is_shared = state.shared or any(author != self._ws.author for author in authors)
             if is_shared != state.shared:
-                ledger.update(shared=is_shared)
-            if page.parcel.items or page.is_reset or page.cursor != state.cursor or ledger.inbox():
+                remote_state.update(shared=is_shared)
+            has_news = page.change_set.items or page.is_reset or page.cursor != state.cursor
+            if has_news or remote_state.inbox():
                 self.intake.take(page, self.policy)
                 yield
-            if not page.left:
+            if not page.packs_left:
                 return
             done += page.packs
-            self._progress(done, done + page.left)
+            self._progress(done, done + page.packs_left)
 
     def push(self) -> bool:
-        """Whether the cursor covers all that was sent. If not, somebody else wrote meanwhile."""
-        history, ledger, is_covered = self._ws.history, self.ledger, True
-        due = [change for change in ledger.due(self.policy) if change.id not in self.refused]
+        """Send what is pending. Returns False if somebody else has pushed since our last pull."""
+        history, remote_state, is_covered = self._ws.history, self.remote_state, True
+        due = [change for change in remote_state.due(self.policy) if change.id not in self.refused]
         done = 0
-        for parcel in outgoing.parcels(history, ledger, due, self.refused):
-            receipt = self._retrying(partial(self._remote.push, parcel, ledger.state.cursor))
-            stored = [name for name in parcel.ids if name in receipt.stored]
-            for name in set(parcel.ids) - receipt.stored:
-                self.refused[name] = receipt.refused.get(name, "the remote gave no receipt for it")
+        for change_set in outgoing.change_sets(history, remote_state, due, self.refused):
+            receipt = self._retrying(
+                partial(self._remote.push, change_set, remote_state.row().cursor)
+            )
+            stored = [change_id for change_id in change_set.ids if change_id in receipt.stored]
+            for change_id in set(change_set.ids) - receipt.stored:
+                reason = receipt.refused.get(change_id, "the remote gave no receipt for it")
+                self.refused[change_id] = reason
             with history.transaction():
-                ledger.settle(stored)
+                remote_state.mark_sent(stored)
                 if receipt.cursor is not None:
-                    ledger.update(cursor=receipt.cursor)
+                    remote_state.update(cursor=receipt.cursor)
             is_covered &= receipt.cursor is not None or not stored
             self.pushed += len(stored)
-            done += len(parcel.items)
+            done += len(change_set.items)
             self._progress(done, len(due))
         return is_covered
 

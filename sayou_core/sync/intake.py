@@ -1,4 +1,4 @@
-"""Taking in another copy's changes: in any order, any number of times."""
+"""Adding another copy's changes to the history. They may come in any order, and repeatedly."""
 
 from __future__ import annotations
 
@@ -18,75 +18,85 @@ from sayou_core.workspace.core import Workspace
 
 
 class Intake:
-    """One pull. Each page is one transaction, with the cursor that it leads to."""
+    """Takes the pages of one pull. Each page and its cursor are stored in one transaction."""
 
-    def __init__(self, ws: Workspace, ledger: RemoteState) -> None:
-        self._ws, self._history, self._ledger = ws, ws.history, ledger
+    def __init__(self, ws: Workspace, remote_state: RemoteState) -> None:
+        self._ws, self._history, self._remote_state = ws, ws.history, remote_state
         self.taken = self.merged = 0
         self.problems: list[str] = []
-        self._unsettled: set[Key] = set()
-        self._eraser = Eraser(ws, self._unsettled)
-        self._may_fork = False
+        self._keys_to_merge: set[Key] = set()
+        self._eraser = Eraser(ws, self._keys_to_merge)
+        self._is_last_page = False
 
     def take(self, page: Page, policy: Policy) -> None:
-        history, ledger = self._history, self._ledger
-        # Merging waits for the last page: the next may hold the merge, or more of the same edit.
-        self._may_fork = not page.left
-        sound, refused = verify.sift(page.parcel)
+        history, remote_state = self._history, self._remote_state
+        # A change that would give its key a second head waits for the last page, since a later page
+        # may hold the other copy's merge of it, or further edits.
+        self._is_last_page = not page.packs_left
+        valid, refused = verify.split_valid(page.change_set)
         self.problems += [
             f"A change of {str(item.change.key)[:200]!r} was not taken: {refused[item.change.id]}"
-            for item in page.parcel.items
+            for item in page.change_set.items
             if item.change.id in refused
         ]
-        earlier = ledger.inbox() if self._may_fork else []
-        waiting = {item.change.id: item for item in (*earlier, *sound.items)}
+        earlier = remote_state.inbox() if self._is_last_page else []
+        waiting = {item.change.id: item for item in (*earlier, *valid.items)}
+        # Save any hand edit of these files first, so that it is merged and not overwritten.
         for path in {i.change.key for i in waiting.values() if i.change.kind == FILE}:
-            with suppress(SayouError, OSError):  # writing the file out will report it
+            # A file that cannot be read is reported later, when files/ is updated.
+            with suppress(SayouError, OSError):
                 self._ws.mirror.notice(path)
         with history.transaction():
             if page.is_reset:
-                ledger.update(queued=0)  # all is due again, but for what it shows from here on
+                # The remote has lost changes, so queue them all again. Those that it still has are
+                # taken off the queue as they are pulled.
+                remote_state.update(queued=0)
             arrived = list(waiting)
-            self._admit_all(waiting, sound.contents)
-            ledger.queue()
-            ledger.settle(arrived)
-            ledger.update_inbox(arrived, waiting.values())
-            # Sending a purge again has the remote erase what a late copy has put back.
-            for name in filter(history.is_purged, (*sound.ids, *sound.contents)):
-                ledger.queue_again(change.id for change in history.of_key(name, PURGE))
+            self._admit_all(waiting, valid.contents)
+            remote_state.queue()
+            remote_state.mark_sent(arrived)
+            remote_state.update_inbox(arrived, waiting.values())
+            # If the remote holds something that was purged, a copy that had not heard of the purge
+            # has sent it. Sending the purge again makes the remote erase it.
+            for purged in filter(history.is_purged, (*valid.ids, *valid.contents)):
+                remote_state.queue_again(change.id for change in history.of_key(purged, PURGE))
             self._eraser.spread(policy)
-            merger = Merger(history, policy.keeps_path)
-            merger.settle(self._unsettled)
+            merger = Merger(history, policy.withholds_path)
+            merger.merge_keys(self._keys_to_merge)
             self._eraser.finish()
-            ledger.update(cursor=page.cursor)
+            remote_state.update(cursor=page.cursor)
         self.merged += merger.merged
-        self._unsettled.clear()
+        self._keys_to_merge.clear()
 
     def _admit_all(self, waiting: dict[str, Item], contents: dict[str, bytes]) -> None:
-        """Leaves in `waiting` what lacks a parent or its content."""
-        # Purges go first. One whose replacement was purged in turn has to wait for that purge.
+        """Admit changes, parents first, and remove them from `waiting`. The others stay in it."""
+        # Purges go first, so that nothing they name is admitted. They are tried repeatedly, since a
+        # purge whose replacement text was purged in turn needs that later purge first.
         while done := [
-            name
-            for name, item in waiting.items()
+            change_id
+            for change_id, item in waiting.items()
             if item.change.kind == PURGE and self._admit(item, contents)
         ]:
-            for name in done:
-                del waiting[name]
-        order = TopologicalSorter({name: item.change.parents for name, item in waiting.items()})
-        for name in order.static_order():
-            if name in waiting and self._admit(waiting[name], contents):
-                del waiting[name]
+            for change_id in done:
+                del waiting[change_id]
+        order = TopologicalSorter(
+            {change_id: item.change.parents for change_id, item in waiting.items()}
+        )
+        for change_id in order.static_order():
+            if change_id in waiting and self._admit(waiting[change_id], contents):
+                del waiting[change_id]
+        # The inbox holds no content, so store that of the waiting changes now.
         for item in waiting.values():
             if (key := item.change.content) in contents and not self._history.is_purged(key):
                 self._history.content.put(contents[key or ""])
 
     def _admit(self, item: Item, contents: dict[str, bytes]) -> bool:
-        """Whether the change has been dealt with."""
+        """Add a change to the history, or drop it. Returns False if it has to wait instead."""
         history, change = self._history, item.change
         if history.get(change.id):
             return True
         if history.is_purged(change.id):
-            # Its content was stored, if it had to wait.
+            # If the change waited in the inbox, its content was stored and must now be erased.
             self._eraser.has_erased |= history.content.has(change.content or "")
             return True
         unknown = [parent for parent in change.parents if not history.get(parent)]
@@ -97,19 +107,21 @@ class Intake:
         ):
             return False
         if change.kind == PURGE and shown == change.key:
-            return True  # it would have a content stand in for itself
+            # Drop a purge that would replace a content with itself, which would make a loop.
+            return True
         head = history.head(change.key, change.kind)
         is_fork = head and head.id not in change.parents and change.kind != PURGE
-        if is_fork and not self._may_fork:
+        if is_fork and not self._is_last_page:
             return False
         if shown and shown in contents:
             history.content.put(contents[shown], head.content if head else None)
         history.db.executemany("INSERT OR IGNORE INTO absent VALUES (?)", [(p,) for p in missing])
         self.taken += 1
         if change.kind == PURGE:
-            self._eraser.obey(change)
+            self._eraser.apply(change)
         elif is_fork or shown != change.content:
-            self._unsettled.add((change.kind, change.key))
-        self._eraser.may_have_remnants |= unknown != missing
+            self._keys_to_merge.add((change.kind, change.key))
+        if unknown != missing:  # At least one of its parents was purged.
+            self._eraser.may_have_remnants = True
         history.admit(change)
         return True

@@ -1,4 +1,7 @@
-"""One request to the OS keyring: JSON on stdin and stdout, so that no key is on a command line."""
+"""A process that makes one request to the OS keyring.
+
+It reads JSON on stdin and answers on stdout, so that no key appears on a command line.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +15,13 @@ def main() -> None:
     verb, account, key = json.load(sys.stdin)
     try:
         print(json.dumps({"key": _carry_out(verb, account, key)}))
-    except Exception as error:  # each backend has failures of its own
+    # Each keyring backend raises exceptions of its own, with no common base.
+    except Exception as error:
         print(json.dumps({"error": type(error).__name__}))
 
 
 def _carry_out(verb: str, account: str, key: str) -> str | None:
+    # Imported here, so that `main` also reports a library that fails to load.
     import keyring
     from keyring.errors import NoKeyringError
 
@@ -24,7 +29,8 @@ def _carry_out(verb: str, account: str, key: str) -> str | None:
         keyring.set_password(SERVICE, account, key)
     found = keyring.get_password(SERVICE, account)
     if verb == "set" and found != key:
-        raise NoKeyringError  # the null backend takes anything and keeps nothing
+        # The null backend accepts any key and stores nothing.
+        raise NoKeyringError
     if verb == "delete" and found:
         keyring.delete_password(SERVICE, account)
     return found

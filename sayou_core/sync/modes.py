@@ -1,4 +1,4 @@
-"""How a workspace's operations reach its remote."""
+"""Choosing when a workspace syncs: in the background, or as part of every operation."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from sayou_core.system.settings import Settings
 from sayou_core.workspace.core import SyncMode, Workspace
 
 
-class Eventual(SyncMode):
-    """Every operation is local. One that changed something asks for a sync."""
+class BackgroundMode(SyncMode):
+    """Operations use only the local copy. One that writes then requests a background sync."""
 
     def before(self, ws: Workspace) -> None:
         self._seq = ws.history.last_seq()
@@ -21,9 +21,10 @@ class Eventual(SyncMode):
 
 def of(settings: Settings) -> SyncMode:
     if not (url := settings.team_database):
-        return Eventual()
+        return BackgroundMode()
     extras.require_database(url)
+    # Imported late, since these need SQLAlchemy, which is an extra.
     from sayou_core.sync.sql.database import Database
-    from sayou_core.sync.sql.team import Team
+    from sayou_core.sync.sql.team import TeamMode
 
-    return Team(Database(settings), settings.org_id, settings.workspace, settings.user_id)
+    return TeamMode(Database(settings), settings.org_id, settings.workspace, settings.user_id)

@@ -1,6 +1,6 @@
-"""The one form in which changes travel: over HTTP, in a bucket or folder, and in a bundle.
+"""Packs: the encoding in which changes are sent to any remote, or written to a bundle.
 
-docs/protocol.md has the encoding.
+docs/protocol.md describes the format.
 """
 
 from __future__ import annotations
@@ -20,50 +20,55 @@ from sayou_core.store.content import MAX_BYTES
 
 FORMAT = 1
 MEDIA_TYPE = "application/vnd.sayou.pack"
-# A pack is closed once it passes either of these, so the largest is one more file's worth.
+# A pack is closed once it reaches either limit, so it can exceed FULL_BYTES by one file.
 FULL_BYTES, FULL_ITEMS = 8 * 1024 * 1024, 2000
 MAX_PACK_BYTES = MAX_BYTES + 2 * FULL_BYTES
-_MAX_LINE = 1024 * 1024
-_MAX_RECORDS = 10 * FULL_ITEMS
-_FIELDS = Change._fields[1:10]
+_MAX_LINE_BYTES = 1024 * 1024
+_MAX_LINES = 10 * FULL_ITEMS
+# The fields of a change that are sent. `seq` and `version` differ between copies.
+_FIELDS = ("id", "kind", "key", "content", "parents", "time", "author", "source", "meta")
 
 
 class DamagedPackError(InvalidInputError):
-    """Cut off, garbled or past a limit."""
+    """The pack is cut off, garbled, or over a size limit."""
 
 
 class NewerPackError(RemoteError):
-    pass
+    """The pack is in a format that only a later release can read."""
 
 
 class Item(NamedTuple):
-    """A change, unverified. `absent` are the parents that will not be sent."""
+    """A change as it is sent, not yet verified.
+
+    `absent` lists its parents that will never be sent, because they are excluded or purged.
+    """
 
     change: Change
     absent: tuple[str, ...] = ()
 
-    def record(self) -> str:
-        fields = dict(zip(_FIELDS, self.change[1:10], strict=True))
+    def to_json(self) -> str:
+        fields = {name: getattr(self.change, name) for name in _FIELDS}
         return canonical(fields | ({"absent": self.absent} if self.absent else {}))
 
     @classmethod
-    def from_record(cls, record: dict[str, Any]) -> Item:
-        change = Change._make((0, *(record[name] for name in _FIELDS), 0))
+    def from_json(cls, fields: dict[str, Any]) -> Item:
+        """Build an item from the parsed form of what `to_json` wrote."""
+        change = Change(seq=0, version=0, **{name: fields[name] for name in _FIELDS})
         if not isinstance(change.id, str):
             raise TypeError("an id is not text")
-        return cls(change._replace(parents=tuple(change.parents)), tuple(record.get("absent", ())))
+        return cls(change._replace(parents=tuple(change.parents)), tuple(fields.get("absent", ())))
 
 
 @dataclass
 class ChangeSet:
-    """Changes, with their content by hash."""
+    """What a pack holds: changes, and their contents keyed by hash."""
 
     items: list[Item] = field(default_factory=list)
     contents: dict[str, bytes] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.contents.values())) + sum(len(i.record()) for i in self.items)
+        return sum(map(len, self.contents.values())) + sum(len(i.to_json()) for i in self.items)
 
     @property
     def ids(self) -> list[str]:
@@ -71,7 +76,7 @@ class ChangeSet:
 
     @property
     def purged(self) -> set[str]:
-        """The ids and hashes that its purges name."""
+        """The change ids and content hashes that the purges in this set erase."""
         return {item.change.key for item in self.items if item.change.kind == PURGE}
 
     def extend(self, other: ChangeSet) -> None:
@@ -79,38 +84,40 @@ class ChangeSet:
         self.contents |= other.contents
 
     def without(self, names: Collection[str]) -> ChangeSet:
-        """Less these changes and contents, and the content that only those changes had."""
+        """A copy without these change ids and content hashes, and without unused contents."""
         items = [item for item in self.items if item.change.id not in names]
         used = {item.change.content for item in items}
         contents = {k: data for k, data in self.contents.items() if k in used and k not in names}
         return ChangeSet(items, contents)
 
 
-def encode(parcel: ChangeSet) -> bytes:
+def encode(change_set: ChangeSet) -> bytes:
     out, written = [_line({"sayou_pack": FORMAT})], set()
-    last: dict[str, str] = {}  # by key: the content before, which the next is probably close to
-    for item in parcel.items:
-        out.append(item.record().encode() + b"\n")
-        key, name = item.change.key, item.change.content
-        if name and name in parcel.contents and name not in written:
-            data, head = parcel.contents[name], {"hash": name}
-            if key in last and len(data) < FULL_BYTES:
-                step = delta.encode(parcel.contents[last[key]], data)
+    # The hash of each key's latest content in this pack. The key's next content is probably
+    # similar, and is then sent as a delta from it.
+    previous: dict[str, str] = {}
+    for item in change_set.items:
+        out.append(item.to_json().encode() + b"\n")
+        key, content_hash = item.change.key, item.change.content
+        if content_hash and content_hash in change_set.contents and content_hash not in written:
+            data, header = change_set.contents[content_hash], {"hash": content_hash}
+            if key in previous and len(data) < FULL_BYTES:
+                step = delta.encode(change_set.contents[previous[key]], data)
                 if len(step) < len(data) / 2:
-                    data, head = step, head | {"base": last[key]}
-            out += [_line(head | {"size": len(data)}), data]
-            written.add(name)
-            last[key] = name
-    out.append(_line({"end": len(parcel.items)}))
+                    data, header = step, header | {"base": previous[key]}
+            out += [_line(header | {"size": len(data)}), data]
+            written.add(content_hash)
+            previous[key] = content_hash
+    out.append(_line({"end": len(change_set.items)}))
     return gzip.compress(b"".join(out), 3, mtime=0)
 
 
 def decode(data: bytes, limit: int = MAX_PACK_BYTES) -> ChangeSet:
-    """One pack, or several end to end, of `limit` bytes at most when unpacked."""
+    """Decode one pack, or several joined end to end, of at most `limit` unpacked bytes."""
     whole = ChangeSet()
-    for parcel in read(io.BytesIO(data)):
-        whole.extend(parcel)
-        if (limit := limit - parcel.size) < 0:
+    for change_set in read(io.BytesIO(data)):
+        whole.extend(change_set)
+        if (limit := limit - change_set.size) < 0:
             raise DamagedPackError("it is too large when unpacked")
     return whole
 
@@ -120,9 +127,10 @@ def read(file: IO[bytes]) -> Iterator[ChangeSet]:
     try:
         with gzip.GzipFile(fileobj=file, mode="rb") as stream:
             while True:
-                parcel = _read_one(stream)
-                is_last = not stream.peek(1)  # which also checks the pack's checksum
-                yield parcel
+                change_set = _read_one(stream)
+                # Reading past a pack's end makes gzip verify its checksum, so peek before yielding.
+                is_last = not stream.peek(1)
+                yield change_set
                 if is_last:
                     return
     except DamagedPackError:
@@ -138,34 +146,34 @@ def _read_one(stream: gzip.GzipFile) -> ChangeSet:
         raise NewerPackError(
             f"These changes are in format {found}, and this sayou reads up to {FORMAT}. Update it."
         )
-    parcel, room = ChangeSet(), MAX_PACK_BYTES
-    for _ in range(_MAX_RECORDS):
-        record = json.loads(line := _next_line(stream))
-        room -= len(line)
-        if "end" in record:
-            if record["end"] != len(parcel.items):
+    change_set, bytes_left = ChangeSet(), MAX_PACK_BYTES
+    for _ in range(_MAX_LINES):
+        fields = json.loads(line := _next_line(stream))
+        bytes_left -= len(line)
+        if "end" in fields:
+            if fields["end"] != len(change_set.items):
                 raise EOFError
-            return parcel
-        if "hash" not in record:
-            parcel.items.append(Item.from_record(record))
-        elif 0 <= record["size"] <= room:
-            data = stream.read(record["size"])
-            if "base" in record:
-                data = delta.apply(parcel.contents[record["base"]], data, room)
-            parcel.contents[record["hash"]] = data
-            room -= max(len(data), record["size"])
+            return change_set
+        if "hash" not in fields:
+            change_set.items.append(Item.from_json(fields))
+        elif 0 <= fields["size"] <= bytes_left:
+            data = stream.read(fields["size"])
+            if "base" in fields:
+                data = delta.apply(change_set.contents[fields["base"]], data, bytes_left)
+            change_set.contents[fields["hash"]] = data
+            bytes_left -= max(len(data), fields["size"])
         else:
             break
-        if room < 0:
+        if bytes_left < 0:
             break
     raise DamagedPackError("it is too large when unpacked")
 
 
 def _next_line(stream: gzip.GzipFile) -> bytes:
-    if not (line := stream.readline(_MAX_LINE)):
+    if not (line := stream.readline(_MAX_LINE_BYTES)):
         raise EOFError
     return line
 
 
-def _line(record: dict[str, Any]) -> bytes:
-    return canonical(record).encode() + b"\n"
+def _line(fields: dict[str, Any]) -> bytes:
+    return canonical(fields).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""Which changes stay on this machine."""
+"""Deciding which changes are withheld from a remote, and so stay on this machine."""
 
 from __future__ import annotations
 
@@ -17,19 +17,21 @@ class Policy(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings, is_shared: bool) -> Policy:
+        """Unless a setting says otherwise, session notes are sent only to an unshared remote."""
         settings = with_new_exclusions(settings)
         sessions = not is_shared if settings.sync_sessions is None else settings.sync_sessions
         return cls(tuple(map(_pattern, settings.sync_exclude)), sessions)
 
-    def keeps_path(self, path: str) -> bool:
+    def withholds_path(self, path: str) -> bool:
         if not self.sends_sessions and paths.is_captured(path):
             return True
         return any(paths.matches(pattern, path.casefold()) for pattern in self.excluded)
 
-    def keeps(self, change: Change) -> bool:
+    def withholds(self, change: Change) -> bool:
         if change.kind == LINK:
-            return any(map(self.keeps_path, json.loads(change.key)[:2]))
-        return change.kind == FILE and self.keeps_path(change.key)
+            source, target, _link_type = json.loads(change.key)
+            return self.withholds_path(source) or self.withholds_path(target)
+        return change.kind == FILE and self.withholds_path(change.key)
 
 
 def _pattern(glob: str) -> str:

@@ -14,19 +14,22 @@ from sayou_core.sync.policy import Policy
 _OUTBOX = "FROM outbox o CROSS JOIN changes c USING (seq) WHERE o.remote = ?"
 
 
-class State(NamedTuple):
-    id: int
-    url: str
-    cursor: str
-    queued: int  # the changes up to this `seq` are on the remote or in the outbox
-    policy: str
-    shared: bool
-    synced: int | None
-    problems: str
+class RemoteRow(NamedTuple):
+    """A row of the table `remotes`."""
+
+    cursor: str  # How far this copy has pulled.
+    queued: int  # Every change up to this `seq` is either on the remote or in the outbox.
+    policy: str  # The `Policy`, as JSON, by which the outbox's changes were marked as withheld.
+    shared: bool  # Whether the remote has other members.
+    synced: int | None  # When the last sync succeeded.
+    problems: str  # The last sync's problems, as a JSON list.
 
 
 class RemoteState:
-    """A write never touches this, so nothing grows while sync is off."""
+    """The cursor, the outbox of changes to send, and the inbox of changes that have to wait.
+
+    The outbox is filled when a sync needs it and not by writes, so nothing grows while sync is off.
+    """
 
     def __init__(self, history: History, url: str) -> None:
         self._history, self._db = history, history.db
@@ -35,10 +38,9 @@ class RemoteState:
             self._db.execute("INSERT OR IGNORE INTO remotes (url) VALUES (?)", (url,))
         (self._id,) = self._db.execute(query, (url,)).fetchone()
 
-    @property
-    def state(self) -> State:
-        row = self._db.execute("SELECT * FROM remotes WHERE id = ?", (self._id,)).fetchone()
-        return State._make(row)
+    def row(self) -> RemoteRow:
+        query = f"SELECT {', '.join(RemoteRow._fields)} FROM remotes WHERE id = ?"
+        return RemoteRow(*self._db.execute(query, (self._id,)).fetchone())
 
     def update(self, **values: object) -> None:
         columns = ", ".join(f"{name} = ?" for name in values)
@@ -50,37 +52,37 @@ class RemoteState:
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = ?", (self._id,))
 
     def queue(self) -> None:
-        """Put the changes made since the last time in the outbox."""
-        if self.state.queued < self._history.last_seq():
+        """Add to the outbox every change that was made since the last call."""
+        if self.row().queued < self._history.last_seq():
             with self._history.transaction():
                 self._db.execute(
                     "INSERT OR IGNORE INTO outbox (remote, seq) SELECT ?, seq FROM changes"
                     " WHERE seq > ?",
-                    (self._id, self.state.queued),
+                    (self._id, self.row().queued),
                 )
                 self.update(queued=self._history.last_seq())
 
     def queue_again(self, ids: Iterable[str]) -> None:
-        """One that was withheld is judged anew."""
+        """Put these changes back in the outbox, clearing any mark that they are withheld."""
         self._db.executemany(
             "REPLACE INTO outbox (remote, seq) SELECT ?, seq FROM changes WHERE id = ?",
             [(self._id, each) for each in ids],
         )
 
-    def settle(self, ids: Iterable[str]) -> None:
-        """The remote has these."""
+    def mark_sent(self, ids: Iterable[str]) -> None:
+        """Take these changes out of the outbox, since the remote has them."""
         self._db.executemany(
             "DELETE FROM outbox WHERE remote = ? AND seq = (SELECT seq FROM changes WHERE id = ?)",
             [(self._id, each) for each in ids],
         )
 
     def due(self, policy: Policy) -> list[Change]:
-        """What is to be sent, purges first: a change may need one to be understood."""
+        """The changes to send. Purges come first, since they replace content that others name."""
         self.queue()
-        is_new_policy = self.state.policy != json.dumps(policy)
+        is_new_policy = self.row().policy != json.dumps(policy)
         among = "" if is_new_policy else "AND NOT o.withheld"
         changes = self._history.select(f"SELECT c.* {_OUTBOX} {among} ORDER BY o.seq", self._id)
-        withheld = {change.seq for change in changes if policy.keeps(change)}
+        withheld = {change.seq for change in changes if policy.withholds(change)}
         withheld |= self._private_purges(changes, policy)
         if withheld or is_new_policy:
             with self._history.transaction():
@@ -93,7 +95,7 @@ class RemoteState:
         return sorted(due, key=lambda change: change.kind != PURGE)
 
     def _private_purges(self, changes: list[Change], policy: Policy) -> set[int]:
-        """A purge carries the scrubbed note, which must not leave if the note does not."""
+        """The `seq` of each purge that must stay here, as it carries a withheld note's text."""
         history = self._history
         if not (purges := [c for c in changes if c.kind == PURGE and c.content]):
             return set()
@@ -103,7 +105,10 @@ class RemoteState:
         for c in history.select(
             "SELECT * FROM changes WHERE content NOT NULL AND kind != ?", PURGE
         ):
-            (private if c.seq in unsent and policy.keeps(c) else public).add(history.content_key(c))
+            if c.seq in unsent and policy.withholds(c):
+                private.add(history.content_key(c))
+            else:
+                public.add(history.content_key(c))
         private -= public
         return {purge.seq for purge in purges if history.content_key(purge) in private}
 
@@ -113,18 +118,20 @@ class RemoteState:
 
     def withheld_count(self) -> int:
         query = "SELECT count(*) FROM outbox WHERE remote = ? AND withheld"
-        return int(self._db.execute(query, (self._id,)).fetchone()[0])
+        (count,) = self._db.execute(query, (self._id,)).fetchone()
+        return int(count)
 
     def inbox(self) -> list[Item]:
         """Changes that arrived before their parents or their content."""
         rows = self._db.execute("SELECT record FROM inbox WHERE remote = ?", (self._id,))
-        return [Item.from_record(json.loads(record)) for (record,) in rows]
+        return [Item.from_json(json.loads(item)) for (item,) in rows]
 
     def update_inbox(self, done: Iterable[str], items: Iterable[Item]) -> None:
+        """Remove the changes with the ids in `done` from the inbox, and then add `items`."""
         self._db.executemany(
             "DELETE FROM inbox WHERE remote = ? AND id = ?", [(self._id, each) for each in done]
         )
         self._db.executemany(
-            "INSERT INTO inbox VALUES (?, ?, ?, ?)",
-            [(self._id, item.change.id, item.change.content, item.record()) for item in items],
+            "INSERT INTO inbox (remote, id, content, record) VALUES (?, ?, ?, ?)",
+            [(self._id, item.change.id, item.change.content, item.to_json()) for item in items],
         )

@@ -4,27 +4,27 @@ from typing import TypedDict
 
 
 class Conflict(TypedDict):
-    path: str  # or the key of a key-value
+    path: str  # For a key-value entry, this is its key.
     kind: str
-    is_marked: bool  # both texts are in the note; otherwise it holds the second, whole
+    is_marked: bool  # True if the note holds both texts between marks. If not, it holds the second.
     version_number: int
     updated_at: str
 
 
 class SyncStatus(TypedDict):
-    mode: str  # local or cloud
+    mode: str  # "cloud" if the workspace has a remote, and otherwise "local".
     remote: str | None
     last_sync: str | None
-    pending: int  # changes to send
-    withheld: int  # changes that stay here
-    waiting: int  # changes that have come before what they need
+    pending: int  # The number of changes that the next sync will send.
+    withheld: int  # The number of changes that the sync settings keep on this machine.
+    waiting: int  # The number of received changes whose parents or content have not arrived.
     sends_sessions: bool
     conflicts: list[Conflict]
-    problems: list[str]  # of the last sync
+    problems: list[str]  # What went wrong in the last sync.
 
 
 class SyncResult(SyncStatus):
     pulled: int
     pushed: int
     merged: int
-    late: list[str]
+    late: list[str]  # A message for each pack that is on the remote but cannot be read yet.

@@ -1,63 +1,70 @@
-"""Syncing a workspace with its remote, and saying how that stands."""
+"""Syncing a workspace with its remote, and reporting the state of that sync."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from sayou_core.errors import InvalidInputError, SayouError, StoreError
 from sayou_core.search.index import Progress
-from sayou_core.sync import background, conflicts, connection
-from sayou_core.sync.dial import dial
+from sayou_core.sync import background, conflicts, connection, credentials, remotes
 from sayou_core.sync.engine import Exchange
 from sayou_core.sync.policy import Policy
 from sayou_core.sync.remote_state import RemoteState
+from sayou_core.sync.remotes.base import Remote
 from sayou_core.sync.results import SyncResult, SyncStatus
-from sayou_core.system import disk
+from sayou_core.system import disk, extras
+from sayou_core.system.settings import Settings
 from sayou_core.text import dates
 from sayou_core.workspace.core import Workspace
 
-_TIMEOUT = 660  # for another sync to end; longer than a background job may run
+# Seconds to wait for another sync to end. This is longer than a background job may run.
+_LOCK_TIMEOUT = 660
 _KEPT_PROBLEMS = 20
 
 
 def sync(ws: Workspace, progress: Progress | None = None) -> SyncResult:
-    """What single changes fail of is in `problems`. A remote that fails raises RemoteError."""
+    """Pull, merge and push. Raises RemoteError if the remote fails.
+
+    A single change that cannot be exchanged does not raise. It is listed in `problems`.
+    """
     return ws.run(lambda: _sync(ws, progress), synced=False)
 
 
 def status(ws: Workspace) -> SyncStatus:
-    """Asks nothing of the remote."""
+    """Report from this copy alone, without contacting the remote."""
     return ws.run(lambda: _status(ws), synced=False)
 
 
 @contextmanager
-def alone(ws: Workspace) -> Iterator[None]:
-    """Two syncs at once would do no harm, but would send everything twice."""
+def locked(ws: Workspace) -> Iterator[None]:
+    """Hold the workspace's sync lock. Two syncs at once would send everything twice."""
     with ExitStack() as stack:
         try:
-            stack.enter_context(disk.locked(background.path(ws.settings, "sync.lock"), _TIMEOUT))
+            stack.enter_context(
+                disk.locked(background.path(ws.settings, "sync.lock"), _LOCK_TIMEOUT)
+            )
         except TimeoutError:
             raise StoreError("Another sync of this workspace has not ended. End it.") from None
         yield
 
 
 def _sync(ws: Workspace, progress: Progress | None) -> SyncResult:
-    with alone(ws):
+    with locked(ws):
         if not (found := connection.find(ws.settings)):
             raise InvalidInputError("There is no remote to sync with. Set one with `sayou auth`.")
-        ledger = RemoteState(ws.history, found.url)
+        remote_state = RemoteState(ws.history, found.url)
         try:
-            with dial(ws.settings, found) as remote:
+            with _open_remote(ws.settings, found) as remote:
                 exchange = Exchange(ws, remote, progress)
                 exchange.run()
         except SayouError as error:
-            ledger.update(problems=json.dumps([str(error)]))
+            remote_state.update(problems=json.dumps([str(error)]))
             raise
         problems = exchange.problems
-        ledger.update(synced=dates.now(), problems=json.dumps(problems[:_KEPT_PROBLEMS]))
-        disk.remove(background.path(ws.settings, background.RESTING))
+        remote_state.update(synced=dates.now(), problems=json.dumps(problems[:_KEPT_PROBLEMS]))
+        disk.remove(background.path(ws.settings, background.BACKOFF_FILE))
     return SyncResult(
         **_status(ws) | {"problems": problems},
         pulled=exchange.intake.taken,
@@ -65,6 +72,22 @@ def _sync(ws: Workspace, progress: Progress | None) -> SyncResult:
         merged=exchange.intake.merged,
         late=exchange.late,
     )
+
+
+@contextmanager
+def _open_remote(settings: Settings, found: connection.Connection) -> Iterator[Remote]:
+    if not settings.team_database:
+        key = credentials.key_for(settings, found)
+        with closing(remotes.open(found.url, settings, key, found.org)) as remote:
+            yield remote
+        return
+    extras.require_database(found.url)
+    # Imported late, since these need SQLAlchemy, which is an extra.
+    from sayou_core.sync.sql.database import Database
+    from sayou_core.sync.sql.remote import DatabaseRemote
+
+    with closing(Database(settings)) as database:
+        yield DatabaseRemote(database, settings.org_id, settings.workspace, settings.user_id)
 
 
 def _status(ws: Workspace) -> SyncStatus:
@@ -81,12 +104,13 @@ def _status(ws: Workspace) -> SyncStatus:
         problems=[],
     )
     if remote:
-        ledger = RemoteState(ws.history, remote.url)
-        state = ledger.state
+        remote_state = RemoteState(ws.history, remote.url)
+        state = remote_state.row()
         policy = Policy.of(ws.settings, state.shared or bool(ws.settings.team_database))
         found["last_sync"] = dates.iso(state.synced) if state.synced else None
-        found["pending"] = len(ledger.due(policy))
-        found["withheld"], found["waiting"] = ledger.withheld_count(), len(ledger.inbox())
+        found["pending"] = len(remote_state.due(policy))
+        found["withheld"] = remote_state.withheld_count()
+        found["waiting"] = len(remote_state.inbox())
         found["sends_sessions"] = policy.sends_sessions
         found["problems"] = json.loads(state.problems)
     return found

@@ -1,4 +1,4 @@
-"""What a change from elsewhere must be, before any store takes it."""
+"""Checking changes that come from another copy, before any store takes them."""
 
 from __future__ import annotations
 
@@ -11,22 +11,23 @@ from sayou_core.sync.pack import ChangeSet, Item
 from sayou_core.text import jsonvalue, paths
 
 _IS_HASH = re.compile(r"[0-9a-f]{64}").fullmatch
-_TIMES = range(-(2**55), 2**57)  # what a date can show, in any time zone
+# Times are in microseconds. These can be shown as a date in any time zone (years 828 to 6536).
+_TIMES = range(-(2**55), 2**57)
 
 
-def sift(parcel: ChangeSet) -> tuple[ChangeSet, dict[str, str]]:
-    """The sound part of a parcel, and why each other change, by id, is refused."""
+def split_valid(change_set: ChangeSet) -> tuple[ChangeSet, dict[str, str]]:
+    """Return the valid changes with their contents, and why each other one, by id, is refused."""
     contents = {
         name: data
-        for name, data in parcel.contents.items()
+        for name, data in change_set.contents.items()
         if digest(data) == name and len(data) <= MAX_BYTES
     }
     items, refused = [], {}
-    for item in parcel.items:
+    for item in change_set.items:
         change = item.change
         try:
             _check_fields(item)
-            if change.content in parcel.contents and change.content not in contents:
+            if change.content in change_set.contents and change.content not in contents:
                 raise InvalidInputError("its content does not match its hash")
             _check_meaning(change, contents.get(change.content or ""))
         except InvalidInputError as error:
@@ -35,13 +36,16 @@ def sift(parcel: ChangeSet) -> tuple[ChangeSet, dict[str, str]]:
             refused[change.id] = "it is malformed"
         else:
             items.append(item)
+    # `without` drops the contents that only refused changes used.
     return ChangeSet(items, contents).without(()), refused
 
 
 def _check_fields(item: Item) -> None:
     change = item.change
     texts = (change.kind, change.key, change.author, *change.meta.values())
-    hashes = (*change.parents, *item.absent, *[change.content] * (change.content is not None))
+    hashes = [*change.parents, *item.absent]
+    if change.content is not None:
+        hashes.append(change.content)
     if not (
         all(isinstance(text, str) for text in texts)
         and all(_IS_HASH(each or "") for each in hashes)
@@ -55,7 +59,10 @@ def _check_fields(item: Item) -> None:
 
 
 def _check_meaning(change: Change, data: bytes | None) -> None:
-    """Whatever the code that reads this kind takes for granted."""
+    """Check what the code that reads this kind of change assumes. Unknown kinds pass.
+
+    `data` is None if the content is not in the same set of changes.
+    """
     if change.kind == FILE:
         others = (change.meta[name] for name in ("moved_to", "moved_from") if name in change.meta)
         for path in (change.key, *others):
@@ -76,11 +83,14 @@ def _check_meaning(change: Change, data: bytes | None) -> None:
 
 
 def _check_edge(change: Change, data: bytes | None) -> None:
+    """A link or tag relation has three strings as its key, and a context or a weight."""
     match jsonvalue.load(change.key):
         case [str(), str(), str()] if data is None:
             return
         case [str(), str(), str()] if data:
             (value,) = jsonvalue.load(data).values()
-            if abs(value) < 2**53 if change.kind == TAG else isinstance(value, str | None):
+            if change.kind == TAG and abs(value) < 2**53:  # This also refuses NaN.
+                return
+            if change.kind == LINK and isinstance(value, str | None):
                 return
     raise ValueError

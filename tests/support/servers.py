@@ -19,8 +19,12 @@ from tests.support.machine import ROOT, require, wait_for
 
 PASSWORD = "pw-for-tests"
 S3_KEY_ID, S3_SECRET = "id-for-tests", "secret-for-tests-0123456789"
-_PLACES = ["/usr/sbin", f"{ROOT}/.tools/seaweedfs/bin", *glob.glob("/usr/lib/postgresql/*/bin")]
-_PATH = os.pathsep.join([os.environ["PATH"], *_PLACES])
+_PROGRAM_FOLDERS = [
+    "/usr/sbin",
+    f"{ROOT}/.tools/seaweedfs/bin",
+    *glob.glob("/usr/lib/postgresql/*/bin"),
+]
+_PATH = os.pathsep.join([os.environ["PATH"], *_PROGRAM_FOLDERS])
 
 
 def program(name):
@@ -29,7 +33,7 @@ def program(name):
 
 @contextmanager
 def http_server(handler):
-    """On loopback, with its address as `url`."""
+    """Serve `handler` on loopback. The server's address is in its attribute `url`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -49,7 +53,7 @@ def free_ports(count):
 
 @contextmanager
 def _scratch():
-    """A folder, and how to run a server in it: the databases refuse to run as root."""
+    """Yield a folder and Popen's options for a server in it, which may not run as root."""
     with tempfile.TemporaryDirectory(prefix="sayou-server-") as folder:
         options = {"cwd": folder, "env": {"PATH": _PATH, "HOME": folder, "LC_ALL": "C.UTF-8"}}
         if os.geteuid() == 0:
@@ -82,7 +86,7 @@ def _running(command, options, attempt, stop=signal.SIGKILL):
 
 @contextmanager
 def postgres_server():
-    """Gives a function that makes an empty database and returns its URL."""
+    """Yield a function that creates an empty database and returns its URL."""
     import pg8000.native
 
     (port,) = free_ports(1)
@@ -171,7 +175,7 @@ def s3_server():
     flags = [f"-{part}.port={port}" for part, port in zip(parts, ports[:4], strict=True)]
     flags += [f"-{part}.port.grpc={port}" for part, port in zip(parts, ports[4:], strict=True)]
     flags += "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.port.iceberg=0".split()
-    flags += ["-master.peers=none"]  # or it waits for an election
+    flags += ["-master.peers=none"]  # Otherwise it waits to elect a leader.
     flags += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=100"]
     s3 = S3(ports[0])
     with tempfile.TemporaryDirectory(prefix="sayou-server-") as folder, closing(s3.client):

@@ -13,7 +13,7 @@ from tests.support.drive import serving
 
 
 class Machine:
-    """A home of its own, connected to a remote."""
+    """A workspace in a home of its own, connected to a remote."""
 
     def __init__(self, home, url, **settings):
         self.home = home
@@ -28,7 +28,7 @@ class Machine:
         return syncing.sync(self.ws)
 
     def notes(self):
-        """The current files, which the folder must show too."""
+        """The current notes by path. It also asserts that files/ holds exactly these."""
         history = self.ws.history
         found = {head.key: history.read(head) for head in history.all_current()}
         assert found == {p: (self.files / p).read_bytes() for p in found}
@@ -39,14 +39,14 @@ class Machine:
         return [conflict["path"] for conflict in conflicts.unresolved(self.ws)]
 
     def ids(self):
-        return {row[0] for row in self.ws.history.db.execute("SELECT id FROM changes")}
+        return {id_ for (id_,) in self.ws.history.db.execute("SELECT id FROM changes")}
 
     def is_sound(self):
         return check.check(self.ws, repair=False)["problems"] == []
 
 
 def settle(*machines):
-    """Sync until nobody has anything to say, and check that they then agree."""
+    """Sync the machines in turn until none has anything left to pull or push."""
     for _ in range(6):
         results = [machine.sync() for machine in machines]
         if not any(result["pulled"] or result["pushed"] for result in results):
@@ -55,7 +55,7 @@ def settle(*machines):
 
 
 def is_idle(store):
-    """Whether no background sync runs, or is about to."""
+    """Whether no background sync is running or has been requested."""
     with open(store / "sync.job", "rb") as lock:
         return disk.try_lock(lock.fileno()) and not (store / "sync.wanted").exists()
 
@@ -65,22 +65,23 @@ def unpacked(packs):
 
 
 @pytest.fixture
-def shelf(tmp_path):
+def remote_folder(tmp_path):
     (folder := tmp_path / "Drop box").mkdir()
     return folder
 
 
 @pytest.fixture
-def on_shelf(shelf):
-    return lambda: unpacked(path.read_bytes() for path in shelf.rglob("*.pack"))
+def remote_bytes(remote_folder):
+    """A function that returns all that the remote folder's packs hold, unpacked."""
+    return lambda: unpacked(path.read_bytes() for path in remote_folder.rglob("*.pack"))
 
 
 @pytest.fixture
-def machine(tmp_path, shelf):
+def machine(tmp_path, remote_folder):
     with ExitStack() as stack:
 
         def new(name, url=None, **settings):
-            made = Machine(tmp_path / name, url or shelf.as_uri(), **settings)
+            made = Machine(tmp_path / name, url or remote_folder.as_uri(), **settings)
             stack.enter_context(made.ws)
             return made
 

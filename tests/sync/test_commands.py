@@ -66,11 +66,11 @@ def test_the_key_goes_to_a_real_keyring_and_nowhere_else(
     assert "does not accept" in user.at(SAYOU_API_KEY="other")("sync", code=1).stderr
     assert user.json("file", "history", "b.md")["versions"][0]["created_by"] == "ada"
 
-    record = next(tmp_path.rglob("remote.json"))
-    saved = record.read_bytes()
+    connection_file = next(tmp_path.rglob("remote.json"))
+    saved = connection_file.read_bytes()
     user("auth", "logout")
     assert user.json("status")["mode"] == "local" and user("file", "read", "a.md").stdout == "one"
-    record.write_bytes(saved)
+    connection_file.write_bytes(saved)
     assert "There is no key" in user("sync", code=1).stderr
 
 
@@ -119,6 +119,12 @@ def test_what_cannot_be_used_is_refused_and_nothing_is_saved(laptop, url, said, 
     assert list(home.rglob("remote.json")) == [] and not (home / "keys").exists()
 
 
+def test_a_folder_inside_the_workspaces_is_refused(laptop, files):
+    laptop("file", "write", "a.md", "one")
+    assert "inside the workspaces" in laptop("auth", "--url", files / "remote", code=1).stderr
+    assert not (files / "remote").exists()
+
+
 def test_a_bucket_with_its_secret_kept_like_a_key(laptop, desktop, s3, org, tmp_path):
     url, key = (
         f"s3://notes/{org}?endpoint={s3.endpoint}",
@@ -135,11 +141,11 @@ def test_a_bucket_with_its_secret_kept_like_a_key(laptop, desktop, s3, org, tmp_
 
 
 def test_a_conflict_shows_in_status_and_the_briefing_until_resolved(
-    laptop, desktop, shelf, new_session
+    laptop, desktop, remote_folder, new_session
 ):
     assert "sayou auth" in laptop("sync", code=1).stderr
     for machine, text in ((laptop, "Use Redis."), (desktop, "Use Kafka.")):
-        machine("auth", "--url", f"file://{shelf}")
+        machine("auth", "--url", f"file://{remote_folder}")
         machine("file", "write", "queue.md", text)
         machine("sync")
     assert laptop.json("sync")["conflicts"] == laptop.json("sync", "conflicts") != []
@@ -168,12 +174,12 @@ def test_a_bundle_carries_the_same_by_hand(laptop, desktop, tmp_path):
 
 
 def test_writes_and_sessions_sync_by_themselves(
-    sayou, desktop, shelf, new_session, store, on_shelf
+    sayou, desktop, remote_folder, new_session, store, remote_bytes
 ):
     for machine in (sayou, desktop):
-        machine("auth", "--url", shelf)
+        machine("auth", "--url", remote_folder)
     sayou("file", "write", "a.md", "written on the laptop")
-    wait_for(lambda: b"written on the laptop" in on_shelf() and is_idle(store))
+    wait_for(lambda: b"written on the laptop" in remote_bytes() and is_idle(store))
 
     desktop("file", "write", "b.md", "written on the desktop")
     desktop("sync")
@@ -182,7 +188,7 @@ def test_writes_and_sessions_sync_by_themselves(
     session.prompt("Fix the cart total")
     session.reply("Prices are in cents now.")
     session.end()
-    wait_for(lambda: b"Prices are in cents" in on_shelf() and is_idle(store))
+    wait_for(lambda: b"Prices are in cents" in remote_bytes() and is_idle(store))
 
 
 def test_a_remote_that_hangs_holds_no_hook_and_one_that_fails_is_left_alone(

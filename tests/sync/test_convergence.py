@@ -29,8 +29,8 @@ class Flaky(Serverless):
     def pull(self, cursor):
         return self._maybe(super().pull, cursor)
 
-    def push(self, parcel, cursor):
-        return self._maybe(super().push, parcel, cursor)
+    def push(self, change_set, cursor):
+        return self._maybe(super().push, change_set, cursor)
 
     def _maybe(self, call, *arguments):
         if (luck := self.chance.random()) > 0.1:
@@ -41,8 +41,8 @@ class Flaky(Serverless):
 
 
 class Play:
-    def __init__(self, seed, shelf):
-        self.chance, self.shelf = random.Random(seed), shelf
+    def __init__(self, seed, remote_folder):
+        self.chance, self.remote_folder = random.Random(seed), remote_folder
         self.written, self.removed, self.hidden = set(), set(), []
 
     def line(self):
@@ -78,13 +78,18 @@ class Play:
             self.sync(machine)
 
     def sync(self, machine):
-        remote = Flaky(self.shelf.as_uri(), FolderBlobStore(str(self.shelf)), "local/default", None)
-        remote.chance, before = self.chance, set(self.shelf.rglob("*.pack"))
+        remote = Flaky(
+            self.remote_folder.as_uri(),
+            FolderBlobStore(str(self.remote_folder)),
+            "local/default",
+            None,
+        )
+        remote.chance, before = self.chance, set(self.remote_folder.rglob("*.pack"))
         with suppress(RemoteError):
             machine.ws.run(engine.Exchange(machine.ws, remote, pauses=()).run)
         # Some of the new packs reach the others late, and so out of order.
         self.reveal(0.5)
-        for new in sorted(set(self.shelf.rglob("*.pack")) - before):
+        for new in sorted(set(self.remote_folder.rglob("*.pack")) - before):
             if self.chance.random() < 0.15:
                 self.hidden.append(new.rename(new.with_suffix(".late")))
 
@@ -97,8 +102,8 @@ class Play:
 class PurgingPlay(Play):
     """Each machine also has an excluded note, and now and then purges a text or a whole note."""
 
-    def __init__(self, seed, shelf):
-        super().__init__(seed, shelf)
+    def __init__(self, seed, remote_folder):
+        super().__init__(seed, remote_folder)
         self.purged, self.doomed, self.private = set(), set(), {}
 
     def line(self):
@@ -120,14 +125,16 @@ class PurgingPlay(Play):
             self.private[text := f"confidential {chance.random()}"] = machine
             machine.write("private/diary.md", text, append=True)
         else:
-            with suppress(InvalidInputError):  # exactly these bytes were purged
+            # A write of exactly the bytes that were purged is refused.
+            with suppress(InvalidInputError):
                 super().step(machine)
 
 
 def played(play, machines, new_machine, monkeypatch):
-    """A newcomer's copy, once all four are found to agree."""
+    """Play at random, assert that all copies then agree, and return a newly joined machine."""
     settle(*machines)
-    monkeypatch.setattr(pack, "FULL_ITEMS", 3)  # so that a sync is cut between its parts too
+    # Small packs let a failure also fall between the packs of one sync.
+    monkeypatch.setattr(pack, "FULL_ITEMS", 3)
     for tick in range(120):
         number = play.chance.randrange(3)
         moment = 20_000 * DAY + (number - 1) * DAY + tick * play.chance.choice([-1, 1000])
@@ -146,28 +153,28 @@ def played(play, machines, new_machine, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_three_copies_converge_and_keep_every_line(seed, machine, shelf, monkeypatch):
-    machines, play = [machine(name) for name in "abc"], Play(seed, shelf)
+def test_three_copies_converge_and_keep_every_line(seed, machine, remote_folder, monkeypatch):
+    machines, play = [machine(name) for name in "abc"], Play(seed, remote_folder)
     newcomer = played(play, machines, machine, monkeypatch)
     assert all(other.ids() == newcomer.ids() for other in machines)
-    standing = set("\n".join(newcomer.notes().values()).splitlines())
-    assert play.written - play.removed - standing == set()
+    current = set("\n".join(newcomer.notes().values()).splitlines())
+    assert play.written - play.removed - current == set()
     ever = b"\n".join(data for _, data in newcomer.ws.history.content.intact())
     assert play.written <= set(ever.decode().splitlines())
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_they_converge_through_purges_and_nothing_leaks(
-    seed, machine, shelf, on_shelf, monkeypatch
+    seed, machine, remote_folder, remote_bytes, monkeypatch
 ):
     machines = [machine(name, sync_exclude=("private/",)) for name in "abc"]
-    newcomer = played(play := PurgingPlay(seed, shelf), machines, machine, monkeypatch)
-    standing = set("\n".join(newcomer.notes().values()).splitlines())
+    newcomer = played(play := PurgingPlay(seed, remote_folder), machines, machine, monkeypatch)
+    current = set("\n".join(newcomer.notes().values()).splitlines())
     kept = {line for line in play.written - play.removed if line.split()[0] not in play.purged}
-    assert kept - standing == set()
-    assert b"confidential" not in on_shelf()
+    assert kept - current == set()
+    assert b"confidential" not in remote_bytes()
     assert all(text in owner.notes()["private/diary.md"] for text, owner in play.private.items())
     for each in (*machines, newcomer):
         assert each.ids().isdisjoint(play.doomed)
         assert [text for text in play.purged if files_holding(each.home, text)] == []
-    assert [text for text in play.purged if text.encode() in on_shelf()] == []
+    assert [text for text in play.purged if text.encode() in remote_bytes()] == []

@@ -11,7 +11,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from sayou.api import create_http_app
 from sayou_core.store.content import digest
-from sayou_core.sync import pack as packs
+from sayou_core.sync import pack
 from sayou_core.workspace import purge
 from tests.support.drive import SAYOU, serving
 from tests.support.machine import files_holding
@@ -33,7 +33,7 @@ def ok(response, status=200):
 
 
 def call(client, tool, **arguments):
-    """With no handshake, as the original's hooks do it."""
+    """Call an MCP tool without a handshake, as the hooks of sayou 0.2.2 do."""
     params = {"name": tool, "arguments": arguments}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     result = ok(client.post("/mcp", json=request))["result"]
@@ -119,19 +119,19 @@ def test_an_org_can_neither_read_nor_detect_anothers_notes(client, org):
     ours, theirs, fresh = client(), client(org.upper(), role="admin"), client(f"{org}-new")
     ok(ours.post("/workspaces", json={"slug": "merger"}), 201)
     ok(ours.put(f"{W}/files/a.md", json={"content": "the secret plan"}))
-    pack = ours.get(f"{W}/changes")
+    pulled = ours.get(f"{W}/changes")
     assert theirs.get(f"{W}/files", headers={"X-Org-Id": org}).status_code == 403
     assert theirs.get(f"{W}/files/a.md").status_code == 404
     assert theirs.get("/workspaces/merger/files").status_code == 404
-    assert theirs.get(f"{W}/changes?cursor={pack.headers['Sayou-Cursor']}").content == b""
+    assert theirs.get(f"{W}/changes?cursor={pulled.headers['Sayou-Cursor']}").content == b""
     assert "Nothing in memory" in call(theirs, "memory_recall", query="secret plan")[0]
     assert theirs.delete(f"/keys/{ok(ours.get('/me'))['key_id']}").status_code == 404
     # Naming a hash that another org has must not fetch its content.
-    bare = packs.ChangeSet(packs.decode(pack.content).items)
+    bare = pack.ChangeSet(pack.decode(pulled.content).items)
     assert bare.items[0].change.content == digest(b"the secret plan")
     for outsider in (theirs, fresh):
-        ok(outsider.post(f"{W}/changes", content=packs.encode(bare)))
-        assert packs.decode(outsider.get(f"{W}/changes").content).contents == {}
+        ok(outsider.post(f"{W}/changes", content=pack.encode(bare)))
+        assert pack.decode(outsider.get(f"{W}/changes").content).contents == {}
         assert outsider.get(f"{W}/files/a.md").status_code == 404
 
 

@@ -23,14 +23,14 @@ from tests.sync.conftest import settle
 from tests.sync.test_remotes import change
 
 
-def plant(shelf, parcel):
-    (folder := shelf / "local/default").mkdir(parents=True, exist_ok=True)
-    (folder / "0000000001-planted.pack").write_bytes(pack.encode(parcel))
+def plant(remote_folder, change_set):
+    (folder := remote_folder / "local/default").mkdir(parents=True, exist_ok=True)
+    (folder / "0000000001-planted.pack").write_bytes(pack.encode(change_set))
 
 
 @contextmanager
 def proxy(drive, interfere):
-    """In front of the real drive. `interfere(method, forward)` gives status, headers and body."""
+    """A proxy for the real drive. `interfere(method, forward)` returns each answer."""
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
@@ -89,29 +89,29 @@ def pauses(monkeypatch):
         change("a.md", None, PURGE),
     ],
 )
-def test_a_bad_change_is_reported_and_the_rest_is_taken(bad, a, shelf, tmp_path):
+def test_a_bad_change_is_reported_and_the_rest_is_taken(bad, a, remote_folder, tmp_path):
     contents = {digest(b"x"): b"x", digest(b"forged"): b"other bytes"}
-    plant(shelf, ChangeSet([Item(bad), Item(change("good.md", b"x"))], contents))
+    plant(remote_folder, ChangeSet([Item(bad), Item(change("good.md", b"x"))], contents))
     (problem,) = a.sync()["problems"]
     assert "was not taken" in problem and syncing.status(a.ws)["problems"] == [problem]
     assert a.notes() == {"good.md": "x"} and a.is_sound()
     assert list(tmp_path.rglob("x.md")) == []
 
 
-def test_a_kind_from_a_later_release_is_kept_and_a_purge_cannot_make_a_loop(a, shelf):
+def test_a_kind_from_a_later_release_is_kept_and_a_purge_cannot_make_a_loop(a, remote_folder):
     x, y = digest(b"x"), digest(b"y")
     future = change("k", b"z", "future")
     items = [future, change("good.md", b"z"), change(x, b"y", PURGE), change(y, b"x", PURGE)]
-    plant(shelf, ChangeSet(list(map(Item, items)), {x: b"x", y: b"y", digest(b"z"): b"z"}))
+    plant(remote_folder, ChangeSet(list(map(Item, items)), {x: b"x", y: b"y", digest(b"z"): b"z"}))
     a.sync()
     assert future.id in a.ids() and search.search(a.ws)["total"] == 1 and a.is_sound()
 
 
-def test_packs_that_come_partial_and_out_of_order_wait(a, b, shelf):
+def test_packs_that_come_partial_and_out_of_order_wait(a, b, remote_folder):
     for text in ("one", "two", "three"):
         a.write("a.md", text)
         a.sync()
-    first = min(shelf.rglob("*.pack"))
+    first = min(remote_folder.rglob("*.pack"))
     whole = first.read_bytes()
     for size in (0, len(whole) // 2, len(whole) - 1):
         first.write_bytes(whole[:size])
@@ -122,22 +122,24 @@ def test_packs_that_come_partial_and_out_of_order_wait(a, b, shelf):
     assert b.sync()["waiting"] == 0 and b.notes() == {"a.md": "three"}
 
 
-def test_an_emptied_remote_is_filled_again_and_a_missing_one_is_an_error(a, b, machine, shelf):
+def test_an_emptied_remote_is_filled_again_and_a_missing_one_is_an_error(
+    a, b, machine, remote_folder
+):
     a.write("a.md", "one")
     settle(a, b)
-    shutil.rmtree(shelf)
+    shutil.rmtree(remote_folder)
     with pytest.raises(RemoteError, match="Mount or create it"):
         b.sync()
-    assert not shelf.exists() and "Mount" in syncing.status(b.ws)["problems"][0]
-    shelf.mkdir()
+    assert not remote_folder.exists() and "Mount" in syncing.status(b.ws)["problems"][0]
+    remote_folder.mkdir()
     settle(b, a, c := machine("c"))
     assert a.notes() == b.notes() == c.notes() == {"a.md": "one"}
-    assert list(shelf.rglob("*.db*")) == [] and syncing.status(b.ws)["problems"] == []
+    assert list(remote_folder.rglob("*.db*")) == [] and syncing.status(b.ws)["problems"] == []
 
 
-def test_a_newer_format_is_refused_with_the_remedy(a, shelf):
-    plant(shelf, ChangeSet())
-    next(shelf.rglob("*.pack")).write_bytes(gzip.compress(b'{"sayou_pack":2}\n'))
+def test_a_newer_format_is_refused_with_the_remedy(a, remote_folder):
+    plant(remote_folder, ChangeSet())
+    next(remote_folder.rglob("*.pack")).write_bytes(gzip.compress(b'{"sayou_pack":2}\n'))
     with pytest.raises(RemoteError, match=r"format 2.*Update"):
         a.sync()
 
@@ -250,7 +252,8 @@ def test_one_changed_note_is_the_same_work_however_many_there_are(a):
         a.ws.history.db.set_progress_handler(None, 1)
         return len(steps)
 
-    a.ws = Workspace(a.ws.settings, scans=False)  # as a background sync opens it
+    # A background sync opens the workspace without scanning files/, so this does too.
+    a.ws = Workspace(a.ws.settings, scans=False)
     with a.ws:
         a.sync()
         assert steps_with(range(5)) * 1.2 > steps_with(range(5, 300))

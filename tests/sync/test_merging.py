@@ -239,7 +239,7 @@ def test_a_session_that_goes_on_from_two_machines_keeps_every_turn(
         session.reply(f"The {word} module is renamed.")
 
     turn(home, "first")
-    shutil.copytree(home, tmp_path / "b")  # as when moving to a new laptop
+    shutil.copytree(home, tmp_path / "b")  # The user copies the home to a new laptop.
     a, b = machine(home.name), machine("b")
     for words in (("cart", "invoice"), ("tax", "refund")):
         turn(a.home, words[0])

@@ -20,7 +20,8 @@ from tests.support.plugin import UV
 from tests.support.sayou_command import Command
 from tests.sync.conftest import is_idle, settle
 
-# `sayou sync` with small packs, which kills itself after so many calls of a function.
+# This script runs `sayou sync` with small packs, and kills itself after a given number of calls to
+# a given function.
 KILLED = """
 import os, pkgutil, sys
 from sayou_core.__main__ import main
@@ -73,8 +74,8 @@ def test_tls_with_an_authority_of_ones_own(drive, org, machine, tmp_path, monkey
         subprocess.run(openssl, cwd=tmp_path, check=True, capture_output=True)
 
     certificate("ca", "-addext", "keyUsage=critical,keyCertSign")
-    leaf = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-    certificate("drive", "-CA", "ca.pem", "-CAkey", "ca.key", *leaf.split())
+    extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    certificate("drive", "-CA", "ca.pem", "-CAkey", "ca.key", *extensions.split())
     monkeypatch.setenv("SAYOU_API_KEY", drive.key(org))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serve = f"-m uvicorn --factory sayou.api:create_http_app --fd {listener.fileno()}"

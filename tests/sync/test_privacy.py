@@ -26,7 +26,7 @@ SESSION = "projects/shop/sessions/today.md"
 )
 def test_globs_read_as_in_gitignore(glob, kept, sent):
     policy = Policy.of(settings.Settings("", sync_exclude=(glob,)), False)
-    assert policy.keeps_path(kept) and not policy.keeps_path(sent)
+    assert policy.withholds_path(kept) and not policy.withholds_path(sent)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_each_way_to_write_the_setting(config, home):
     assert (settings.load().sync_exclude, settings.load().warnings) == (("a/**", "b"), ())
 
 
-def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, b, on_shelf):
+def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, b, remote_bytes):
     a = machine("a", sync_exclude=("private/**",))
     a.write("public.md", "for all")
     a.write("private/diary.md", f"dear diary {SECRET}")
@@ -50,7 +50,7 @@ def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, 
     purge.purge(a.ws, text=SECRET)
     settle(a, b)
     assert b.notes() == {"public.md": "for all", "final.md": "the final text"}
-    assert [w for w in (b"diary", b"feelings", b"embarrassing") if w in on_shelf()] == []
+    assert [w for w in (b"diary", b"feelings", b"embarrassing") if w in remote_bytes()] == []
     assert a.sync()["withheld"] > 0 and a.sync()["pending"] == b.sync()["waiting"] == 0
     assert b.is_sound()
 
@@ -59,25 +59,25 @@ def test_excluded_notes_never_leave_even_through_links_moves_or_purges(machine, 
     assert a.ids() == b.ids() and b.notes()["private/diary.md"] == "dear diary [purged]"
 
 
-def test_a_new_exclusion_binds_a_process_that_is_already_running(a, on_shelf):
+def test_a_new_exclusion_binds_a_process_that_is_already_running(a, remote_bytes):
     a.write("public.md", "for all")
     (a.home / "config.yaml").write_text("sync: {exclude: [private/], sessions: false}")
     a.write("private/diary.md", "dear diary")
     a.write(SESSION, "dear session")
-    assert a.sync()["pushed"] == 1 and b"dear" not in on_shelf()
+    assert a.sync()["pushed"] == 1 and b"dear" not in remote_bytes()
 
 
-def test_private_edits_are_not_carried_after_a_teammates_move(a, b, on_shelf):
+def test_private_edits_are_not_carried_after_a_teammates_move(a, b, remote_bytes):
     a.write("mine/x.md", "one\n")
     settle(a, b)
     a.ws.settings = a.ws.settings._replace(sync_exclude=("mine",))
     a.write("mine/x.md", "one\nconfidential\n")
     write.move(b.ws, "mine/x.md", "ours/x.md")
     settle(b, a)
-    assert b"confidential" not in on_shelf() and "confidential" in a.notes()["mine/x.md"]
+    assert b"confidential" not in remote_bytes() and "confidential" in a.notes()["mine/x.md"]
 
 
-def test_sessions_follow_their_owner_but_stay_away_from_others(machine, on_shelf):
+def test_sessions_follow_their_owner_but_stay_away_from_others(machine, remote_bytes):
     laptop, desktop = (machine(name, user_id="ada") for name in ("laptop", "desktop"))
     laptop.write(SESSION, "what I did alone")
     settle(laptop, desktop)
@@ -86,13 +86,13 @@ def test_sessions_follow_their_owner_but_stay_away_from_others(machine, on_shelf
     (colleague := machine("colleague", user_id="bo")).write("hello.md", "hi")
     colleague.sync()
     laptop.write(SESSION, "what I did in company", append=True)
-    assert not laptop.sync()["sends_sessions"] and b"in company" not in on_shelf()
+    assert not laptop.sync()["sends_sessions"] and b"in company" not in remote_bytes()
     laptop.ws.settings = laptop.ws.settings._replace(sync_sessions=True)
-    assert laptop.sync()["pushed"] == 1 and b"in company" in on_shelf()
+    assert laptop.sync()["pushed"] == 1 and b"in company" in remote_bytes()
 
 
 def test_a_purged_text_leaves_every_copy_even_versions_that_the_purger_never_saw(
-    machine, a, b, on_shelf
+    machine, a, b, remote_bytes
 ):
     a.write("deploy.md", f"token: {SECRET}\n\none\n\ntwo\n")
     a.write(f"named-{SECRET}.md", "by its name")
@@ -109,11 +109,11 @@ def test_a_purged_text_leaves_every_copy_even_versions_that_the_purger_never_saw
             "named-[purged].md": "by its name",
         }
         assert files_holding(each.home, SECRET) == [] and each.is_sound()
-    assert SECRET.encode() not in on_shelf()
+    assert SECRET.encode() not in remote_bytes()
     assert "[purged]" in read.read(c.ws, "deploy.md", version=1)["content"]
 
 
-def test_a_purged_note_leaves_every_copy_with_its_scrubbed_versions(machine, a, b, on_shelf):
+def test_a_purged_note_leaves_every_copy_with_its_scrubbed_versions(machine, a, b, remote_bytes):
     a.write("leak.md", f"the rest of it {SECRET}")
     purge.purge(a.ws, text=SECRET)
     write.move(a.ws, "leak.md", "moved.md")
@@ -128,27 +128,29 @@ def test_a_purged_note_leaves_every_copy_with_its_scrubbed_versions(machine, a, 
             files_holding(each.home, "the rest of it") == files_holding(each.home, "leak.md") == []
         )
         assert each.is_sound()
-    assert b"the rest of it" not in on_shelf() and b"leak.md" not in on_shelf()
+    assert b"the rest of it" not in remote_bytes() and b"leak.md" not in remote_bytes()
 
 
-def test_a_pack_that_turns_up_late_cannot_bring_a_purged_text_back(a, b, shelf, on_shelf):
+def test_a_pack_that_turns_up_late_cannot_bring_a_purged_text_back(
+    a, b, remote_folder, remote_bytes
+):
     a.write("deploy.md", f"token: {SECRET}")
     a.sync()
-    (pack,) = shelf.rglob("*.pack")
+    (pack,) = remote_folder.rglob("*.pack")
     old = pack.read_bytes()
     purge.purge(a.ws, text=SECRET)
     a.sync()
     pack.with_name(f"{pack.stem} (conflicted copy).pack").write_bytes(old)
     settle(a, b)
-    assert SECRET.encode() not in on_shelf() and files_holding(b.home, SECRET) == []
+    assert SECRET.encode() not in remote_bytes() and files_holding(b.home, SECRET) == []
     with pytest.raises(InvalidInputError, match="was purged"):
         b.write("again.md", f"token: {SECRET}")
 
 
-def test_a_note_that_was_sent_before_it_was_excluded_can_still_be_purged(a, b, on_shelf):
+def test_a_note_that_was_sent_before_it_was_excluded_can_still_be_purged(a, b, remote_bytes):
     a.write("private/x.md", f"key {SECRET}")
     settle(a, b)
     a.ws.settings = a.ws.settings._replace(sync_exclude=("private",))
     purge.purge(a.ws, text=SECRET)
     settle(a, b)
-    assert SECRET.encode() not in on_shelf() and b.notes() == {"private/x.md": "key [purged]"}
+    assert SECRET.encode() not in remote_bytes() and b.notes() == {"private/x.md": "key [purged]"}

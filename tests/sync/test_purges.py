@@ -17,9 +17,11 @@ ONE, TWO = "hunter2-hunter2", "swordfish-swordfish"
 
 
 @pytest.fixture
-def nowhere(tmp_path, on_shelf):
+def nowhere(tmp_path, remote_bytes):
     def check(*texts):
-        assert [t for t in texts if files_holding(tmp_path, t) or t.encode() in on_shelf()] == []
+        assert [
+            t for t in texts if files_holding(tmp_path, t) or t.encode() in remote_bytes()
+        ] == []
 
     return check
 
@@ -49,7 +51,7 @@ def test_a_copy_in_another_note_goes_too_unless_that_is_excluded(a, machine):
     assert b.notes()["private/mine.md"] == f"mine is {ONE}"
 
 
-@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("first", ["a", "b"])
 @pytest.mark.parametrize(
     "meanwhile",
     [lambda ws: write.move(ws, "leak.md", "moved.md"), lambda ws: purge.purge(ws, text=ONE)],
@@ -59,31 +61,32 @@ def test_a_move_or_a_scrub_does_not_keep_a_purged_note_alive(a, b, meanwhile, fi
     settle(a, b)
     meanwhile(b.ws)
     purge.purge(a.ws, path="leak.md")
-    settle(*(a, b)[:: 1 - 2 * first])
+    settle(*((a, b) if first == "a" else (b, a)))
     assert a.notes() == b.notes() == {}
     nowhere("the rest of it", "leak.md")
 
 
-def test_a_purge_that_came_before_its_note_is_not_taken_for_a_leftover(a, b, shelf):
+def test_a_purge_that_came_before_its_note_is_not_taken_for_a_leftover(a, b, remote_folder):
     a.write("deploy.md", f"keep this, {ONE}")
     a.sync()
-    (first,) = shelf.rglob("*.pack")
+    (first,) = remote_folder.rglob("*.pack")
     purge.purge(a.ws, text=ONE)
     a.sync()
     late = first.rename(first.with_suffix(".late"))
     b.write("other.md", "other")
     b.sync()
-    b.ws.history.db.execute("DELETE FROM inbox")  # as if the rest were in a pack yet to come
+    # Emptying the inbox makes it as if the waiting changes were in a pack yet to come.
+    b.ws.history.db.execute("DELETE FROM inbox")
     purge.purge(b.ws, path="other.md")
     late.rename(first)
     settle(b, a)
     assert a.notes() == {"deploy.md": "keep this, [purged]"}
 
 
-def test_the_half_written_pack_of_a_killed_sync_goes_too(a, shelf):
+def test_the_half_written_pack_of_a_killed_sync_goes_too(a, remote_folder):
     a.write("deploy.md", f"token: {ONE}")
     a.sync()
-    (pack,) = shelf.rglob("*.pack")
+    (pack,) = remote_folder.rglob("*.pack")
     (leftover := pack.with_name(".sayou-123")).write_bytes(pack.read_bytes())
     purge.purge(a.ws, text=ONE)
     a.sync()
@@ -107,9 +110,9 @@ def test_what_a_kill_or_a_reader_kept_from_being_wiped_goes_at_the_next_sync(a, 
 
 @pytest.mark.parametrize("by", ["text", "path"])
 def test_it_reaches_sessions_in_progress_and_an_open_server(
-    by, sayou, new_session, shelf, home, files, tmp_path
+    by, sayou, new_session, remote_folder, home, files, tmp_path
 ):
-    user = sayou.at(SAYOU_SYNC_AUTO="false", SAYOU_SYNC_URL=shelf.as_uri())
+    user = sayou.at(SAYOU_SYNC_AUTO="false", SAYOU_SYNC_URL=remote_folder.as_uri())
     user("file", "write", "preferences/a.md", f"Deploy with {ONE}")
     session = new_session(SAYOU_SYNC_AUTO="false")
     assert ONE in session.start()
@@ -119,7 +122,7 @@ def test_it_reaches_sessions_in_progress_and_an_open_server(
     with closing(StdioClient([user.program], user.cwd, user.env)) as server:
         server.handshake()
         assert ONE in server.call("workspace_search", query="deploy")
-        other = Settings(str(tmp_path / "other"), sync_url=shelf.as_uri())
+        other = Settings(str(tmp_path / "other"), sync_url=remote_folder.as_uri())
         with Workspace(other) as ws:
             syncing.sync(ws)
             for head in ws.history.all_current():

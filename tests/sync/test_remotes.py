@@ -1,4 +1,4 @@
-"""One contract, held by every remote."""
+"""The contract of `Remote`, checked against every kind of remote."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -6,18 +6,18 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from sayou_core.errors import RemoteError
+from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.store.change import FILE, PURGE, Change
 from sayou_core.store.content import digest
-from sayou_core.sync import address, pack
-from sayou_core.sync.connection import Connection
-from sayou_core.sync.dial import dial
+from sayou_core.sync import pack, remotes
 from sayou_core.sync.pack import ChangeSet, Item
 from sayou_core.sync.remotes import serverless
+from sayou_core.sync.remotes.base import Scheme
+from sayou_core.sync.remotes.blob_store import FolderBlobStore
 from sayou_core.sync.sql.database import Database
 from sayou_core.sync.sql.remote import DatabaseRemote
 from sayou_core.system import settings
-from tests.sync.conftest import unpacked
+from tests.sync.conftest import settle, unpacked
 
 KINDS = ["folder", "bucket", "drive", "sqlite", "mysql", "postgres", "mysql+s3", "postgres+s3"]
 
@@ -28,24 +28,24 @@ def change(key, data, kind=FILE, **fields):
     return draft._replace(id=draft.computed_id())
 
 
-def parcel(**notes):
-    items = [Item(change(f"{name}.md", data)) for name, data in notes.items()]
-    return ChangeSet(items, {digest(data): data for data in notes.values()})
+def notes(**contents):
+    items = [Item(change(f"{name}.md", data)) for name, data in contents.items()]
+    return ChangeSet(items, {digest(data): data for data in contents.values()})
 
 
 def everything(remote, cursor=""):
     whole = ChangeSet()
     while True:
         page = remote.pull(cursor)
-        whole.extend(page.parcel)
+        whole.extend(page.change_set)
         cursor = page.cursor
-        if not page.left:
+        if not page.packs_left:
             return whole, cursor
 
 
 @pytest.fixture(params=KINDS)
-def connect(request, monkeypatch, shelf, org):
-    """Each call is another client of one empty remote."""
+def connect(request, monkeypatch, remote_folder, org):
+    """Each call of the result opens another client of one remote, which starts empty."""
     kind, url, keys = request.param, "", {}
     if kind.endswith(("s3", "bucket")):
         for name, value in request.getfixturevalue("s3").env.items():
@@ -57,16 +57,18 @@ def connect(request, monkeypatch, shelf, org):
         url = (drive := request.getfixturevalue("drive")).url
         keys = {name: drive.key(name) for name in (org, org.upper())}
     elif kind != "sqlite":
-        url = address.checked("s3://notes/x" if kind == "bucket" else str(shelf), settings.load())
+        url = remotes.normalize(
+            "s3://notes/x" if kind == "bucket" else str(remote_folder), settings.load()
+        )
     with ExitStack() as stack:
 
         def new(org=org, workspace="default"):
             chosen = settings.load(org_id=org, workspace=workspace)
-            if kind == "sqlite":
+            if kind not in ("folder", "bucket", "drive"):
                 return DatabaseRemote(
                     stack.enter_context(closing(Database(chosen))), org, workspace, "me"
                 )
-            return stack.enter_context(dial(chosen, Connection(url), keys.get(org)))
+            return stack.enter_context(closing(remotes.open(url, chosen, keys.get(org))))
 
         yield new
 
@@ -75,16 +77,16 @@ def test_what_one_pushes_another_pulls_once(connect, org):
     ours, theirs = connect(), connect()
     ours.check()
     assert everything(theirs) == (ChangeSet(), "")
-    sent = parcel(a=b"one", é=b"\0\xff", big=os.urandom(3 * 2**20))
+    sent = notes(a=b"one", é=b"\0\xff", big=os.urandom(3 * 2**20))
     receipt = ours.push(sent, "")
     assert (receipt.stored, receipt.refused) == (set(sent.ids), {})
-    assert ours.pull(receipt.cursor).parcel == ChangeSet()
+    assert ours.pull(receipt.cursor).change_set == ChangeSet()
 
     found, cursor = everything(theirs)
     assert found == sent
     assert everything(theirs, cursor) == (ChangeSet(), cursor)
-    ours.push(parcel(c=b"three"), receipt.cursor)
-    assert everything(theirs, cursor)[0] == parcel(c=b"three")
+    ours.push(notes(c=b"three"), receipt.cursor)
+    assert everything(theirs, cursor)[0] == notes(c=b"three")
     assert (
         everything(connect(org.upper()))[0] == everything(connect(org, "other"))[0] == ChangeSet()
     )
@@ -92,15 +94,15 @@ def test_what_one_pushes_another_pulls_once(connect, org):
 
 def test_a_receipts_cursor_never_skips_what_another_pushed_and_a_repeat_does_no_harm(connect):
     ours, theirs = connect(), connect()
-    theirs.push(parcel(a=b"one"), "")
-    receipts = [ours.push(parcel(b=b"two"), "") for _ in range(2)]
-    assert [r.stored for r in receipts] == [set(parcel(b=b"two").ids)] * 2
+    theirs.push(notes(a=b"one"), "")
+    receipts = [ours.push(notes(b=b"two"), "") for _ in range(2)]
+    assert [r.stored for r in receipts] == [set(notes(b=b"two").ids)] * 2
     assert b"one" in everything(ours, receipts[1].cursor or "")[0].contents.values()
-    assert set(everything(ours)[0].ids) == set(parcel(a=b"one", b=b"two").ids)
+    assert set(everything(ours)[0].ids) == set(notes(a=b"one", b=b"two").ids)
 
 
 def test_one_bad_change_of_ten_is_refused_alone(connect):
-    sent = parcel(**{f"n{number}": b"%d" % number for number in range(10)})
+    sent = notes(**{f"n{number}": b"%d" % number for number in range(10)})
     sent.items[2] = Item(change("../x.md", b"2"))
     receipt = (remote := connect()).push(sent, "")
     assert list(receipt.refused) == [sent.ids[2]] and "outside" in receipt.refused[sent.ids[2]]
@@ -108,13 +110,13 @@ def test_one_bad_change_of_ten_is_refused_alone(connect):
 
 
 def test_a_purge_erases_changes_and_contents(connect):
-    remote, sent = connect(), parcel(a=b"secret", b=b"gone", c=b"kept")
+    remote, sent = connect(), notes(a=b"secret", b=b"gone", c=b"kept")
     remote.push(sent, "")
-    orders = [change(digest(b"secret"), b"clean", PURGE), change(sent.ids[1], None, PURGE)]
-    remote.push(ChangeSet([Item(order) for order in orders], {digest(b"clean"): b"clean"}), "")
+    purges = [change(digest(b"secret"), b"clean", PURGE), change(sent.ids[1], None, PURGE)]
+    remote.push(ChangeSet([Item(purge) for purge in purges], {digest(b"clean"): b"clean"}), "")
     found = everything(connect())[0]
     assert set(found.contents.values()) == {b"kept", b"clean"}
-    assert set(found.ids) == {sent.ids[0], sent.ids[2], *(order.id for order in orders)}
+    assert set(found.ids) == {sent.ids[0], sent.ids[2], *(purge.id for purge in purges)}
 
 
 def test_a_reader_misses_nothing_while_many_write(connect):
@@ -122,7 +124,7 @@ def test_a_reader_misses_nothing_while_many_write(connect):
 
     def write(number):
         for turn in range(6):
-            writers[number].push(parcel(**{f"w{number}-{turn}": b"x"}), "")
+            writers[number].push(notes(**{f"w{number}-{turn}": b"x"}), "")
 
     with ThreadPoolExecutor(4) as pool:
         jobs, is_last = [pool.submit(write, number) for number in range(4)], False
@@ -134,10 +136,10 @@ def test_a_reader_misses_nothing_while_many_write(connect):
 
 
 def test_a_cursor_from_a_remote_that_is_gone_starts_over(connect, org):
-    stale = connect(org, "elsewhere").push(parcel(a=b"one"), "").cursor
-    (remote := connect()).push(parcel(b=b"two"), "")
+    stale = connect(org, "elsewhere").push(notes(a=b"one"), "").cursor
+    (remote := connect()).push(notes(b=b"two"), "")
     page = remote.pull(stale)
-    assert page.is_reset and page.parcel == parcel(b=b"two")
+    assert page.is_reset and page.change_set == notes(b=b"two")
 
 
 def test_a_buckets_cursor_stays_small_and_still_misses_no_slow_writer(s3, monkeypatch, org):
@@ -146,13 +148,13 @@ def test_a_buckets_cursor_stays_small_and_still_misses_no_slow_writer(s3, monkey
     for name, value in s3.env.items():
         monkeypatch.setenv(name, value)
     chosen = settings.load(org_id=org)
-    with dial(chosen, Connection(address.checked("s3://notes/y", chosen))) as remote:
+    with closing(remotes.open(remotes.normalize("s3://notes/y", chosen), chosen)) as remote:
         cursor = ""
         for number in range(12):
-            cursor = remote.push(parcel(**{f"n{number}": b"x"}), cursor).cursor
+            cursor = remote.push(notes(**{f"n{number}": b"x"}), cursor).cursor
         assert cursor.count(".pack") == 4
-        assert remote.push(parcel(slow=b"late"), "").cursor is None
-        assert everything(remote, cursor)[0] == parcel(slow=b"late")
+        assert remote.push(notes(slow=b"late"), "").cursor is None
+        assert everything(remote, cursor)[0] == notes(slow=b"late")
         assert len(set(everything(remote)[0].ids)) == 13
 
 
@@ -163,19 +165,19 @@ def test_a_purge_leaves_no_object_behind_and_an_uncommitted_push_shows_nothing(
     for name, value in (s3.env | {"SAYOU_DATABASE_URL": request.getfixturevalue(server)()}).items():
         monkeypatch.setenv(name, value)
     with closing(Database(settings.load())) as database:
-        log, other = (DatabaseRemote(database, org, "default", "me") for _ in range(2))
-        log.push(parcel(a=b"top secret"), "")
-        with log.exclusive():
-            log.push(parcel(b=b"top secret", c=b"never committed"), "")
+        remote, other = (DatabaseRemote(database, org, "default", "me") for _ in range(2))
+        remote.push(notes(a=b"top secret"), "")
+        with remote.exclusive():
+            remote.push(notes(b=b"top secret", c=b"never committed"), "")
             assert len(everything(other)[0].items) == 1
         assert len(everything(other)[0].items) == 1
-        log.push(ChangeSet([Item(change(parcel(a=b"top secret").ids[0], None, PURGE))]), "")
-        stored = s3.objects(f"sayou/packs/{log.id}")
+        remote.push(ChangeSet([Item(change(notes(a=b"top secret").ids[0], None, PURGE))]), "")
+        stored = s3.objects(f"sayou/packs/{remote.id}")
         assert len(stored) == 2 and b"top secret" not in unpacked(stored.values())
 
         s3.client.delete_object(Bucket=s3.bucket, Key=next(iter(stored)))
         with pytest.raises(RemoteError, match=r"is missing\. Restore"):
-            log.pull("")
+            remote.pull("")
 
 
 def test_versions_of_a_growing_note_travel_as_deltas():
@@ -183,3 +185,37 @@ def test_versions_of_a_growing_note_travel_as_deltas():
     texts = [b"".join(lines[:count]) for count in range(1, 201)]
     sent = ChangeSet([Item(change("a.md", text)) for text in texts], {digest(t): t for t in texts})
     assert len(data := pack.encode(sent)) < len(texts[-1]) and pack.decode(data) == sent
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        (" HTTPS://Drive.Example.com/api/v1/mcp/ ", "https://drive.example.com"),
+        ("http://127.0.0.1:8800/", "http://127.0.0.1:8800"),
+        ("s3://notes/team/?region=eu-west-1", "s3://notes/team?region=eu-west-1"),
+        ("/mnt/Drop box/#1", "file:///mnt/Drop%20box/%231"),
+        ("file://localhost/mnt/a/../b/", "file:///mnt/b"),
+    ],
+)
+def test_a_url_is_stored_in_one_spelling(given, stored):
+    assert remotes.normalize(given, settings.load()) == stored
+    assert remotes.normalize(stored, settings.load()) == stored
+
+
+def test_a_new_remote_needs_only_a_row(machine, remote_folder, monkeypatch):
+    class Shared(Scheme):
+        url_form = "shared://NAME"
+
+        def normalize(self, url, settings):
+            return url
+
+        def open(self, url, settings, key, org):
+            return serverless.Serverless(url, FolderBlobStore(str(remote_folder)), "packs", None)
+
+    monkeypatch.setitem(remotes.SCHEMES, "shared", Shared())
+    a, b = machine("a", "shared://x"), machine("b", "shared://x")
+    a.write("a.md", "one")
+    settle(a, b)
+    assert b.notes() == {"a.md": "one"}
+    with pytest.raises(InvalidInputError, match="file:///FOLDER or shared://NAME"):
+        remotes.normalize("ftp://x", settings.load())

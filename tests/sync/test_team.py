@@ -15,8 +15,7 @@ from sayou_core.errors import ConflictError, RemoteError
 from sayou_core.opener import open_workspace
 from sayou_core.sync.sql.database import Database
 from sayou_core.system import settings
-from sayou_core.workspace import check, folders, purge, read
-from sayou_core.workspace import write as writing
+from sayou_core.workspace import check, folders, purge, read, write
 from tests.support import servers
 from tests.support.drive import SAYOU, serving
 from tests.support.machine import files_holding, wait_for
@@ -44,11 +43,11 @@ def member(team, tmp_path, monkeypatch):
 
 def test_a_read_sees_a_teammates_write_and_expected_version_holds(member):
     ada, bo = member("ada"), member("bo")
-    writing.write(ada, "plan 🚀.md", "one")
+    write.write(ada, "plan 🚀.md", "one")
     assert read.read(bo, "plan 🚀.md")["content"] == "one"
-    writing.write(ada, "plan 🚀.md", "two", expected_version=1)
+    write.write(ada, "plan 🚀.md", "two", expected_version=1)
     with pytest.raises(ConflictError, match="at version 2, not 1"):
-        writing.write(bo, "plan 🚀.md", "mine", expected_version=1)
+        write.write(bo, "plan 🚀.md", "mine", expected_version=1)
     Path(ada.files_dir, "plan 🚀.md").write_text("by hand")
     assert [read.read(ws, "plan 🚀.md")["content"] for ws in (ada, bo)] == ["by hand"] * 2
 
@@ -59,13 +58,13 @@ def test_a_counter_that_three_machines_raise_at_once_loses_nothing(member):
             with suppress(ConflictError):
                 found = read.read(ws, "count")
                 value, version = int(found["content"]) + 1, found["version_number"]
-                writing.write(ws, "count", str(value), expected_version=version)
+                write.write(ws, "count", str(value), expected_version=version)
                 left -= 1
 
     members = [member(name) for name in ("ada", "bo", "cy")]
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(folders.list_folder, members))  # they also migrate the database at once
-        writing.write(members[0], "count", "0")
+        list(pool.map(folders.list_folder, members))  # All three try to migrate the database.
+        write.write(members[0], "count", "0")
         list(pool.map(raise_it, members))
     assert [read.read(ws, "count")["content"] for ws in members] == ["15"] * 3
     assert check.check(members[0], repair=False)["ok"]
@@ -74,11 +73,11 @@ def test_a_counter_that_three_machines_raise_at_once_loses_nothing(member):
 def test_a_write_that_the_storage_did_not_take_is_not_acknowledged_or_kept(member, team, tmp_path):
     ada = member("ada", SAYOU_S3_SECRET_ACCESS_KEY="a-wrong-secret")
     with pytest.raises(RemoteError, match="access key") as caught:
-        writing.write(ada, "a.md", "one")
+        write.write(ada, "a.md", "one")
     assert "a-wrong-secret" not in str(caught.value)
     assert folders.list_folder(member("ada"))["file_count"] == 0
 
-    writing.write(member("bo"), "b.md", "two")
+    write.write(member("bo"), "b.md", "two")
     with pytest.raises(RemoteError, match="Set SAYOU_S3_"):
         read.read(member("cy", SAYOU_S3_SECRET_ACCESS_KEY=""), "b.md")
     wrong = team["SAYOU_DATABASE_URL"].replace(servers.PASSWORD, "not-the-password")
@@ -89,10 +88,10 @@ def test_a_write_that_the_storage_did_not_take_is_not_acknowledged_or_kept(membe
 
 
 def test_ones_own_notes_stay_apart_and_purges_reach_teammates(member, tmp_path):
-    writing.write(member("ada", SAYOU_DATABASE_URL="", SAYOU_S3_BUCKET_NAME=""), "own.md", "own")
+    write.write(member("ada", SAYOU_DATABASE_URL="", SAYOU_S3_BUCKET_NAME=""), "own.md", "own")
     ada, bo = member("ada"), member("bo")
-    writing.write(ada, "a.md", "key hunter2-hunter2")
-    writing.write(ada, "projects/shop/sessions/1.md", "my session")
+    write.write(ada, "a.md", "key hunter2-hunter2")
+    write.write(ada, "projects/shop/sessions/1.md", "my session")
     assert [f["path"] for f in folders.list_folder(bo, recursive=True)["files"]] == ["a.md"]
     purge.purge(ada, text="hunter2-hunter2")
     assert read.read(bo, "a.md")["content"] == "key [purged]"
@@ -100,16 +99,16 @@ def test_ones_own_notes_stay_apart_and_purges_reach_teammates(member, tmp_path):
 
 
 def test_a_database_of_a_newer_release_is_refused_untouched(member):
-    writing.write(ada := member("ada"), "a.md", "one")
+    write.write(ada := member("ada"), "a.md", "one")
     with closing(Database(ada.settings)) as database, database.connect() as db:
         db.execute(sa.text("UPDATE drive_schema SET version_num = '99'"))
         db.commit()
     with pytest.raises(RemoteError, match=r"format 99.*Update sayou"):
-        writing.write(member("bo"), "b.md", "two")
+        write.write(member("bo"), "b.md", "two")
 
 
 def test_the_originals_arguments_and_the_hooks_reach_the_team(team, s3, new_session, env, member):
-    async def write():
+    async def write_preference():
         async with sayou.Workspace(
             org_id=team["SAYOU_ORG_ID"],
             user_id="bo",
@@ -121,7 +120,7 @@ def test_the_originals_arguments_and_the_hooks_reach_the_team(team, s3, new_sess
         ) as ws:
             await ws.write("preferences/style.md", "Always use tabs.")
 
-    asyncio.run(write())
+    asyncio.run(write_preference())
     elsewhere = team | {"SAYOU_HOME": env["SAYOU_HOME"] + "-2", "SAYOU_SYNC_SESSIONS": "true"}
     subprocess.run([SAYOU, "sync"], env=env | elsewhere, check=True, capture_output=True)
     session = new_session(**elsewhere)
@@ -137,7 +136,7 @@ def test_two_instances_serve_one_database_and_a_kill_loses_nothing(team, tmp_pat
     with serving(tmp_path / "1", **team) as one, serving(tmp_path / "2", **team) as two:
         key, acknowledged = one.key("acme"), []
 
-        def write(number):
+        def append_lines(number):
             with (one, two)[number % 2].client(key) as api, suppress(httpx.TransportError):
                 for turn in range(10):
                     if (number, turn) == (0, 4):
@@ -147,7 +146,7 @@ def test_two_instances_serve_one_database_and_a_kill_loses_nothing(team, tmp_pat
                     acknowledged.append(line)
 
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(write, range(4)))
+            list(pool.map(append_lines, range(4)))
         with two.client(key) as api:
             lines = api.get("/workspaces/default/files/log.md").json()["content"].splitlines()
     assert len(acknowledged) >= 24 and set(acknowledged) <= set(lines)

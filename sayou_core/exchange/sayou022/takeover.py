@@ -1,4 +1,8 @@
-"""Taking over, once, the store that sayou 0.2.2 would have used with these settings."""
+"""Importing, on first use, the store that sayou 0.2.2 would have used with these settings.
+
+A marker file says that this was done, and lists what failed. Every command and session start checks
+it, so the importer is loaded only after that check.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def once(settings: Settings, storage: str | None = None) -> None:
-    """The marker is written last, so an import that was cut off goes on from where it was."""
+    """Import a local store. The marker is written last, so an interrupted import is resumed."""
     database, marker = settings.original_database, settings.adoption_marker
     if not database or os.path.exists(marker):
         return
@@ -31,10 +35,10 @@ def once(settings: Settings, storage: str | None = None) -> None:
         disk.write_state(marker, {"source": database, "problems": problems}, durable=True)
 
 
-def team(settings: Settings, storage: str | None = None) -> None:
-    """Not for hooks, which never wait for the database.
+def once_for_team(settings: Settings, storage: str | None = None) -> None:
+    """Import from a team's database. Hooks must not call this, since it waits for the network.
 
-    Every machine looks once, so that each can say what is missing, and add what only it has.
+    Every machine does it once, since some content may be only in that machine's storage folder.
     """
     if not settings.team_database or os.path.exists(marker := _marker(settings)):
         return
@@ -45,13 +49,14 @@ def team(settings: Settings, storage: str | None = None) -> None:
     store.import_team(settings, storage, report := batch.Report(dry_run=False))
     if report.added or report.unchanged:
         with Workspace(settings, scans=False, sync_mode=modes.of(settings)) as ws:
-            ensure_open(ws)  # `sayou status` counts this copy's notes, and does not pull
-    record = {"source": settings.team_database, "problems": _problems(report)}
-    disk.write_state(marker, record, durable=True)
+            # Pull the imported notes now, since `sayou status` counts notes without pulling.
+            ensure_open(ws)
+    outcome = {"source": settings.team_database, "problems": _problems(report)}
+    disk.write_state(marker, outcome, durable=True)
 
 
-def org(settings: Settings) -> list[str]:
-    """For a drive, which has no copy of its own to ask. Gives what did not come."""
+def import_org(settings: Settings) -> list[str]:
+    """Import an org for a drive, which keeps no marker. Returns a warning for each failure."""
     from sayou_core.exchange import batch
     from sayou_core.exchange.sayou022 import store
 
@@ -60,20 +65,20 @@ def org(settings: Settings) -> list[str]:
 
 
 def warnings(settings: Settings) -> list[str]:
-    """What the import could not bring, for `status`: nobody was watching when it ran."""
-    record = disk.read_state(_marker(settings))
+    """The import's failures, for `sayou status` to show, since the import itself ran silently."""
+    outcome = disk.read_state(_marker(settings))
     return [
-        f"Not imported: {problem} (`sayou import sayou {record['source']}` tries again.)"
-        for problem in record.get("problems", ())
+        f"Not imported: {problem} (`sayou import sayou {outcome['source']}` tries again.)"
+        for problem in outcome.get("problems", ())
     ]
 
 
 def settle(settings: Settings, source: str) -> None:
-    """The user has imported that store again, and seen its report."""
-    record = disk.read_state(_marker(settings))
+    """Clear the stored failures, since the user has now imported `source` and seen a report."""
+    outcome = disk.read_state(_marker(settings))
     given = settings.team_database if "://" in source else os.path.abspath(source)
-    if record.get("problems") and record["source"].startswith(given):
-        disk.write_state(_marker(settings), record | {"problems": []})
+    if outcome.get("problems") and outcome["source"].startswith(given):
+        disk.write_state(_marker(settings), outcome | {"problems": []})
 
 
 def _problems(report: Report) -> list[str]:

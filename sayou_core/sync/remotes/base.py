@@ -1,51 +1,62 @@
-"""What every remote does. One suite of tests holds them all to it."""
+"""What every remote must do. tests/sync/test_remotes.py runs one suite against them all."""
 
 from __future__ import annotations
 
-import time
+from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol
 
 from sayou_core.errors import RemoteError
 from sayou_core.sync.pack import ChangeSet, DamagedPackError, decode
+from sayou_core.system.settings import Settings
 
 
 class Page(NamedTuple):
-    parcel: ChangeSet
-    cursor: str
-    packs: int  # in this page
-    left: int  # packs after it
-    is_reset: bool  # the remote has lost something that the cursor covered, and starts over
-    is_shared: bool | None  # whether it has other members, if it can tell
-    late: list[str]  # what is there but cannot be read yet
+    """The answer to one `Remote.pull`."""
+
+    change_set: ChangeSet
+    cursor: str  # The next pull continues from here.
+    packs: int  # The number of packs that this page covers.
+    packs_left: int  # This is 0 on the last page. On others it may be too low.
+    # True if the remote no longer has all that the given cursor covered, as after a restore from
+    # a backup. The page then starts from the beginning.
+    is_reset: bool
+    is_shared: bool | None  # Whether the remote has other members, or None if it cannot tell.
+    late: list[str]  # A message for each pack that is listed but has not fully arrived.
 
 
-class Stretch(NamedTuple):
-    """A page before it is unpacked: its packs, end to end."""
+class RawPage(NamedTuple):
+    """A `Page` as a drive sends it: `data` is its packs, joined end to end."""
 
     data: bytes
     cursor: str
     packs: int
-    left: int
+    packs_left: int
     is_reset: bool
 
-    def page(self, url: str, *, is_shared: bool) -> Page:
+    def unpack(self, url: str, *, is_shared: bool) -> Page:
         try:
-            parcel = decode(self.data) if self.data or self.packs else ChangeSet()
+            change_set = decode(self.data) if self.data or self.packs else ChangeSet()
         except DamagedPackError as error:
             raise RemoteError(
                 f"A pack from {url} cannot be read: {error}. If this lasts, restore it there.", 0
             ) from None
-        return Page(parcel, *self[1:], is_shared, [])
+        return Page(
+            change_set, self.cursor, self.packs, self.packs_left, self.is_reset, is_shared, late=[]
+        )
 
 
 class Receipt(NamedTuple):
-    stored: set[str]
-    refused: dict[str, str]
-    cursor: str | None  # the cursor given, moved past this parcel; None if that would skip others
+    """The answer to one `Remote.push`."""
+
+    stored: set[str]  # The ids of the changes that need not be sent again.
+    refused: dict[str, str]  # The reason for each change that was refused, by its id.
+    # The given cursor, moved past this push so that the sender does not pull its own changes.
+    # It is None if moving it would skip what somebody else has pushed.
+    cursor: str | None
 
 
 class Access(NamedTuple):
-    """Who the remote takes us for."""
+    """What a remote says about the holder of a key. A field is None if it cannot tell."""
 
     user: str | None = None
     role: str | None = None
@@ -54,30 +65,67 @@ class Access(NamedTuple):
 
 
 class Remote(Protocol):
-    """Any method may raise RemoteError. A cursor is opaque, and empty at the start."""
+    """One workspace's changes, kept elsewhere. A remote stores them and never merges.
+
+    A cursor is an opaque string that says how much a reader has seen, and "" means nothing yet.
+    `check`, `pull` and `push` raise RemoteError on failure, with `retry_after` set if trying
+    again may help. A failure is never returned as an empty page.
+    """
 
     @property
     def url(self) -> str:
-        """With no secret in it."""
+        """The address, with no secret in it, since it is stored and shown in messages."""
 
-    def check(self) -> Access: ...
+    def check(self) -> Access:
+        """Prove that the remote can be reached and accepts the key. Stores no change."""
 
-    def pull(self, cursor: str) -> Page: ...
+    def pull(self, cursor: str) -> Page:
+        """Return the next changes that `cursor` does not cover, in a page of bounded size.
 
-    def push(self, parcel: ChangeSet, cursor: str) -> Receipt:
-        """Durably, and harmless to repeat. Whatever the parcel's purges name is erased."""
+        Following the pages' cursors yields every stored change at least once, even while others
+        push. Changes may repeat or come before their parents, and the caller must verify them.
+        """
 
-    def close(self) -> None: ...
+    def push(self, change_set: ChangeSet, cursor: str) -> Receipt:
+        """Store the changes durably before returning. Pushing them again does no harm.
+
+        An invalid change is refused alone, and the others are stored. Any change or content that
+        a purge among them names is erased from the remote.
+        """
+
+    def close(self) -> None:
+        """Release the connections that this object opened."""
 
 
-def retry_after(header: str | None) -> float:
-    """The seconds that a Retry-After header asks for, as a number or as a date."""
-    from email.utils import parsedate_to_datetime
+class Scheme(ABC):
+    """One kind of remote: how its URLs are read, what key it takes, and how it is opened."""
 
-    text = (header or "").strip()
-    try:
-        if text.isdecimal():
-            return float(text)
-        return max(parsedate_to_datetime(text).timestamp() - time.time(), 0)
-    except ValueError:
-        return 0
+    url_form: str  # How help texts and errors show its URLs, such as "https://HOST".
+    key_prompt: str | None = None  # How `sayou auth` asks for the key. None if it takes no key.
+
+    @abstractmethod
+    def normalize(self, url: str, settings: Settings) -> str:
+        """Return the one spelling of `url`, with all that a later process needs to reach it.
+
+        Normalizing the result changes nothing. A bad URL raises InvalidInputError or
+        MalformedUrlError, and no message quotes it, since it may be a key pasted by mistake.
+        """
+
+    @abstractmethod
+    def open(self, url: str, settings: Settings, key: str | None, org: str | None) -> Remote:
+        """Return the remote of the workspace that `settings` name, without contacting it.
+
+        `key` is set whenever `needs_key` is true. `org` is what `Remote.check` reported when the
+        workspace was connected, so that a key of another org can be refused.
+        """
+
+    def needs_key(self, settings: Settings) -> bool:
+        """Whether `open` must be given a key, which it need not if the settings hold one."""
+        return self.key_prompt is not None
+
+    def complete_key(self, key: str, settings: Settings) -> str:
+        """Turn the key that the user typed into the form to store."""
+        return key
+
+    def prepare(self, url: str, settings: Settings) -> None:  # noqa: B027
+        """Do any set-up on this machine that `sayou auth` needs before it tries the remote."""

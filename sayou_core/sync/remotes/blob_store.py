@@ -1,4 +1,4 @@
-"""Somewhere to keep packs by name."""
+"""The interface for storing packs as plain files, and its implementation for a local folder."""
 
 from __future__ import annotations
 
@@ -14,67 +14,90 @@ from sayou_core.system import disk
 
 
 class BlobStore(Protocol):
-    """A name is `folder/leaf`. Any method may raise RemoteError."""
+    """Bytes stored under paths of the form `folder/name`. Every failure raises RemoteError."""
 
-    readers: int  # how many threads are worth reading it with
+    readers: int  # How many threads may call `get` at once. More than 1 helps over a network.
 
-    def leaves(self, folder: str, after: str = "") -> Iterator[str]:
-        """In order."""
+    def names(self, folder: str, after: str = "") -> Iterator[str]:
+        """Yield, in ascending order, the names in `folder` that sort after `after`.
 
-    def get(self, name: str) -> bytes | None: ...
+        The names do not include the folder. A folder that was never written to is empty.
+        """
 
-    def put(self, name: str, data: bytes) -> None: ...
+    def get(self, path: str) -> bytes | None:
+        """Return the blob, or None if there is none.
 
-    def delete(self, name: str) -> None: ...
+        A blob that is larger than any valid pack, or that another program is still copying, may
+        come back incomplete. Decoding it then fails.
+        """
 
-    def close(self) -> None: ...
+    def put(self, path: str, data: bytes) -> None:
+        """Store the blob whole and durably, so that no reader of this store sees part of it.
+
+        A store that `Serverless` uses must also replace a blob that already has this path.
+        """
+
+    def delete(self, path: str) -> None:
+        """Remove the blob. It is no error if there is none."""
+
+    def close(self) -> None:
+        """Release the connections that this object opened."""
 
 
-def get_all(shelf: BlobStore, names: list[str]) -> list[bytes | None]:
-    if min(len(names), shelf.readers) < 2:
-        return [shelf.get(name) for name in names]
-    with ThreadPoolExecutor(shelf.readers) as pool:
-        return list(pool.map(shelf.get, names))
+def get_all(store: BlobStore, paths: list[str]) -> list[bytes | None]:
+    """The blobs in the order of `paths`, fetched in parallel if the store allows it."""
+    if min(len(paths), store.readers) < 2:
+        return [store.get(path) for path in paths]
+    with ThreadPoolExecutor(store.readers) as pool:
+        return list(pool.map(store.get, paths))
 
 
 class FolderBlobStore:
+    """A `BlobStore` whose blobs are files under an existing folder."""
+
     readers = 1
 
     def __init__(self, root: str) -> None:
         self._root = root
 
-    def leaves(self, folder: str, after: str = "") -> Iterator[str]:
-        with self._place(folder) as path:
-            found = os.listdir(path) if os.path.isdir(path) else []
-        # Hidden files are the carrier's own, but for those of a writer that was killed.
-        ours = (leaf for leaf in found if leaf[0] != "." or leaf.startswith(disk.TEMPORARY_PREFIX))
-        return iter(sorted(leaf for leaf in ours if leaf > after))
+    def names(self, folder: str, after: str = "") -> Iterator[str]:
+        with self._access(folder) as full_path:
+            found = os.listdir(full_path) if os.path.isdir(full_path) else []
+        # Hidden files belong to the program that copies the folder. The exception is the temporary
+        # file of a sync that was killed, which a purge must be able to find.
+        ours = (
+            name
+            for name in found
+            if not name.startswith(".") or name.startswith(disk.TEMPORARY_PREFIX)
+        )
+        return iter(sorted(name for name in ours if name > after))
 
-    def get(self, name: str) -> bytes | None:
-        with self._place(name) as path:
-            if not os.path.isfile(path):
+    def get(self, path: str) -> bytes | None:
+        with self._access(path) as full_path:
+            if not os.path.isfile(full_path):
                 return None
-            with open(path, "rb") as file:
+            with open(full_path, "rb") as file:
                 return file.read(min(os.fstat(file.fileno()).st_size, MAX_PACK_BYTES))
 
-    def put(self, name: str, data: bytes) -> None:
-        with self._place(name) as path:
-            disk.write(path, data, durable=True)
+    def put(self, path: str, data: bytes) -> None:
+        with self._access(path) as full_path:
+            disk.write(full_path, data, durable=True)
 
-    def delete(self, name: str) -> None:
-        with self._place(name) as path:
-            disk.remove(path)
+    def delete(self, path: str) -> None:
+        with self._access(path) as full_path:
+            disk.remove(full_path)
 
     def close(self) -> None:
         pass
 
     @contextmanager
-    def _place(self, name: str) -> Iterator[str]:
-        # Writing where a disk is not mounted would look like success.
+    def _access(self, path: str) -> Iterator[str]:
+        """Yield the full path, and turn any OSError inside the block into a RemoteError."""
+        # The root may be on a disk that is not mounted. Creating it would hide that.
         if not os.path.isdir(self._root):
             raise RemoteError(f"There is no folder {self._root}. Mount or create it.")
         try:
-            yield os.path.join(self._root, name)
+            yield os.path.join(self._root, path)
         except OSError as error:
             raise RemoteError(
                 f"Cannot use {self._root}: {error}. Check its free space and permissions."

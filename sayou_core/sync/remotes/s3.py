@@ -1,4 +1,4 @@
-"""A shelf in an S3-compatible bucket. It asks for nothing beyond get, put, list and delete."""
+"""A `BlobStore` in an S3-compatible bucket. It needs only get, put, list and delete."""
 
 from __future__ import annotations
 
@@ -13,90 +13,92 @@ from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
 from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.sync.pack import MAX_PACK_BYTES
-from sayou_core.sync.remotes.base import retry_after
-from sayou_core.sync.remotes.buckets import Bucket
+from sayou_core.sync.remotes.retry_after import seconds_to_wait
 
-_SESSION_LOCK = threading.Lock()
+_SESSION_LOCK = threading.Lock()  # A boto3 session is not thread-safe, though its clients are.
 
 
 @cache
 def _session() -> boto3.Session:
-    """Shared, since each one parses the description of S3 anew."""
+    """One session serves the process, since each new one parses S3's API description again."""
     return boto3.Session()
 
 
 class S3BlobStore:
     readers = 8
 
-    def __init__(self, bucket: Bucket) -> None:
-        self._name = bucket.name
-        self._prefix = f"{bucket.prefix.strip('/')}/".lstrip("/")
+    def __init__(
+        self, *, name: str, prefix: str, region: str, endpoint: str, key_id: str, secret: str
+    ) -> None:
+        self._name = name
+        self._prefix = f"{prefix.strip('/')}/".lstrip("/")
         config = Config(
             connect_timeout=10,
             read_timeout=60,
-            retries={"total_max_attempts": 1},  # the caller retries, and honours Retry-After
+            # The sync engine does the retrying, and honours Retry-After.
+            retries={"total_max_attempts": 1},
             max_pool_connections=4 * self.readers,
-            # Several compatible stores reject the checksums that are now the default.
+            # Several compatible stores reject the checksums that boto3 sends by default.
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
         try:
-            # With the keys given, boto3 never goes looking for an instance's credentials.
+            # Passing the keys stops boto3 from asking a cloud instance for its credentials.
             with _SESSION_LOCK:
                 self._client = _session().client(
                     "s3",
-                    region_name=bucket.region,
-                    endpoint_url=bucket.endpoint or None,
-                    aws_access_key_id=bucket.key_id,
-                    aws_secret_access_key=bucket.secret,
+                    region_name=region,
+                    endpoint_url=endpoint or None,
+                    aws_access_key_id=key_id,
+                    aws_secret_access_key=secret,
                     config=config,
                 )
         except (BotoCoreError, ValueError) as error:
             raise InvalidInputError(f"The S3 settings cannot be used: {error}") from None
 
-    def leaves(self, folder: str, after: str = "") -> Iterator[str]:
+    def names(self, folder: str, after: str = "") -> Iterator[str]:
         prefix = f"{self._prefix}{folder}/"
         pages = self._client.get_paginator("list_objects_v2")
-        with self._translating():
+        with self._translating_errors():
             for page in pages.paginate(Bucket=self._name, Prefix=prefix, StartAfter=prefix + after):
                 yield from (entry["Key"].removeprefix(prefix) for entry in page.get("Contents", ()))
 
-    def get(self, name: str) -> bytes | None:
-        with self._translating():
+    def get(self, path: str) -> bytes | None:
+        with self._translating_errors():
             try:
-                found = self._client.get_object(Bucket=self._name, Key=self._prefix + name)
+                found = self._client.get_object(Bucket=self._name, Key=self._prefix + path)
             except self._client.exceptions.NoSuchKey:
                 return None
             with found["Body"]:
                 return found["Body"].read() if found["ContentLength"] <= MAX_PACK_BYTES else b""
 
-    def put(self, name: str, data: bytes) -> None:
-        with self._translating():
-            self._client.put_object(Bucket=self._name, Key=self._prefix + name, Body=data)
+    def put(self, path: str, data: bytes) -> None:
+        with self._translating_errors():
+            self._client.put_object(Bucket=self._name, Key=self._prefix + path, Body=data)
 
-    def delete(self, name: str) -> None:
-        with self._translating():
-            self._client.delete_object(Bucket=self._name, Key=self._prefix + name)
+    def delete(self, path: str) -> None:
+        with self._translating_errors():
+            self._client.delete_object(Bucket=self._name, Key=self._prefix + path)
 
     def close(self) -> None:
         self._client.close()
 
     @contextmanager
-    def _translating(self) -> Iterator[None]:
-        place = f"the bucket {self._name} at {self._client.meta.endpoint_url}"
+    def _translating_errors(self) -> Iterator[None]:
+        bucket = f"the bucket {self._name} at {self._client.meta.endpoint_url}"
         try:
             yield
         except ClientError as error:
-            about, code = error.response["ResponseMetadata"], error.response["Error"].get("Code")
-            if about["HTTPStatusCode"] == 429 or about["HTTPStatusCode"] >= 500:
-                wait = retry_after(about["HTTPHeaders"].get("retry-after"))
-                raise RemoteError(f"Cannot use {place} now ({code}). Try again.", wait) from None
+            response, code = error.response["ResponseMetadata"], error.response["Error"].get("Code")
+            if response["HTTPStatusCode"] == 429 or response["HTTPStatusCode"] >= 500:
+                wait = seconds_to_wait(response["HTTPHeaders"].get("retry-after"))
+                raise RemoteError(f"Cannot use {bucket} now ({code}). Try again.", wait) from None
             raise RemoteError(
-                f"Cannot use {place} ({code}). Check its name and region, and the access key."
+                f"Cannot use {bucket} ({code}). Check its name and region, and the access key."
             ) from None
         except ParamValidationError:
             raise InvalidInputError(f"{self._name!r} cannot be a bucket's name.") from None
         except BotoCoreError as error:
             raise RemoteError(
-                f"Cannot reach {place} ({type(error).__name__}). Check the network.", 0
+                f"Cannot reach {bucket} ({type(error).__name__}). Check the network.", 0
             ) from None

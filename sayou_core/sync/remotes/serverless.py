@@ -1,7 +1,8 @@
-"""A remote that is only packs on a shelf: a bucket, or a folder that something else carries.
+"""A remote that is only packs in a `BlobStore`, such as a bucket or a shared folder.
 
-Every pack has a name of its own, so no two writers meet and no lock is needed. A name starts with
-a number one above the highest that its writer had seen. The cursor is the names already read.
+Every pack has a unique name, so writers never collide and no lock is needed. A name starts with a
+number, one above the highest that its writer had read. A cursor is a JSON list of the names that
+have been read.
 """
 
 from __future__ import annotations
@@ -12,35 +13,41 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sayou_core.errors import RemoteError
+from sayou_core.store.names import portable_part
 from sayou_core.sync import pack, verify
 from sayou_core.sync.pack import ChangeSet, DamagedPackError
-from sayou_core.sync.remotes import blob_store
 from sayou_core.sync.remotes.base import Access, Page, Receipt
+from sayou_core.sync.remotes.blob_store import BlobStore, get_all
 from sayou_core.system import disk
+from sayou_core.system.settings import Settings
 
-WINDOW = 100
-_LISTING = 1000  # what a bucket lists in one request, as of one moment
+WINDOW = 100  # How many numbers below the highest that it has read a bucket's reader looks.
+_LISTING = 1000  # A bucket returns this many names in one request, all as of the same moment.
 _ENDING = ".pack"
 
 
-class Serverless:
-    """With a `window`, a reader looks back only that many numbers, so its cost stays the same.
+def workspace_folder(settings: Settings) -> str:
+    """Each workspace has a folder of its own in the store, so that several can share one."""
+    return f"{portable_part(settings.org_id)}/{portable_part(settings.workspace)}"
 
-    A writer then checks that its pack is still within every reader's window. That takes listings
-    that are up to date, as a bucket's are. A file in a folder may turn up at any time.
+
+class Serverless:
+    """A `Remote` that needs no server of ours.
+
+    With a `window`, a reader lists only from that many numbers below the highest that it has read,
+    so a sync's cost does not grow with the store. A writer must then check that its pack is still
+    inside every reader's window. That works only if listings are up to date, as a bucket's are.
     """
 
-    def __init__(
-        self, url: str, shelf: blob_store.BlobStore, folder: str, window: int | None
-    ) -> None:
+    def __init__(self, url: str, store: BlobStore, folder: str, window: int | None) -> None:
         self.url = url
-        self._shelf, self._folder, self._window = shelf, folder, window
+        self._store, self._folder, self._window = store, folder, window
 
     def check(self) -> Access:
         probe = f"{self._folder}/{os.urandom(8).hex()}.probe"
-        self._shelf.put(probe, b"")
-        self._shelf.delete(probe)
-        next(self._leaves(0), None)
+        self._store.put(probe, b"")
+        self._store.delete(probe)
+        next(self._packs_from(0), None)
         return Access()
 
     def pull(self, cursor: str) -> Page:
@@ -48,83 +55,92 @@ class Serverless:
         listed = self._listing(seen)
         if is_reset := not seen <= set(listed):
             seen, listed = set(), self._listing(set())
-        new = [leaf for leaf in listed if leaf not in seen]
-        whole, late, size, count = ChangeSet(), [], 0, 0
-        for count, (leaf, data) in enumerate(self._read(new), 1):  # noqa: B007
+        new = [name for name in listed if name not in seen]
+        pulled, late, size, packs_read = ChangeSet(), [], 0, 0
+        for name, data in self._read(new):
+            packs_read += 1
             try:
-                parcel = pack.decode(data or b"")
+                change_set = pack.decode(data or b"")
             except DamagedPackError as error:
-                late.append(f"{self._folder}/{leaf} cannot be read yet: {error}")
+                late.append(f"{self._folder}/{name} cannot be read yet: {error}")
                 continue
-            whole.extend(parcel)
-            seen.add(leaf)
-            size += parcel.size
-            if size >= pack.FULL_BYTES or len(whole.items) >= pack.FULL_ITEMS:
+            pulled.extend(change_set)
+            seen.add(name)
+            size += change_set.size
+            if size >= pack.FULL_BYTES or len(pulled.items) >= pack.FULL_ITEMS:
                 break
-        is_cut = bool(self._window and whole.items) and len(listed) == _LISTING
-        left = len(new) - count + is_cut
-        return Page(whole, self._cursor(seen), count, left, is_reset, None, late)
+        packs_left = len(new) - packs_read
+        if self._window and pulled.items and len(listed) == _LISTING:
+            packs_left += 1  # The listing was full, so more packs may follow it.
+        return Page(pulled, self._cursor(seen), packs_read, packs_left, is_reset, None, late)
 
-    def push(self, parcel: ChangeSet, cursor: str) -> Receipt:
-        parcel, refused = verify.sift(parcel)
+    def push(self, change_set: ChangeSet, cursor: str) -> Receipt:
+        change_set, refused = verify.split_valid(change_set)
         seen = set(json.loads(cursor or "[]"))
         number, is_next = _highest(seen) + 1, True
-        if parcel.items:
-            seen.add(leaf := self._put(pack.encode(parcel), number))
-            is_next = _number(leaf) == number  # or else the window would pass over unread packs
-        if parcel.purged:
-            self._erase(parcel.purged)
-        return Receipt(set(parcel.ids), refused, self._cursor(seen) if is_next else None)
+        if change_set.items:
+            seen.add(name := self._put(pack.encode(change_set), number))
+            # If the pack had to take a higher number, a cursor that included it would move the
+            # window past packs that this copy has not read.
+            is_next = _number(name) == number
+        if change_set.purged:
+            self._erase(change_set.purged)
+        return Receipt(set(change_set.ids), refused, self._cursor(seen) if is_next else None)
 
     def close(self) -> None:
-        self._shelf.close()
+        self._store.close()
 
     def _put(self, data: bytes, number: int) -> str:
+        """Upload a pack and return its name. If others are a whole window ahead, repeat it."""
         for _ in range(5):
-            leaf = f"{number:010}-{os.urandom(8).hex()}{_ENDING}"
-            self._shelf.put(f"{self._folder}/{leaf}", data)
-            if not self._window or not (ahead := list(self._leaves(number + self._window))):
-                return leaf
+            name = f"{number:010}-{os.urandom(8).hex()}{_ENDING}"
+            self._store.put(f"{self._folder}/{name}", data)
+            if not self._window or not (ahead := list(self._packs_from(number + self._window))):
+                return name
             number = _highest(set(ahead)) + 1
         raise RemoteError(f"Others keep writing to {self.url} faster than we can. Try again.", 0)
 
     def _erase(self, purged: set[str]) -> None:
-        for leaf in list(self._shelf.leaves(self._folder)):
-            if leaf.startswith(disk.TEMPORARY_PREFIX):  # never acknowledged, so it will come again
-                self._shelf.delete(f"{self._folder}/{leaf}")
-        for leaf, data in self._read(list(self._leaves(0))):
+        """Rewrite every pack that holds one of these change ids or content hashes."""
+        for name in list(self._store.names(self._folder)):
+            # A killed sync left this file. It was never acknowledged, so it will be sent again.
+            if name.startswith(disk.TEMPORARY_PREFIX):
+                self._store.delete(f"{self._folder}/{name}")
+        for name, data in self._read(list(self._packs_from(0))):
             try:
-                parcel = pack.decode(data or b"")
+                change_set = pack.decode(data or b"")
             except DamagedPackError:
-                continue  # whoever reads it once it is whole sends the purge again
-            if not purged.isdisjoint([*parcel.ids, *parcel.contents]):
-                self._shelf.put(f"{self._folder}/{leaf}", pack.encode(parcel.without(purged)))
+                # The pack is still arriving. Whoever later reads it will send the purge again.
+                continue
+            if not purged.isdisjoint([*change_set.ids, *change_set.contents]):
+                self._store.put(f"{self._folder}/{name}", pack.encode(change_set.without(purged)))
 
     def _listing(self, seen: set[str]) -> list[str]:
         if not self._window:
-            return list(self._leaves(0))
-        return list(islice(self._leaves(_highest(seen) - self._window), _LISTING))
+            return list(self._packs_from(0))
+        return list(islice(self._packs_from(_highest(seen) - self._window), _LISTING))
 
-    def _leaves(self, number: int) -> Iterator[str]:
-        """The packs from that number on."""
-        found = self._shelf.leaves(self._folder, f"{number:010}" if number > 0 else "")
-        return (leaf for leaf in found if leaf.endswith(_ENDING) and leaf[:10].isdecimal())
+    def _packs_from(self, number: int) -> Iterator[str]:
+        """The names of the packs whose number is at least `number`."""
+        found = self._store.names(self._folder, f"{number:010}" if number > 0 else "")
+        return (name for name in found if name.endswith(_ENDING) and name[:10].isdecimal())
 
-    def _read(self, leaves: list[str]) -> Iterator[tuple[str, bytes | None]]:
-        for start in range(0, len(leaves), self._shelf.readers):
-            some = leaves[start : start + self._shelf.readers]
-            names = [f"{self._folder}/{leaf}" for leaf in some]
-            yield from zip(some, blob_store.get_all(self._shelf, names), strict=True)
+    def _read(self, names: list[str]) -> Iterator[tuple[str, bytes | None]]:
+        for start in range(0, len(names), self._store.readers):
+            batch = names[start : start + self._store.readers]
+            paths = [f"{self._folder}/{name}" for name in batch]
+            yield from zip(batch, get_all(self._store, paths), strict=True)
 
     def _cursor(self, seen: set[str]) -> str:
-        least = _highest(seen) - self._window if self._window else 0
-        kept = sorted(leaf for leaf in seen if _number(leaf) >= least)
+        """Names below the window are never listed again, so the cursor leaves them out."""
+        lowest = _highest(seen) - self._window if self._window else 0
+        kept = sorted(name for name in seen if _number(name) >= lowest)
         return json.dumps(kept) if kept else ""
 
 
-def _number(leaf: str) -> int:
-    return int(leaf[:10])
+def _number(name: str) -> int:
+    return int(name[:10])
 
 
-def _highest(leaves: set[str]) -> int:
-    return max(map(_number, leaves), default=0)
+def _highest(names: set[str]) -> int:
+    return max(map(_number, names), default=0)

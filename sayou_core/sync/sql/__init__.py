@@ -1,1 +1,1 @@
-"""Changes in SQLite, MySQL or PostgreSQL: what the drive serves, and what a team shares."""
+"""Storing changes in SQLite, MySQL or PostgreSQL, for a drive or for a team's database."""

@@ -15,32 +15,37 @@ from sqlalchemy import exc
 
 from sayou_core.errors import InvalidInputError, RemoteError
 from sayou_core.store import database as sqlite
-from sayou_core.sync.remotes import buckets
 from sayou_core.sync.remotes.blob_store import BlobStore, FolderBlobStore
+from sayou_core.sync.remotes.buckets import Bucket
 from sayou_core.sync.sql import tables
 from sayou_core.sync.sql.blobs import TableBlobStore
 from sayou_core.system import disk, extras
 from sayou_core.system.settings import THROWAWAY, Settings
 
-_TIMEOUT = 30  # seconds to wait for a lock
-_IDLE = 300  # after which the server frees the lock of a client that has hung
-_MIGRATION_LOCK = 0x5341594F
+_LOCK_TIMEOUT = 30  # Seconds.
+# After this many idle seconds the server drops a client, which frees the locks of one that hung.
+_IDLE_TIMEOUT = 300
+_MIGRATION_LOCK_ID = 0x5341594F  # PostgreSQL names a lock by a number. This spells "SAYO".
 
 
 class Database:
-    """Safe to share between threads. Migrated by its first use."""
+    """A pool of connections that threads may share. The first connection migrates the schema."""
 
     def __init__(self, settings: Settings) -> None:
         if settings.private_database == THROWAWAY:
             raise InvalidInputError("A drive cannot be kept in sqlite://. Unset the database URL.")
         self.folder = os.path.join(settings.store_home, "drive")
         self.url = settings.team_database or os.path.join(self.folder, "drive.db")
-        self._s3 = buckets.open_shelf(buckets.of(settings)) if settings.has_s3 else None
-        # Older packs stay where they were put. New ones go to the last of these.
-        self.shelves = ["table" if settings.team_database else "disk"] + ["s3"] * settings.has_s3
-        self._engine = _server(settings) if settings.team_database else self._file()
+        self._s3 = Bucket.from_settings(settings).open() if settings.has_s3 else None
+        # New packs go to the bucket if there is one. Those written before it was configured stay
+        # where they are, so both stores are read.
+        own_kind = "table" if settings.team_database else "disk"
+        self.new_pack_store_kind = "s3" if settings.has_s3 else own_kind
+        self.store_kinds = {own_kind, self.new_pack_store_kind}
+        self._engine = _server_engine(settings) if settings.team_database else self._sqlite_engine()
         self._lock, self._is_migrated = threading.Lock(), False
-        if settings.database_echo:  # SQLAlchemy's own echo writes to stdout, which may carry MCP
+        # SQLAlchemy's `echo` option writes to stdout, which would corrupt an MCP session.
+        if settings.database_echo:
             logging.basicConfig()
             logging.getLogger("sqlalchemy.engine").setLevel(logging.INFO)
 
@@ -51,7 +56,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
-        """Rolled back unless committed."""
+        """Yield a connection, whose work is rolled back unless the caller commits it."""
         try:
             with self._engine.connect() as connection:
                 with self._lock:
@@ -63,6 +68,7 @@ class Database:
             raise self.failure(error) from None
 
     def failure(self, error: exc.SQLAlchemyError) -> RemoteError:
+        """Translate a driver's error. pg8000 gives a dict, with the message under "M"."""
         cause = getattr(error, "orig", None) or error
         detail = cause.args[-1] if cause.args else type(cause).__name__
         text = str(detail.get("M") if isinstance(detail, dict) else detail).rstrip(".")
@@ -72,7 +78,8 @@ class Database:
             retry_after=0,
         )
 
-    def shelf(self, kind: str, connection: sa.Connection) -> BlobStore:
+    def blob_store(self, kind: str, connection: sa.Connection) -> BlobStore:
+        """The store of a kind that `drive_packs` names: "table", "disk" or "s3"."""
         if kind == "table":
             return TableBlobStore(connection)
         if kind == "disk":
@@ -81,17 +88,17 @@ class Database:
             raise RemoteError(f"The notes in {self.url} are kept in S3. Set SAYOU_S3_* as well.")
         return self._s3
 
-    def _file(self) -> sa.Engine:
+    def _sqlite_engine(self) -> sa.Engine:
         engine = sa.create_engine(
             "sqlite://",
-            creator=lambda: sqlite.connect(self.url, _TIMEOUT),
+            creator=lambda: sqlite.connect(self.url, _LOCK_TIMEOUT),
             poolclass=sa.QueuePool,
             max_overflow=-1,
         )
 
         @sa.event.listens_for(engine, "connect")
         def prepare(db: Any, _: object) -> None:
-            sqlite.use_wal(db, _TIMEOUT)
+            sqlite.use_wal(db, _LOCK_TIMEOUT)
             db.execute("PRAGMA synchronous = FULL")
             db.isolation_level = "IMMEDIATE"
 
@@ -107,7 +114,7 @@ class Database:
         config = Config(attributes={"connection": connection})
         folder = os.path.join(os.path.dirname(__file__), "migrations")
         config.set_main_option("script_location", folder.replace("%", "%%"))
-        with self._alone(connection):
+        with self._migration_lock(connection):
             command.upgrade(config, "head")
             connection.commit()
 
@@ -123,24 +130,24 @@ class Database:
         return found
 
     @contextmanager
-    def _alone(self, connection: sa.Connection) -> Iterator[None]:
-        """Several instances may start at once."""
+    def _migration_lock(self, connection: sa.Connection) -> Iterator[None]:
+        """Several instances may start at once, and only one may migrate at a time."""
         if connection.dialect.name == "postgresql":
-            connection.execute(sa.text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+            connection.execute(sa.text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK_ID})"))
             yield
         elif connection.dialect.name == "mysql":
-            connection.execute(sa.text(f"SELECT GET_LOCK('{tables.SCHEMA}', {_TIMEOUT})"))
+            connection.execute(sa.text(f"SELECT GET_LOCK('{tables.SCHEMA}', {_LOCK_TIMEOUT})"))
             try:
                 yield
             finally:
                 connection.execute(sa.text(f"SELECT RELEASE_LOCK('{tables.SCHEMA}')"))
         else:
-            with disk.locked(f"{self.url}.lock", _TIMEOUT):
+            with disk.locked(f"{self.url}.lock", _LOCK_TIMEOUT):
                 yield
 
 
-def _server(settings: Settings) -> sa.Engine:
-    """Whatever driver the URL names, it is served by the one that the extra installs."""
+def _server_engine(settings: Settings) -> sa.Engine:
+    """Use the driver that our extra installs, whichever driver the URL names."""
     try:
         url = sa.make_url(settings.database_url)
     except (exc.ArgumentError, ValueError):
@@ -150,19 +157,21 @@ def _server(settings: Settings) -> sa.Engine:
         ) from None
     if url.drivername.startswith("postgres"):
         extras.require("postgres", "pg8000")
-        arguments = {"timeout": 2 * _TIMEOUT, **_postgres_options(url)}
+        arguments = {"timeout": 2 * _LOCK_TIMEOUT, **_postgres_options(url)}
         url = url.set(drivername="postgresql+pg8000", query={})
-        setup = f"SET lock_timeout = '{_TIMEOUT}s'; "
-        setup += f"SET idle_in_transaction_session_timeout = '{_IDLE}s'"
+        setup = f"SET lock_timeout = '{_LOCK_TIMEOUT}s'; "
+        setup += f"SET idle_in_transaction_session_timeout = '{_IDLE_TIMEOUT}s'"
     else:
         extras.require("mysql", "pymysql")
-        arguments = {"connect_timeout": 10, "read_timeout": 2 * _TIMEOUT, "charset": "utf8mb4"}
+        arguments = {"connect_timeout": 10, "read_timeout": 2 * _LOCK_TIMEOUT, "charset": "utf8mb4"}
         url = url.set(drivername="mysql+pymysql")
-        setup = f"SET SESSION innodb_lock_wait_timeout = {_TIMEOUT}, wait_timeout = {_IDLE}"
+        setup = f"SET SESSION innodb_lock_wait_timeout = {_LOCK_TIMEOUT}, "
+        setup += f"wait_timeout = {_IDLE_TIMEOUT}"
     engine = sa.create_engine(
         url,
         connect_args=arguments,
-        isolation_level="READ COMMITTED",  # what is read under a lock must be the newest
+        # After taking a workspace's lock, a writer must see all that was committed before.
+        isolation_level="READ COMMITTED",
         pool_size=settings.database_pool_size,
         max_overflow=settings.database_max_overflow,
         pool_pre_ping=True,
@@ -178,7 +187,7 @@ def _server(settings: Settings) -> sa.Engine:
 
 
 def _postgres_options(url: sa.URL) -> dict[str, Any]:
-    """libpq's and asyncpg's names, in pg8000's terms."""
+    """Translate the URL options of libpq and asyncpg into pg8000's arguments."""
     query = {name: values[-1] for name, values in url.normalized_query.items()}
     mode, authority = query.pop("sslmode", query.pop("ssl", "prefer")), query.pop("sslrootcert", "")
     options: dict[str, Any] = {}

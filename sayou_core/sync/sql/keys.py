@@ -1,4 +1,4 @@
-"""The drive's API keys. Only their hashes are stored; being random, they need no slow hash."""
+"""The drive's API keys. Only hashes are stored, and a fast hash will do for random keys."""
 
 from __future__ import annotations
 
@@ -27,8 +27,9 @@ class Caller(NamedTuple):
 
 
 def create(database: Database, org: str, user: str, role: str) -> tuple[str, str]:
-    """The key's id, and the key, which cannot be shown again."""
-    for name in (org, user):  # an org travels in a header
+    """Return a new key's id and the key itself, which cannot be recovered later."""
+    # An org's name is sent in an HTTP header, so it has to be plain ASCII.
+    for name in (org, user):
         if not re.fullmatch(r"[\w.@+-]{1,100}", name, re.ASCII):
             raise InvalidInputError(
                 f"{name[:100]!r} cannot name an org or a user. "
@@ -45,21 +46,22 @@ def create(database: Database, org: str, user: str, role: str) -> tuple[str, str
 
 
 def caller(database: Database, key: bytes) -> Caller | None:
+    """Who holds `key`, or None if it is unknown or revoked."""
     with database.connect() as db:
         row = db.execute(sa.select(keys).where(keys.c.hash == digest(key), _ACTIVE)).first()
     return Caller(row.id, row.org, row.user_id, row.role) if row else None
 
 
-def has_company(database: Database, who: Caller) -> bool:
+def has_other_users(database: Database, who: Caller) -> bool:
     """Whether another user has a key to the org."""
-    others = sa.select(keys.c.id).where(*_within(who.org), keys.c.user_id != who.user, _ACTIVE)
+    others = sa.select(keys.c.id).where(*_in_org(who.org), keys.c.user_id != who.user, _ACTIVE)
     with database.connect() as db:
         return bool(db.scalar(others.limit(1)))
 
 
 def listed(database: Database, org: str | None = None) -> list[dict[str, Any]]:
     with database.connect() as db:
-        rows = db.execute(sa.select(keys).where(*_within(org)).order_by(keys.c.created_at)).all()
+        rows = db.execute(sa.select(keys).where(*_in_org(org)).order_by(keys.c.created_at)).all()
     return [
         {
             "id": row.id,
@@ -75,13 +77,13 @@ def listed(database: Database, org: str | None = None) -> list[dict[str, Any]]:
 
 def revoke(database: Database, key_id: str, org: str | None = None) -> None:
     if key_id not in (key["id"] for key in listed(database, org)):
-        # Not quoted: it may be the key itself.
+        # The id is not quoted, since the user may have given the key itself by mistake.
         raise NotFoundError("No key has that id. List the keys to find it.")
     with database.connect() as db:
-        that = keys.update().where(keys.c.id == key_id, *_within(org), _ACTIVE)
-        db.execute(that.values(revoked_at=dates.now()))
+        update = keys.update().where(keys.c.id == key_id, *_in_org(org), _ACTIVE)
+        db.execute(update.values(revoked_at=dates.now()))
         db.commit()
 
 
-def _within(org: str | None) -> list[sa.ColumnElement[bool]]:
+def _in_org(org: str | None) -> list[sa.ColumnElement[bool]]:
     return [] if org is None else [keys.c.org_key == key_of(org)]

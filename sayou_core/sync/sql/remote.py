@@ -1,7 +1,7 @@
-"""One workspace's packs, in the order that the database took them.
+"""A remote in a SQL database: one workspace's packs, numbered in the order they were stored.
 
-A writer holds the workspace's row until it commits. So positions become visible in order, and a
-cursor cannot pass one that commits late.
+A writer locks the workspace's row until it commits. Positions therefore become visible in order,
+and a reader's cursor can never pass a pack that is committed later.
 """
 
 from __future__ import annotations
@@ -21,16 +21,17 @@ from sayou_core.store.content import digest
 from sayou_core.sync import pack, verify
 from sayou_core.sync.pack import ChangeSet
 from sayou_core.sync.remotes import blob_store
-from sayou_core.sync.remotes.base import Access, Page, Receipt, Stretch
+from sayou_core.sync.remotes.base import Access, Page, RawPage, Receipt
 from sayou_core.sync.sql.database import Database
 from sayou_core.sync.sql.tables import changes, packs, purged, workspaces
 from sayou_core.text import dates
 
-_LOOKAHEAD, _PAGE_PACKS = 2000, 200
+_PAGE_PACKS = 200  # A page holds at most this many packs.
+_LOOKAHEAD = 2000  # A pull reads at most this many rows to count the packs that are left.
 
 
 def key_of(*names: str) -> str:
-    """Exact whatever the database's collation, which may ignore case or trailing spaces."""
+    """Hash names into a key, since a database's collation may ignore case or trailing spaces."""
     return digest(canonical(names).encode())
 
 
@@ -61,7 +62,7 @@ class DatabaseRemote:
         self.id = key_of(org, slug)
         self.url = database.url
         self._folder = f"packs/{self.id}"
-        self._held: sa.Connection | None = None
+        self._locked_connection: sa.Connection | None = None
         self._has_purged = False
 
     def check(self) -> Access:
@@ -83,48 +84,49 @@ class DatabaseRemote:
                 db.execute(workspaces.insert().values(**row, **more, position=0))
                 db.commit()
             except exc.DBAPIError:
-                db.rollback()  # pg8000 does not tell a duplicate from other failures
+                # pg8000 raises the same error for a duplicate as for other failures, so look.
+                db.rollback()
                 if not db.scalar(sa.select(workspaces.c.id).where(workspaces.c.id == self.id)):
                     raise
                 raise AlreadyExistsError(f"The workspace {self._slug} already exists.") from None
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Nobody else can push meanwhile. What is pushed inside counts only after `commit`."""
+        """Keep all other writers out. A push inside the block is lost unless `commit` follows."""
         lock = workspaces.update().where(workspaces.c.id == self.id)
+        # The update changes nothing, but locks the row. If there is no row, create it and retry.
         for _ in range(2):
             with self._database.connect() as db:
                 if db.execute(lock.values(position=workspaces.c.position)).rowcount:
-                    self._held = db
+                    self._locked_connection = db
                     try:
                         yield
                     finally:
-                        self._held = None
+                        self._locked_connection = None
                     break
             with suppress(AlreadyExistsError):
                 self.create()
         if self._has_purged:
             self._has_purged = False
-            self._sweep()
+            self._delete_unused_packs()
 
     def commit(self) -> None:
         with self._connection() as db:
             db.commit()
 
     def pull(self, cursor: str) -> Page:
-        # Whoever has the database's password is a member, and there is no telling who that is.
-        return self.stretch(cursor).page(self.url, is_shared=True)
+        # Anybody with the database's password is a member, so assume that there are others.
+        return self.pull_raw(cursor).unpack(self.url, is_shared=True)
 
-    def stretch(self, cursor: str) -> Stretch:
-        number = cursor.partition("-")[0]
-        position = (
-            int(number) if number.isascii() and number.isdecimal() and len(number) < 18 else 0
-        )
+    def pull_raw(self, cursor: str) -> RawPage:
+        """Like `pull`, but leave the packs encoded, for a drive to send on as they are."""
         with self._connection() as db:
-            rows = self._rows(db, position)
-            if is_reset := bool(cursor) and not (rows and _cursor(rows[0]) == cursor):
-                rows, cursor = self._rows(db, 0), ""
-            rows, size = rows[bool(cursor) :], 0
+            rows, is_reset = self._rows(db, _position(cursor)), False
+            if cursor and rows and _cursor(rows[0]) == cursor:
+                rows = rows[1:]  # The reader already has the pack that its cursor names.
+            elif cursor:
+                rows, cursor, is_reset = self._rows(db, 0), "", True
+            size = 0
             taken: list[sa.Row[Any]] = []
             for row in rows[:_PAGE_PACKS]:
                 if taken and size + row.size > 2 * pack.FULL_BYTES:
@@ -133,33 +135,35 @@ class DatabaseRemote:
                 size += row.size
             data = b"".join(self._read(db, taken))
         cursor = _cursor(taken[-1]) if taken else cursor
-        return Stretch(data, cursor, len(taken), len(rows) - len(taken), is_reset)
+        return RawPage(data, cursor, len(taken), len(rows) - len(taken), is_reset)
 
-    def push(self, parcel: ChangeSet, cursor: str) -> Receipt:
-        if not self._held:
+    def push(self, change_set: ChangeSet, cursor: str) -> Receipt:
+        if not self._locked_connection:
             with self.exclusive():
-                receipt = self.push(parcel, cursor)
+                receipt = self.push(change_set, cursor)
                 self.commit()
             return receipt
-        sound, refused = verify.sift(parcel)
+        valid, refused = verify.split_valid(change_set)
         with self._connection() as db:
             last = db.execute(self._packs().order_by(packs.c.position.desc()).limit(1)).first()
             is_next = cursor == (_cursor(last) if last else "")
-            self._erase(db, sound.purged)
-            names = {*sound.ids, *sound.contents}
-            unwanted = self._among(db, purged.c.name, names) | self._among(db, changes.c.id, names)
-            if (new := sound.without(unwanted)).items:
+            self._erase(db, valid.purged)
+            names = {*valid.ids, *valid.contents}
+            unwanted = self._existing(db, purged.c.name, names) | self._existing(
+                db, changes.c.id, names
+            )
+            if (new := valid.without(unwanted)).items:
                 cursor = self._append(db, new, last.position + 1 if last else 1)
-        return Receipt(set(sound.ids), refused, cursor if is_next else None)
+        return Receipt(set(valid.ids), refused, cursor if is_next else None)
 
     @contextmanager
     def _connection(self) -> Iterator[sa.Connection]:
-        if not self._held:
+        if not self._locked_connection:
             with self._database.connect() as db:
                 yield db
             return
         try:
-            yield self._held
+            yield self._locked_connection
         except exc.SQLAlchemyError as error:
             raise self._database.failure(error) from None
 
@@ -170,39 +174,46 @@ class DatabaseRemote:
         query = self._packs().where(packs.c.position >= position).order_by(packs.c.position)
         return list(db.execute(query.limit(_LOOKAHEAD)))
 
-    def _among(self, db: sa.Connection, column: Any, names: Collection[str]) -> set[str]:
+    def _existing(self, db: sa.Connection, column: Any, names: Collection[str]) -> set[str]:
+        """Those of `names` that this workspace has in `column`."""
         query = sa.select(column).where(column.table.c.workspace == self.id)
         return set(db.scalars(query.where(column.in_(names)))) if names else set()
 
     def _read(self, db: sa.Connection, rows: list[sa.Row[Any]]) -> Iterator[bytes]:
         for kind, group in groupby(rows, lambda row: row.shelf):
-            names = [f"{self._folder}/{row.leaf}" for row in group]
-            found = blob_store.get_all(self._database.shelf(kind, db), names)
-            for name, data in zip(names, found, strict=True):
-                if not data:  # also for a moment, when a purge has just replaced it
-                    raise RemoteError(f"{name} is missing. Restore it from a backup.", 0)
+            paths = [f"{self._folder}/{row.leaf}" for row in group]
+            found = blob_store.get_all(self._database.blob_store(kind, db), paths)
+            for path, data in zip(paths, found, strict=True):
+                if not data:
+                    # A purge may have just replaced the pack, so the error allows a retry.
+                    raise RemoteError(f"{path} is missing. Restore it from a backup.", 0)
                 yield data
 
-    def _store(self, db: sa.Connection, parcel: ChangeSet) -> dict[str, Any]:
-        """Under a new name: a writer that was killed may still have an upload on its way."""
-        kind, leaf = self._database.shelves[-1], f"{os.urandom(16).hex()}.pack"
-        self._database.shelf(kind, db).put(f"{self._folder}/{leaf}", pack.encode(parcel))
-        return {"shelf": kind, "leaf": leaf, "size": parcel.size}
+    def _store(self, db: sa.Connection, change_set: ChangeSet) -> dict[str, Any]:
+        """Write a pack, and return the columns of `drive_packs` that describe it.
 
-    def _append(self, db: sa.Connection, parcel: ChangeSet, position: int) -> str:
-        place, token = {"workspace": self.id, "position": position}, os.urandom(8).hex()
-        stored = self._store(db, parcel)
-        db.execute(packs.insert().values(**place, **stored, token=token, pushed_by=self._user))
-        contents = {item.change.id: item.change.content for item in parcel.items}
-        rows = [place | {"id": name, "content": content} for name, content in contents.items()]
+        A name is never reused, since a late upload by a killed writer could overwrite the pack.
+        """
+        kind, name = self._database.new_pack_store_kind, f"{os.urandom(16).hex()}.pack"
+        self._database.blob_store(kind, db).put(f"{self._folder}/{name}", pack.encode(change_set))
+        return {"shelf": kind, "leaf": name, "size": change_set.size}
+
+    def _append(self, db: sa.Connection, change_set: ChangeSet, position: int) -> str:
+        """Store a new pack at `position`, and return the cursor that covers it."""
+        location, token = {"workspace": self.id, "position": position}, os.urandom(8).hex()
+        stored = self._store(db, change_set)
+        db.execute(packs.insert().values(**location, **stored, token=token, pushed_by=self._user))
+        contents = {item.change.id: item.change.content for item in change_set.items}
+        rows = [location | {"id": name, "content": content} for name, content in contents.items()]
         for start in range(0, len(rows), 500):
             db.execute(changes.insert().values(rows[start : start + 500]))
         db.execute(workspaces.update().where(workspaces.c.id == self.id).values(position=position))
         return f"{position}-{token}"
 
     def _erase(self, db: sa.Connection, names: set[str]) -> None:
+        """Mark these ids and hashes as purged, and rewrite the packs that hold them."""
         self._has_purged |= bool(names)
-        if not (names := names - self._among(db, purged.c.name, names)):
+        if not (names := names - self._existing(db, purged.c.name, names)):
             return
         db.execute(purged.insert().values([{"workspace": self.id, "name": n} for n in names]))
         holding = sa.select(changes.c.position).where(
@@ -210,22 +221,28 @@ class DatabaseRemote:
         )
         for row in db.execute(self._packs().where(packs.c.position.in_(holding))).all():
             (data,) = self._read(db, [row])
-            that = packs.update().where(packs.c.workspace == self.id, packs.c.token == row.token)
-            db.execute(that.values(self._store(db, pack.decode(data).without(names))))
+            update = packs.update().where(packs.c.workspace == self.id, packs.c.token == row.token)
+            db.execute(update.values(self._store(db, pack.decode(data).without(names))))
 
-    def _sweep(self) -> None:
-        """Delete the packs that no row names: those replaced, and those of a writer that died."""
+    def _delete_unused_packs(self) -> None:
+        """Delete the packs that a purge replaced, and those that a killed writer left."""
         with self.exclusive(), self._connection() as db:
             rows = db.execute(self._packs()).all()
-            named = {(row.shelf, row.leaf) for row in rows}
-            for kind in self._database.shelves:
-                shelf = self._database.shelf(kind, db)
-                for leaf in list(shelf.leaves(self._folder)):
-                    if (kind, leaf) not in named:
-                        shelf.delete(f"{self._folder}/{leaf}")
+            in_use = {(row.shelf, row.leaf) for row in rows}
+            for kind in self._database.store_kinds:
+                store = self._database.blob_store(kind, db)
+                for name in list(store.names(self._folder)):
+                    if (kind, name) not in in_use:
+                        store.delete(f"{self._folder}/{name}")
             db.commit()
 
 
 def _cursor(row: sa.Row[Any]) -> str:
-    """The token tells a position from the same one in a database that was restored since."""
+    """The random token exposes a position that was reused after a restore from a backup."""
     return f"{row.position}-{row.token}"
+
+
+def _position(cursor: str) -> int:
+    """The position in a client's cursor, or 0 if it has none that fits a BIGINT."""
+    number, _, _ = cursor.partition("-")
+    return int(number) if number.isascii() and number.isdecimal() and len(number) < 18 else 0

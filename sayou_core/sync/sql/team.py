@@ -1,4 +1,4 @@
-"""A copy that keeps in step with a database: reads catch up first, and writes go through."""
+"""The sync mode for a team's database: every operation pulls first, and writes go through it."""
 
 from __future__ import annotations
 
@@ -14,23 +14,25 @@ from sayou_core.workspace import purge
 from sayou_core.workspace.core import SyncMode, Workspace
 
 
-class Team(SyncMode):
+class TeamMode(SyncMode):
     def __init__(self, database: Database, org: str, slug: str, user: str) -> None:
         self._database = database
-        self._log = DatabaseRemote(database, org, slug, user)
+        self._remote = DatabaseRemote(database, org, slug, user)
 
     def before(self, ws: Workspace) -> None:
-        Exchange(ws, self._log, pauses=(0.1,)).pull()
+        Exchange(ws, self._remote, pauses=(0.1,)).pull()
 
     @contextmanager
     def transaction(self, ws: Workspace) -> Iterator[None]:
-        """The database commits first. If this copy dies before its turn, it pulls the write."""
+        """Commit to the database first. If this process then dies, its next pull has the write."""
         if ws.history.db.in_transaction:
-            yield  # part of another, which holds the lock
+            # This is nested in another transaction, which already holds the database's lock.
+            yield
             return
-        exchange = Exchange(ws, self._log, pauses=())
-        with self._log.exclusive():
-            exchange.fetch()  # the others wait meanwhile, so the rest is left for later
+        exchange = Exchange(ws, self._remote, pauses=())
+        with self._remote.exclusive():
+            # Teammates wait while the lock is held, so files/ and the index are updated later.
+            exchange.fetch()
             with ws.history.transaction():
                 before = ws.history.last_seq()
                 yield
@@ -38,14 +40,15 @@ class Team(SyncMode):
                 refused = map(ws.history.get, exchange.refused)
                 if any(change and change.seq > before for change in refused):
                     raise RemoteError(f"Nothing was written. {exchange.problems[0]}")
-                exchange.ledger.update(synced=dates.now())
-                self._log.commit()
-        with suppress(StoreError):  # the write stands, and the next pull tries again
+                exchange.remote_state.update(synced=dates.now())
+                self._remote.commit()
+        # The write has succeeded even if this fails, and the next pull tries the wipe again.
+        with suppress(StoreError):
             purge.wipe_traces(ws)
 
     def after(self, ws: Workspace) -> None:
-        """Hand edits, purges, merges and what the hooks wrote."""
-        Exchange(ws, self._log, pauses=(0.1,)).push()
+        """Push what bypassed `transaction`: hand edits, purges, merges and the hooks' notes."""
+        Exchange(ws, self._remote, pauses=(0.1,)).push()
 
     def close(self) -> None:
         self._database.close()

@@ -1,4 +1,4 @@
-"""Run by Alembic, on the connection that `database.py` has locked."""
+"""Alembic runs this script, on the connection that holds `Database`'s migration lock."""
 
 from alembic import context
 

@@ -115,7 +115,8 @@ def test_an_existing_store_is_taken_over_once_with_its_config(
     sayou, source, repo, env, tmp_path, first
 ):
     source(STORE, lambda old: (old / "config.yaml").write_text("workspace: mapkit\n"), to=".sayou")
-    assert sayou.json("status")["counts"]["total"] == 0  # SAYOU_HOME names another store
+    # While SAYOU_HOME is set, the old store in the user's home is left alone.
+    assert sayou.json("status")["counts"]["total"] == 0
     default = sayou.at(SAYOU_HOME="")
     if first == "hook":
         assert "Left out: 1 more" in Session(repo, env | {"SAYOU_HOME": ""}).start()

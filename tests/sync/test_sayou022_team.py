@@ -17,7 +17,7 @@ from sayou_core.exchange.sayou022 import takeover
 from sayou_core.opener import open_workspace
 from sayou_core.system import settings
 from sayou_core.workspace import folders, purge, read, write
-from tests.exchange.test_original import assert_files_match
+from tests.exchange.test_sayou022 import assert_files_match
 from tests.support.machine import ROOT, files_holding, wait_for
 from tests.sync.conftest import is_idle
 
@@ -29,7 +29,7 @@ NOTE = "decisions/password-hashing.md"
 
 @pytest.fixture
 def in_bucket(s3, org, tmp_path):
-    """The fixture's database, with its content uploaded as that program would have."""
+    """The fixture's database, with its content uploaded as sayou 0.2.2 would have."""
     for blob in (path for path in (STORE / "storage").rglob("*") if path.is_file()):
         name = f"{org}/{blob.relative_to(STORE / 'storage')}"
         s3.client.put_object(Bucket=s3.bucket, Key=name, Body=blob.read_bytes())
@@ -41,7 +41,7 @@ def in_bucket(s3, org, tmp_path):
 
 @pytest.fixture
 def old(in_bucket, new_mysql, s3, org, monkeypatch):
-    """A connection to its tables in MariaDB, which must be unchanged at the end."""
+    """A connection to the old tables in MariaDB, which must be unchanged at the end."""
     url, tables = new_mysql(), sa.MetaData()
     source = sa.create_engine(f"sqlite:///{in_bucket}", poolclass=sa.NullPool)
     target = sa.create_engine(url.replace("aiomysql", "pymysql"), poolclass=sa.NullPool)
@@ -85,7 +85,7 @@ async def test_teammates_who_start_at_once_bring_the_org_in_once(old, member, mo
             folders.list_folder(ws)
             return sorted(ws.history.db.execute("SELECT id, source FROM changes"))
 
-    monkeypatch.setattr(batch, "_BATCH", 4)  # so that they take turns
+    monkeypatch.setattr(batch, "_BATCH", 4)  # Small batches make the teammates take turns.
     with ThreadPoolExecutor(3) as pool:
         ada, bo, cy = pool.map(first_use, ("ada", "bo", "cy"))
     assert ada == bo == cy and "merge" not in dict(ada).values()
@@ -133,7 +133,7 @@ def test_what_cannot_be_fetched_is_in_status_and_comes_later_without_undoing_new
 
 def test_a_bucket_that_is_down_is_an_error_until_it_is_back(old, member):
     reserved = socket.socket()
-    reserved.bind(("127.0.0.1", 0))  # and nothing listens
+    reserved.bind(("127.0.0.1", 0))  # Nothing listens on it, so connections are refused.
     port = reserved.getsockname()[1]
     down = member("ada", s3_endpoint_url=f"http://127.0.0.1:{port}")
     with (
