@@ -77,7 +77,10 @@ def workspace_options(*slug_flags: str) -> Callable[[Command], Command]:
             names = ("workspace", "org_id", "user_id", "database_url")
             chosen = settings.load(**{name: options.pop(name) for name in names})
             with open_workspace(chosen, "cli", storage_path) as ws:
-                command(ws, **options)
+                try:
+                    command(ws, **options)
+                finally:
+                    warn(ws.hand_edit_warnings.values())
 
         return run
 

@@ -167,6 +167,7 @@ def restore(
 ) -> None:
     """Bring back a deleted note, or make an old version the newest."""
     result = write.restore(ws, path, version, source=source)
+    common.warn(result.get("warnings", ()))
     common.report(result, as_json, f"Restored {result['path']} as v{result['version_number']}")
 
 

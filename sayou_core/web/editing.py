@@ -71,10 +71,13 @@ def restore(request: PageRequest) -> Response:
         return request.redirect("Nothing was chosen. Tick the notes to restore.", "deleted", True)
     version = request.number("version") or None
     written = [write.restore(request.ws, path, version) for path in chosen]
+    warnings = [warning for result in written for warning in result.get("warnings", ())]
     if len(written) > 1:
-        return request.redirect(f"Restored {counted(len(written), 'note')}.", "deleted")
-    message = f"Restored as version {written[0]['version_number']}."
-    return request.redirect(message, "note", path=written[0]["path"])
+        message = "; ".join([f"Restored {counted(len(written), 'note')}", *warnings]) + "."
+        return request.redirect(message, "deleted", bool(warnings))
+    (restored,) = written
+    message = "; ".join([f"Restored as version {restored['version_number']}", *warnings]) + "."
+    return request.redirect(message, "note", bool(warnings), path=restored["path"])
 
 
 def deleted(request: PageRequest) -> Response:

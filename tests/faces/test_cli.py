@@ -162,3 +162,17 @@ def test_a_bad_config_is_an_error(sayou, home, text, cause):
     home.mkdir()
     (home / "config.yaml").write_text(text)
     assert cause in sayou("status", code=1).stderr
+
+
+def test_restoring_a_file_that_is_not_unicode_warns(sayou):
+    sayou("file", "write", "a.md", "-", stdin=b"caf\xe9\n")
+    sayou("file", "delete", "a.md")
+    assert "1252" in sayou("file", "restore", "a.md").stderr
+
+
+def test_a_hand_edit_that_is_not_unicode_warns_once(sayou, files):
+    sayou("file", "write", "a.md", "cafe")
+    (files / "a.md").write_bytes(b"caf\xe9 cr\xe8me\n")
+    warning = sayou("file", "list").stderr
+    assert "a.md" in warning and "1252" in warning
+    assert sayou("file", "list").stderr == ""

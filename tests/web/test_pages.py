@@ -40,30 +40,34 @@ def store_all(ws, notes):
         (codecs.BOM_UTF8 + b"two\n", codecs.BOM_UTF8 + b"2\nnew\n"),
         (b"caf\xe9 \x81\ntwo\n", b"caf\xe9 \x81\n2\nnew\n"),
         ("é é".encode() + b"\xff\0\ntwo", "é é".encode() + b"\xff\0\n2\nnew"),
-        ("one\r\ntwo".encode("utf-16-be"), "one\r\n2\r\nnew".encode("utf-16-be")),
+        ("\ufeffone\r\ntwo".encode("utf-16-be"), "\ufeffone\r\n2\r\nnew".encode("utf-16-be")),
     ],
 )
 def test_an_edit_changes_only_its_own_bytes(before, after):
     typed = retyping.for_box(before).replace("\n", "\r\n")
-    assert retyping.from_box(before, typed) == (before, False)
-    assert retyping.from_box(before, typed.replace("two", "2\r\nnew")) == (after, False)
+    assert retyping.from_box(before, typed) == before
+    assert retyping.from_box(before, typed.replace("two", "2\r\nnew")) == after
 
 
 @settings(max_examples=300, deadline=None)
 @given(
     st.text("ab é\r\n", max_size=12),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.text("ab éÃ©東\n", max_size=12),
 )
 def test_what_was_typed_is_what_is_read_back(original, encoding, typed):
-    assert retyping.for_box(retyping.from_box(original.encode(encoding), typed)[0]) == typed
+    assert retyping.for_box(retyping.from_box(original.encode(encoding), typed)) == typed
 
 
-def test_a_change_of_encoding_is_announced(client, write, files):
+def test_an_edit_keeps_the_encoding_or_is_refused(client, write, files):
     write("a.md", b"caf\xe9\r\n")
     answer = client.post("edit", data={"path": "a.md", "version": 1, "text": "café 東京\r\n"})
-    assert "it is now UTF-8" in answer.text
-    assert (files / "a.md").read_bytes() == "café 東京\r\n".encode()
+    assert answer.status_code == 400 and "café 東京\r\n</textarea>" in answer.text
+    assert (files / "a.md").read_bytes() == b"caf\xe9\r\n"
+    answer = client.post("edit", data={"path": "a.md", "version": 1, "text": "café crème\r\n"})
+    assert "1252" in answer.text
+    assert (files / "a.md").read_bytes() == b"caf\xe9 cr\xe8me\r\n"
+    assert "1252" in client.post("restore", data={"path": "a.md", "version": 1}).text
 
 
 def test_a_note_deleted_during_an_edit_returns_only_when_asked(client, write, ws, files):
