@@ -35,7 +35,7 @@ client:
 	npm install --prefix .tools --no-audit --no-fund --no-package-lock $(CLIENTS)
 	env -i HOME="$(CURDIR)/.tools" $(CLIENT) --version
 
-# Pins stay as they are unless ARGS=--upgrade.
+# Versions that are already pinned are kept, unless ARGS=--upgrade.
 lock: $(READY)
 	$(LOCK) $(ARGS) --all-extras --group dev --output-file requirements-dev.lock
 	$(PLUGIN_LOCK) server/requirements.lock --group plugin
@@ -58,7 +58,7 @@ $(READY): requirements-dev.lock
 		--no-build-isolation --editable .
 	@touch $@
 
-# In a venv of its own, since it would add itself to every run of pytest.
+# Schemathesis gets its own venv, because its pytest plugin would load in every test run.
 $(SCHEMATHESIS)/ready: $(READY) stress/requirements.lock
 	@$(PYTHON) -m venv --clear $(SCHEMATHESIS)
 	@$(SCHEMATHESIS)/bin/python -m pip install --quiet --disable-pip-version-check \

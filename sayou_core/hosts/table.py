@@ -1,7 +1,5 @@
 """The table of hosts. Each row names a module in hosts/adapters/, which has the details."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -34,12 +32,12 @@ HOSTS = {
 }
 
 
-def host(name: str) -> Host:
+def host(name: str) -> "Host":
     from importlib import import_module  # Imported late: Claude Code's hooks load no adapter.
 
     adapter: Host = import_module(f"sayou_core.hosts.adapters.{name}").HOST
     return adapter
 
 
-def hosts() -> dict[str, Host]:
+def hosts() -> dict[str, "Host"]:
     return {name: host(name) for name in HOSTS}

@@ -13,7 +13,7 @@ PROGRAM = os.path.join(os.path.dirname(sys.executable), "sayou")
 
 @pytest.fixture
 def user(tmp_path, monkeypatch):
-    """A home with nothing in it, and no host in reach."""
+    """An empty home folder for the user, with no host on PATH."""
     folder = tmp_path / "user"
     (folder / "shop").mkdir(parents=True)
     for name in list(os.environ):
@@ -28,7 +28,7 @@ def user(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(user):
-    """The command line, in this process. Gives all that it printed."""
+    """Runs the command line in this process, and returns all that it printed."""
 
     def invoke(*arguments, code=0):
         result = CliRunner().invoke(command_line, arguments)

@@ -1,4 +1,4 @@
-"""The real clients, set up by `sayou init` alone. What one does, another is told."""
+"""The real clients, set up only by `sayou init`, share what they learn with each other."""
 
 import json
 import os
@@ -35,7 +35,7 @@ def person(tmp_path):
 
 @pytest.fixture
 def sayou(repo, person, home):
-    """Only this shell knows where the notes are. The clients have to learn it from their files."""
+    """Only this command has SAYOU_HOME, so the clients must get it from their config files."""
     (repo / "check.sh").write_text(CHECK)
     env = {"HOME": str(person), "SAYOU_HOME": str(home), "PATH": os.defpath}
     return Command(PROGRAM, repo, env | {"CLAUDE_CONFIG_DIR": str(person / ".claude")})
@@ -61,7 +61,8 @@ def test_codex_is_remembered_in_claude_code(sayou, claude, person, api, repo, ho
     assert "/hooks" in sayou("init", "--codex", "--claude").stdout
     assert "not trusted" in host_status(sayou, "codex")["problems"][0]
     with open(person / ".codex/config.toml", "a", encoding="utf-8") as config:
-        config.write("required = true\nstartup_timeout_sec = 120\n")  # the script cannot wait
+        # The scripted model calls a tool at once, so Codex must wait for the server to start.
+        config.write("required = true\nstartup_timeout_sec = 120\n")
     codex.trust_hooks()
 
     script = [tool("apply_patch", patch=PATCH), tool("exec_command", cmd=FAIL)]
@@ -135,7 +136,7 @@ def test_the_plugin_is_never_doubled(sayou, claude, clone, repo, session_notes):
     sayou("file", "write", "preferences/style.md", "Indent with seven spaces.")
     claude.add_marketplace(clone)
     claude.install("sayou@sayou")
-    # The plugin's hooks use this Python, and its server, which would install one, is not started.
+    # Point the plugin's hooks at this Python, so that the test need not wait for an install.
     data = claude.config_dir / "plugins/data/sayou-sayou"
     data.mkdir(parents=True, exist_ok=True)
     (data / "python").write_text(f"{Path(PROGRAM).with_name('python')}\n")

@@ -34,7 +34,7 @@ GAPS = st.sampled_from(["", " ", "\n", "\n\n  ", " // c, }\n", '/* "c" ] */', "\
 
 @st.composite
 def texts(draw, depth=0):
-    """An object or a list, with a comment or space wherever one may be."""
+    """Generate an object or a list, with comments and spaces wherever they are allowed."""
     is_object = not depth or draw(st.booleans())
     items = []
     for number in range(draw(st.integers(0, 3))):

@@ -1,4 +1,4 @@
-"""`sayou upgrade`, on real installs. No index is in reach, so nothing can come by name."""
+"""`sayou upgrade`, on real installs. With no package index, an install by name would fail."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def release(clone, version="9.10.0"):
 
 
 def new_venv(folder):
-    """One that borrows this one's libraries."""
+    """Create a venv that imports its libraries from the one that runs the tests."""
     venv.create(folder, symlinks=True)
     (site,) = folder.glob("lib/python*/site-packages")
     (site / "zz-borrowed.pth").write_text(sysconfig.get_path("purelib"))
@@ -91,7 +91,7 @@ def test_the_plugins_command_goes_on_the_path_and_upgrades_the_plugin(clone, tmp
         rig = Rig(claude, tmp_path / "user", api)
         rig.add_marketplace(mine)
         rig.install("sayou@sayou")
-        # What the plugin's first start does, but with borrowed libraries.
+        # Set up what the plugin's first start would, without installing any library.
         data = rig.config_dir / "plugins/data/sayou-sayou"
         script = "import sys; from server.layout import Layout; Layout(sys.argv[1]).write_command()"
         subprocess.run([sys.executable, "-c", script, data], cwd=mine, check=True)

@@ -25,7 +25,7 @@ def script(path, body):
 
 
 class SlowUv:
-    """The real uv on PATH, counted, with its downloads held back while `gate` exists."""
+    """Wraps the real uv, to count its installs and to hold them back while `gate` exists."""
 
     def __init__(self, programs, tmp_path):
         self.gate, self._calls = tmp_path / "gate", tmp_path / "uv-calls"
@@ -73,6 +73,7 @@ def test_three_starts_answer_during_one_install_and_calls_wait_for_it(launch, uv
         assert client.ask("ping")["result"] == {}
     sayou = Command(str(launch.data / "bin/sayou"), repo, launch.env)
     assert "still installing" in sayou("status", code=1).stderr
+    assert sayou("hook", stdin='{"hook_event_name": "Stop", "session_id": "a"}').stderr == ""
     uv.gate.unlink()
     assert ["(0 files)" in text_of(client.receive()) for client in clients] == [True] * 3
     assert uv.installs == 1

@@ -76,7 +76,7 @@ class Client:
     def env(self):
         node = require(shutil.which("node"), "Node.js is not installed")
         (self.home / "tmp").mkdir(parents=True, exist_ok=True)
-        # Whatever else a client wants from the network, it asks of the stand-in, which has nothing.
+        # The mock API is also the proxy, so that no other request leaves this machine.
         proxies = {"HTTP_PROXY": self.api.url, "HTTPS_PROXY": self.api.url, "NO_PROXY": "127.0.0.1"}
         return proxies | {
             "HOME": str(self.home),
@@ -99,7 +99,7 @@ class Client:
         return done.stdout + done.stderr
 
     def prompt(self, prompt, cwd, script=(), args=()):
-        """Run one turn. Gives the last request to the model, as JSON text."""
+        """Run one turn. Returns the last request to the model, as JSON text."""
         self.api.script = deque(script)
         self.output = self.cli(*self.one_turn, *args, prompt, cwd=cwd)
         return json.dumps([r.body for r in self.api.requests if r.body.get("tools")][-1])
@@ -122,7 +122,7 @@ class Codex(Client):
         )
 
     def trust_hooks(self):
-        """Agree to every hook, by the requests that /hooks makes."""
+        """Trust every hook, with the same requests that Codex's /hooks screen makes."""
         with subprocess.Popen(
             [program(self.name), "app-server"],
             cwd=self.home,
