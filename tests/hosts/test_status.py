@@ -77,9 +77,30 @@ def test_files_that_init_never_touched(user, host_status, host, name, content, p
     assert problem in host_status(host)["problems"][0]
 
 
-def test_hooks_that_are_switched_off(run, user, host_status):
-    run("init", "--claude")
-    edit(user / ".claude/settings.json", lambda it: it.update(disableAllHooks=True))
+@pytest.mark.parametrize(
+    ("host", "name", "switch", "setting"),
+    [
+        ("claude", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false", "features.hooks"),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '{"hooksConfig": {"enabled": false}}',
+            "hooksConfig.enabled",
+        ),
+    ],
+)
+def test_hooks_that_are_switched_off(run, user, host_status, host, name, switch, setting):
+    write(user / name, switch)
+    run("init", f"--{host}", "--no-hooks")
+    assert host_status(host)["problems"] == []
+    run("init", f"--{host}")
+    assert f"Remove `{setting}`" in host_status(host)["problems"][0]
+
+
+def test_the_plugins_hooks_that_are_switched_off(user, host_status):
+    settings = {"enabledPlugins": {"sayou@sayou": True}, "disableAllHooks": True}
+    write(user / ".claude/settings.json", json.dumps(settings))
     assert "Remove `disableAllHooks`" in host_status("claude")["problems"][0]
 
 
