@@ -11,7 +11,8 @@ from typing import Any
 
 from sayou_core.hosts import plugin_files
 from sayou_core.hosts.documents import Document
-from sayou_core.hosts.host import Hook, HookPosition, Host
+from sayou_core.hosts.hook_types import Hook, HookPosition
+from sayou_core.hosts.host import Host
 from sayou_core.hosts.launch import Launch
 from sayou_core.hosts.receipts import Receipt
 from sayou_core.hosts.translation import mapping

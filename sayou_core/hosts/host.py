@@ -4,29 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sayou_core.hosts import folders
 
 if TYPE_CHECKING:
     from sayou_core.hosts.documents import Document
+    from sayou_core.hosts.hook_types import Hook, HookPosition
     from sayou_core.hosts.translation import Payload
-
-
-class Hook(NamedTuple):
-    """One hook, as a host's configuration describes it."""
-
-    event: str
-    matcher: str  # A pattern for the names of the tools that it runs for. Empty means all.
-    handler: dict[str, Any]  # The command, its timeout and so on.
-
-
-class HookPosition(NamedTuple):
-    """Where a handler is in a configuration file: at `hooks[event][group]["hooks"][handler]`."""
-
-    event: str
-    group: int
-    handler: int
 
 
 class Host(ABC):

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sayou_core.hosts import folders
-from sayou_core.hosts.host import HookPosition, Host, hooks_switched_off
+from sayou_core.hosts.host import Host, hooks_switched_off
 from sayou_core.system import claude, projects
 
 if TYPE_CHECKING:
     from sayou_core.hosts.documents import Document
+    from sayou_core.hosts.hook_types import HookPosition
 
 
 class Claude(Host):

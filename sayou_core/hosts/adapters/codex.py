@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from sayou_core.capture.payloads import field
 from sayou_core.hosts import folders, translation
-from sayou_core.hosts.host import Hook, HookPosition, Host, hooks_switched_off
+from sayou_core.hosts.host import Host, hooks_switched_off
 from sayou_core.hosts.translation import Payload
 
 if TYPE_CHECKING:
     from sayou_core.hosts.documents import Document
+    from sayou_core.hosts.hook_types import Hook, HookPosition
 
 _TRANSCRIPT_TAIL_BYTES = 2 * 1024 * 1024
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd")

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from sayou_core.capture.payloads import field
 from sayou_core.hosts import folders, translation
-from sayou_core.hosts.host import Hook, HookPosition, Host, hooks_switched_off
+from sayou_core.hosts.host import Host, hooks_switched_off
 from sayou_core.hosts.translation import Payload
 
 if TYPE_CHECKING:
     from sayou_core.hosts.documents import Document
+    from sayou_core.hosts.hook_types import Hook, HookPosition
 
 # Gemini's names for events and tools, each with Claude Code's name for the same.
 _EVENTS = {
@@ -61,7 +62,8 @@ class Gemini(Host):
         tools = [name for name, same in _TOOLS.items() if same in hook.matcher.split("|")]
         matcher = f"^({'|'.join(tools)})$" if hook.matcher else ""
         milliseconds = hook.handler["timeout"] * 1000
-        return Hook(event, matcher, {"name": "sayou", **hook.handler, "timeout": milliseconds})
+        handler = {"name": "sayou", **hook.handler, "timeout": milliseconds}
+        return hook._replace(event=event, matcher=matcher, handler=handler)
 
     def hook_problems(
         self, config: Document, hooks: Document, ours: list[HookPosition]
