@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from sayou_core.errors import ConflictError, InvalidInputError
-from sayou_core.store.change import FILE, MERGE, Change
+from sayou_core.store.change import FILE, MERGE, Change, encoding_meta
 from sayou_core.sync import diff3
 from sayou_core.sync.merge import CONFLICT, WHOLE
 from sayou_core.sync.results import Conflict
 from sayou_core.text import dates
-from sayou_core.text.decode import decode, encoding_of
+from sayou_core.text.decode import BOM, decode_stored, stored_encoding
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
 
@@ -22,6 +22,11 @@ class Sides(TypedDict):
 
     first: str | None
     second: str | None
+
+
+class _Resolution(NamedTuple):
+    data: bytes
+    source: Change  # The version whose encoding and other `meta` apply to `data`.
 
 
 @operation
@@ -43,8 +48,10 @@ def sides(ws: Workspace, path: str) -> Sides:
     head = _find(ws, path)
     if head.kind == FILE and lookup.text(ws, head) is None:
         return Sides(first=None, second=None)
+    first, second = _resolution(ws, head, "first"), _resolution(ws, head, "second")
     return Sides(
-        first=decode(_chosen(ws, head, "first")), second=decode(_chosen(ws, head, "second"))
+        first=decode_stored(first.data, ws.history.encoding(first.source)),
+        second=decode_stored(second.data, ws.history.encoding(second.source)),
     )
 
 
@@ -55,9 +62,10 @@ def resolve(ws: Workspace, path: str, keep: Choice) -> None:
     with ws.writing(*paths):
         # Look again, since `writing` may have just taken in a hand edit or a teammate's write.
         head = _find(ws, path)
-        side = _whole_side(ws, head, keep) if head.meta.get(CONFLICT) == WHOLE else head
-        meta = side.content_meta | {k: side.meta[k] for k in ("ttl", "expires") if k in side.meta}
-        ws.history.put(head.key, _chosen(ws, head, keep), ws.stamp(), meta, head.kind)
+        data, source = _resolution(ws, head, keep)
+        expiry = {name: source.meta[name] for name in ("ttl", "expires") if name in source.meta}
+        meta = source.content_meta | expiry | encoding_meta(data, ws.history.encoding(source))
+        ws.history.put(head.key, data, ws.stamp(), meta, head.kind)
 
 
 def _heads_in_conflict(ws: Workspace) -> list[Change]:
@@ -77,11 +85,13 @@ def _heads_in_conflict(ws: Workspace) -> list[Change]:
         waiting += moves - keys
         keys |= moves
     heads = filter(None, (history.current(key, kind) for kind, key in sorted(keys)))
-    return [
-        head
-        for head in heads
-        if head.meta.get(CONFLICT) == WHOLE or diff3.has_marks(decode(history.read(head)))
-    ]
+    return [head for head in heads if _is_unresolved(ws, head)]
+
+
+def _is_unresolved(ws: Workspace, head: Change) -> bool:
+    if head.meta.get(CONFLICT) == WHOLE:
+        return True
+    return diff3.has_marks(decode_stored(ws.history.read(head), ws.history.encoding(head)))
 
 
 def _find(ws: Workspace, path: str) -> Change:
@@ -91,14 +101,16 @@ def _find(ws: Workspace, path: str) -> Change:
     raise ConflictError(f"{path} has no conflict. `sayou sync conflicts` lists those that do.")
 
 
-def _chosen(ws: Workspace, head: Change, keep: Choice) -> bytes:
+def _resolution(ws: Workspace, head: Change, keep: Choice) -> _Resolution:
     if head.meta.get(CONFLICT) == WHOLE:
-        return ws.history.read(_whole_side(ws, head, keep))
-    encoding = encoding_of(data := ws.history.read(head))
+        side = _whole_side(ws, head, keep)
+        return _Resolution(ws.history.read(side), side)
+    data = ws.history.read(head)
+    encoding = stored_encoding(data, ws.history.encoding(head))
     text = data.decode(encoding, "replace")
-    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    bom = BOM if text.startswith(BOM) else ""
     text = diff3.choose(text.removeprefix(bom), first=keep != "second", second=keep != "first")
-    return (bom + text).encode(encoding, "replace")
+    return _Resolution((bom + text).encode(encoding, "replace"), head)
 
 
 def _whole_side(ws: Workspace, head: Change, keep: Choice) -> Change:

@@ -14,7 +14,8 @@ from sayou_core.store.change import ANNOTATES, FILE, KV, MERGE, Change
 from sayou_core.store.history import History
 from sayou_core.sync import diff3
 from sayou_core.text import dates
-from sayou_core.text.decode import encoding_of, interpret, split_lines
+from sayou_core.text.decode import BOM, interpret, split_lines
+from sayou_core.text.legacy_encoding import encoding_of
 
 CONFLICT = "conflict"  # The key in a merge's `meta` that says which kind of conflict it has.
 MARKED = "marked"  # The text holds both sides, between conflict marks.
@@ -151,11 +152,13 @@ class Merger:
         if not change.content:
             return None
         data = self._history.read(change)
+        # The encoding that the change records is ignored, since the first release cannot read it,
+        # and every release must merge to the same bytes.
         _, text = interpret(change.key, data, change.meta.get("type"))
         if text is None:
             return None
         encoding = encoding_of(data)
-        for bom in ("", "\ufeff"):
+        for bom in ("", BOM):
             if (bom + text).encode(encoding, "replace") == data:
                 return _Text(split_lines(text), encoding, bom, "\r\n" if "\r\n" in text else "\n")
         return None
