@@ -13,7 +13,6 @@ from sayou_core.search.schema import SLOTS, IndexedPassage, read_passages, title
 from sayou_core.store.change import Change
 from sayou_core.store.history import History
 from sayou_core.text import frontmatter, note, paths
-from sayou_core.text.decode import interpret
 from sayou_core.text.fields import field_values
 from sayou_core.text.links import name_key
 from sayou_core.text.markdown import Passage
@@ -66,7 +65,7 @@ class IndexWriter:
         except StoreError as error:
             # One damaged note must not keep the others out of the index.
             data, problem = b"", str(error)
-        content_type, text = interpret(path, data, change.meta.get("type"))
+        content_type, text = self._history.interpret(change, data)
         if len(text or "") > MAX_INDEXED_CHARS:
             problem = f"only its first {MAX_INDEXED_CHARS // 2**20} MiB can be searched"
         about = note.describe(path, (text or "")[:MAX_INDEXED_CHARS], change.generated)
