@@ -87,6 +87,12 @@ async def test_each_passage_is_embedded_once_and_never_by_a_write_or_a_hook(
     assert "meant-for-openai" not in str(api.keys)
 
 
+async def test_only_the_closest_passages_match_by_meaning(memory):
+    for number in range(110):
+        await memory.write(f"cars/{number}.md", f"The car number {number}.")
+    assert (await memory.semantic_search("automobile"))["total"] == 100
+
+
 async def test_a_failing_provider_falls_back_to_words_and_says_so(api, memory, sayou):
     api.status = 404
     recalled, found = await memory.recall("tyres"), await memory.semantic_search("tyres")

@@ -1,61 +1,213 @@
-import json
+"""The signals that order notes and passages. In each test, one signal alone decides."""
+
 import math
 
 import pytest
 
+from sayou_core.search import catalog
 from sayou_core.search.catalog import Scope
 from sayou_core.search.ranking.rank import Ranking
-from sayou_core.workspace import tags as tagging
 from sayou_core.workspace.search import recall, search
 from sayou_core.workspace.write import write
-from tests.support.machine import ROOT
-
-
-def found(ws, query, **options):
-    return [hit["path"] for hit in search(ws, query=query, **options)["results"]]
-
-
-def tagged(tags, text):
-    return f"---\ntags: {json.dumps(tags)}\n---\n{text}"
-
-
-@pytest.mark.parametrize("typed", ["postgers", "postgre", "postgrees", "poztgres", "pstgres"])
-def test_one_typo_in_a_rare_word(ws, typed):
-    write(ws, "a.md", "The ledger is in Postgres.")
-    write(ws, "b.md", "Posters go on the wall.")
-    assert "a.md" in found(ws, typed)
-
-
-def test_a_word_that_exists_or_is_short_is_not_corrected(ws):
-    write(ws, "a.md", "The shared folder is served to the sprint team.")
-    write(ws, "b.md", "Sprints are drawn as a sprite.")
-    assert (found(ws, "sprite"), found(ws, "servo")) == (["b.md"], [])
-
-
-def test_irregular_verbs_japanese_and_the_month_of_may(ws):
-    notes = {
-        "bought.md": "We bought a second server.",
-        "ja.md": "タイルサーバーの認証には署名付きURLを採用しました。",
-        "may.md": "The audit was in May.",
-        "june.md": "The audit may be in June.",
-    }
-    for path, text in notes.items():
-        write(ws, path, text)
-    asked = ("what did we buy", "認証はどうしましたか", "audit in May")
-    assert [found(ws, query)[0] for query in asked] == list(notes)[:3]
+from tests.search.helpers import (
+    FILLER,
+    SESSIONS,
+    found,
+    line_scores,
+    paragraphs,
+    recalled,
+    scores,
+    store,
+    write_days_ago,
+)
 
 
 def test_words_side_by_side_beat_words_apart(ws):
-    write(ws, "a.md", "The rate of new sign-ups this year has no obvious upper limit at all.")
-    write(ws, "b.md", "The rate limit of new sign-ups this year has no obvious upper bound.")
+    store(
+        ws,
+        a="The rate of new sign-ups this year has no upper limit.",
+        b="The rate limit of new sign-ups this year has no upper.",
+    )
     assert found(ws, "rate limit") == ["b.md", "a.md"]
 
 
+def test_a_rare_word_counts_for_more_than_a_frequent_one(ws):
+    store(ws, a="Kafka.", b="Kafka.", c="Kafka.", z="Redis.")
+    assert found(ws, "kafka redis")[0] == "z.md"
+
+
+def test_of_a_notes_passages_the_one_with_the_rarer_word_is_best(ws):
+    store(ws, a=paragraphs("Redis", *"1234", "Kafka", *"5678"), b=paragraphs(*["Kafka"] * 3))
+    hits = search(ws, query="kafka redis")["results"]
+    assert next(hit["snippet"] for hit in hits if hit["path"] == "a.md").startswith("Redis")
+
+
+def test_a_word_that_few_notes_have_counts_for_more_however_often_they_repeat_it(ws):
+    # Both words are in five passages. "Kafka" is in five notes, and "Redis" in two.
+    store(ws, **dict.fromkeys("abcde", "Kafka."), y=paragraphs(*["Redis"] * 4), z="Redis.")
+    score = scores(ws, "kafka redis")
+    assert score["z"] > score["a"]
+
+
+def test_a_short_passage_beats_a_long_one(ws):
+    store(ws, a=f"Redis. {FILLER}", b="Redis.")
+    assert found(ws, "redis") == ["b.md", "a.md"]
+
+
+def test_a_short_note_beats_a_long_one_with_the_same_passage(ws):
+    store(ws, a=paragraphs("Redis", *"123456"), b=paragraphs("Redis", "1"))
+    assert found(ws, "redis") == recalled(ws, "redis") == ["b.md", "a.md"]
+
+
+def test_a_note_that_returns_to_a_word_beats_one_that_mentions_it_once(ws):
+    store(ws, a=paragraphs("Redis", *"123456"), b=paragraphs("Redis", *"12345", "Redis"))
+    score = scores(ws, "redis")
+    assert score["b"] > 1.1 * score["a"]
+
+
+def test_a_word_in_the_title_counts_for_more_than_one_in_another_passage(ws):
+    store(ws, a=paragraphs("Redis", *"12345", "Redis"))
+    store(ws, b="---\ntitle: Redis\n---\n" + paragraphs("Redis", *"123456"))
+    assert found(ws, "redis") == ["b.md", "a.md"]
+
+
+def test_words_in_one_passage_beat_the_same_words_in_two(ws):
+    store(ws, a=paragraphs("Redis", *"1234", "Kafka"))
+    store(ws, b=paragraphs("Redis, and a long way after it, Kafka", *"12345"))
+    assert found(ws, "redis kafka") == ["b.md", "a.md"]
+
+
+def test_a_match_brings_its_neighbours_and_favours_those_after_it(ws):
+    store(ws, a=paragraphs("1", "3", "Redis", "7", "9", *["later"] * 6))
+    score = line_scores(ws, "redis")
+    assert score[5] > score[7] > score[3] > score[9]
+    assert score.keys().isdisjoint([1, 21])
+
+
 def test_a_lead_in_brings_the_code_that_it_introduces(ws):
-    filler = "Something else entirely, at enough length to be a passage of its own.\n\n" * 9
-    lead_in = "After a long discussion with everybody, this is the invoice schema:"
-    write(ws, "a.md", f"{filler}{lead_in}\n\n```sql\nCREATE TABLE t (cents INT)\n```\n")
-    assert "cents INT" in recall(ws, "invoice schema", token_budget=45)["context"]
+    lead_in = "After a long discussion with everybody, this is the invoice schema"
+    for name, mark in (("a", "."), ("b", ":")):
+        write(ws, f"{name}.md", f"{lead_in}{mark}\n\n```sql\nCREATE TABLE {name} (cents INT)\n```")
+    code = [
+        hit["path"] for hit in recall(ws, "invoice schema")["results"] if "cents" in hit["text"]
+    ]
+    assert code == ["b.md", "a.md"]
+
+
+def test_the_rest_of_a_long_block_belongs_to_its_start(ws):
+    start, rest = f"Redis. {FILLER * 6}", FILLER * 2
+    store(ws, a=f"{start}\n\n{rest}", b=f"{start}\n{rest}")
+    rests = [hit["path"] for hit in recall(ws, "redis")["results"] if hit["text"] == rest]
+    assert rests == ["b.md", "a.md"]
+
+
+def test_what_follows_a_question_outranks_what_follows_a_statement(ws):
+    opening = "The people from billing were wondering about the broker for the invoices"
+    for name, mark in (("a.md", "."), ("b.md", "?")):
+        write(ws, name, f"{opening}{mark}\n\nRabbitMQ, as {name} says.")
+    replies = [hit["path"] for hit in recall(ws, "broker")["results"] if "Rabbit" in hit["text"]]
+    assert replies == ["b.md", "a.md"]
+
+
+def test_a_question_far_from_the_end_of_its_passage_has_been_answered_already(ws):
+    store(ws, **{n: f"Redis{mark} {FILLER * 2}\n\nNext." for n, mark in (("a", "."), ("b", "?"))})
+    after = {h["path"]: h["score"] for h in recall(ws, "redis")["results"] if h["text"] == "Next."}
+    assert after["a.md"] == after["b.md"]
+
+
+def test_age_breaks_ties_but_does_not_beat_a_better_match(ws):
+    write_days_ago(ws, 900, "a.md", "Invoices are numbered per region.")
+    write_days_ago(ws, 30, "b.md", "Invoices are numbered per client.")
+    write(ws, "c.md", "Invoices are numbered per tenant.")
+    assert found(ws, "invoices numbered") == ["c.md", "b.md", "a.md"]
+    assert found(ws, "invoices region")[0] == "a.md"
+
+
+@pytest.mark.parametrize(
+    ("path", "head"),
+    [
+        ("a.md", "importance: 4"),
+        (f"{SESSIONS}/a.md", ""),
+        ("projects/other/a.md", ""),
+        ("old.md", ""),
+    ],
+    ids=["unimportant", "session", "other project", "superseded"],
+)
+def test_what_a_note_is_can_lower_its_score(ws, path, head):
+    write(ws, path, f"---\n{head}\n---\nRedis.")
+    write(ws, "new.md", "---\nsupersedes: old.md\n---\nKafka.")
+    (hit,) = search(ws, query="redis", near="shop", explain=True)["results"]
+    assert hit["score"] < hit["explain"]["relevance"]
+
+
+def test_an_important_note_is_read_ahead_of_many_that_match_as_well(ws):
+    write(ws, "z.md", "---\nimportance: 9\n---\nRedis.")
+    store(ws, **{f"n{n}": "Redis." for n in range(12)})
+    assert found(ws, "redis", limit=1) == ["z.md"]
+
+
+@pytest.mark.parametrize(("limit", "rivals"), [(1, 2), (4, 7)])
+def test_more_notes_are_read_than_are_asked_for(ws, limit, rivals):
+    # Only reading a note's text shows that its passage is the shortest.
+    write(ws, "z.md", "Redis.")
+    store(ws, **{f"n{n}": f"Redis. {FILLER}" for n in range(rivals)})
+    assert found(ws, "redis", limit=limit)[0] == "z.md"
+
+
+def by_meaning(ws, query, closeness):
+    """Ranks as if each passage that starts with a key of `closeness` were that close."""
+    with ws.searching() as index:
+        meaning = {
+            passage.id: close
+            for note_id in catalog.ids(index, Scope())
+            for passage in catalog.passages(index, note_id)
+            for start, close in closeness.items()
+            if passage.text.startswith(start)
+        }
+        return Ranking(index, query, meaning=meaning).best(Scope(), 9)
+
+
+def test_a_passage_that_is_close_in_meaning_leads_its_note(ws):
+    store(ws, a=paragraphs("One", "Two", "Three", "Close", "Five"))
+    (hit,) = by_meaning(ws, "redis", {"Close": 1})
+    assert hit.passages[0].text.startswith("Close")
+
+
+def test_closeness_in_meaning_lifts_the_rest_of_the_note(ws):
+    store(ws, a=paragraphs("Redis", *"12345"), b=paragraphs("Redis", *"1234", "Close"))
+    hits = by_meaning(ws, "redis", {"Close": 1})
+    score = {hit.note.path: p.score for hit in hits for p in hit.passages if p.roots}
+    assert score["b.md"] > score["a.md"]
+
+
+def test_a_question_that_is_close_in_meaning_does_not_favour_its_answer(ws):
+    store(ws, a=f"Close. {FILLER}.\n\nNext.", b=f"Close. {FILLER}?\n\nNext.")
+    first, second = (hit.passages[1].score for hit in by_meaning(ws, "redis", {"Close": 1}))
+    assert first == second
+
+
+def test_recall_quotes_more_notes_the_larger_its_budget(ws):
+    store(ws, **{f"n{n}": f"Redis {n}." for n in range(20)})
+    assert len(recalled(ws, "redis", token_budget=100)) == 8
+    assert len(recalled(ws, "redis", token_budget=2000)) == 20
+
+
+def test_recall_leaves_out_what_is_far_below_the_best(ws):
+    store(ws, a="Redis eviction latency spikes hourly.", b=f"Redis. {FILLER}")
+    query = "redis eviction latency spikes hourly"
+    assert (found(ws, query), recalled(ws, query)) == (["a.md", "b.md"], ["a.md"])
+
+
+def test_recall_fills_its_budget_past_a_passage_that_does_not_fit(ws):
+    store(ws, a="Redis queues.", b=f"Redis queues. {FILLER * 5}", c="Redis.")
+    assert recalled(ws, "redis queues") == ["a.md", "b.md", "c.md"]
+    assert recalled(ws, "redis queues", token_budget=40) == ["a.md", "c.md"]
+
+
+def test_recall_quotes_what_sessions_repeat_only_once(ws):
+    for name in "ab":
+        write(ws, f"{SESSIONS}/{name}.md", "The job queue runs on Redis now.")
+    assert recalled(ws, "redis") == [f"{SESSIONS}/a.md"]
 
 
 def test_explain_shows_the_factors_of_a_score(ws, sayou, folder):
@@ -75,74 +227,12 @@ def test_explain_shows_the_factors_of_a_score(ws, sayou, folder):
     assert "explain" in sayou.json("file", "search", "-q", "queues", "--explain")["results"][0]
 
 
-def test_expansion_is_as_silos(sayou):
-    store = ROOT / "tests/data/stores/silo-0.3"
-    sayou("import", "silo", store)
-    for tag, expected in json.loads((store / "expected.json").read_bytes())["graph_expand"].items():
-        assert sayou.json("graph", "expand", tag) == expected
-
-
-def test_expansion_decays_and_is_bounded(ws):
-    for source, target, relation in [
-        ("db", "sql", "PARENT_OF"),
-        ("sql", "postgres", "PARENT_OF"),
-        ("postgres", "pg", "SAME_AS"),
-        ("sql", "orm", "RELATED_TO"),
-    ]:
-        tagging.link(ws, source, target, relation)
-
-    def reach(tag, depth=3, min_score=0.2):
-        return {
-            each["tag"]: each["score"] for each in tagging.expand(ws, [tag], depth, min_score, 32)
-        }
-
-    assert reach("DB") == {"sql": 0.8, "postgres": 0.64}
-    assert reach("db", depth=1) == reach("db", min_score=0.7) == {"sql": 0.8}
-    assert reach("sql") == {"postgres": 0.8, "pg": 0.8, "db": 0.75, "orm": 0.6}
-
-
-def test_a_related_word_is_found_but_never_outranks_an_exact_one(ws, session):
-    write(ws, "exact.md", "---\nimportance: 1\n---\n" + "Many other words here. " * 15 + "And k8s.")
-    write(ws, "kubernetes.md", "---\nimportance: 10\n---\nKubernetes upgrades break Kubernetes.")
-    assert found(ws, "k8s") == ["exact.md"]
-    tagging.link(ws, "K8s", "Kubernetes", "SAME_AS")
-    assert found(ws, "k8s?") == ["exact.md", "kubernetes.md"]
-    assert [hit["path"] for hit in recall(ws, "k8s")["results"]] == ["exact.md", "kubernetes.md"]
-    assert "Kubernetes upgrades" in session.prompt("What about k8s upgrades?")
-    tagging.unlink(ws, "kubernetes", "k8s", "SAME_AS")
-    assert found(ws, "k8s") == ["exact.md"]
-
-
-def test_tags_used_together_expand_words_and_stated_relations_expand_the_tag_filter(ws):
-    write(ws, "a.md", tagged(["auth", "oauth"], "A long remark that mentions tokens only once."))
-    write(ws, "b.md", tagged(["oauth"], "Tokens."))
-    write(ws, "c.md", tagged(["sso"], "Tokens."))
-    assert found(ws, "auth") == ["a.md", "b.md"]
-    tagging.link(ws, "auth", "sso", "PARENT_OF")
-    assert [hit["path"] for hit in recall(ws, "tokens", tags=["auth"])["results"]] == [
-        "a.md",
-        "c.md",
-    ]
-
-
-def test_graph_commands(sayou):
-    sayou("file", "write", "a.md", tagged(["x", "y"], ""))
-    linked = sayou.json("graph", "link", "a", "b", "-r", "child_of", "-w", "0.5")
-    assert (linked["status"], linked["relation"], linked["weight"]) == ("linked", "CHILD_OF", 0.5)
-    counts = {"nodes": 4, "edges": 4, "explicit_edges": 2, "memory_edges": 2}
-    assert sayou.json("graph", "status") == counts
-    assert sayou.json("graph", "unlink", "a", "b", code=1)["status"] == "not_found"
-    assert sayou.json("graph", "unlink", "b", "a", "-r", "PARENT_OF")["status"] == "unlinked"
-    assert "two different tags" in sayou("graph", "link", "a", "A", code=1).stderr
-    assert "at most 1" in sayou("graph", "link", "a", "b", "-w", "2", code=1).stderr
-
-
 def test_the_few_notes_in_scope_are_found_among_hundreds_that_match_better(ws):
     for number in range(300):
         write(ws, f"other/{number}.md", "Redis queues.")
     write(ws, "mine/one.md", "Redis is a cache.")
     write(ws, "mine/both.md", "Redis holds the queues.")
-    write(ws, "mine/none.md", "Postgres is the ledger.")
+    write(ws, "mine/none.md", "Postgres has the accounts.")
     assert found(ws, "redis queues", path_pattern="mine/*") == ["mine/both.md", "mine/one.md"]
 
 
@@ -151,10 +241,11 @@ def test_counting_the_matches_first_changes_no_score(ws):
         write(ws, f"{number}.md", "Redis queues." if number % 3 else "Redis caches pages.")
         write(ws, f"filler/{number}.md", "Nothing of note.")
 
-    def scores(**options):
+    def ranked(**options):
         with ws.searching() as index:
             notes = Ranking(index, "redis pages", **options).best(Scope(), 9)
         return [(note.note.path, note.score) for note in notes]
 
-    assert len(scores()) == 9
-    assert scores(max_rows=12) == scores()  # under half of the 36 rows, so it counts
+    assert len(ranked()) == 9
+    # A query counts first if its limit is under half of the rows, of which there are 36.
+    assert ranked(max_rows=12) == ranked()

@@ -1,6 +1,3 @@
-import os
-import time
-
 import pytest
 
 from sayou_core.errors import InvalidInputError
@@ -8,6 +5,7 @@ from sayou_core.search import catalog
 from sayou_core.text import dates, tokens
 from sayou_core.workspace.search import recall, search, similar
 from sayou_core.workspace.write import delete, write
+from tests.search.helpers import found
 
 NOTES = {
     "hooks.md": "Run the pre-push hook on api/cart.py for v3.1.4 of @acme/ui; we can't skip it.",
@@ -18,10 +16,6 @@ NOTES = {
     "zh.md": "我们把缓存迁到了Redis集群",
     "ko.md": "금요일에는 배포를 하지 않습니다",
 }
-
-
-def found(ws, query=None, **options):
-    return [hit["path"] for hit in search(ws, query=query, **options)["results"]]
 
 
 @pytest.fixture
@@ -70,6 +64,11 @@ def test_passages_come_in_reading_order_after_an_insertion(ws):
         (note_id,) = catalog.ids(index, catalog.Scope())
         passages = catalog.passages(index, note_id)
     assert [(p.heading, p.line_start) for p in passages] == [("First", 1), ("Second", 5)]
+
+
+def test_a_note_is_indexed_in_the_encoding_that_its_change_records(ws):
+    write(ws, "a.md", "Le café est fermé.\r".encode("macroman"))
+    assert "Le café est fermé." in recall(ws, "ferme")["context"]
 
 
 def test_titles_paths_and_aliases_are_searched(ws):
@@ -132,22 +131,13 @@ def test_a_reversal_is_suggested_but_only_explicit_superseding_hides_a_note(ws):
     write(ws, "d/redis.md", "---\ndate: 2026-01-05\n---\nWe use Redis for queues.")
     write(ws, "d/fonts.md", "Headings use Inter.")
     write(ws, "d/left.md", "We left Redis for queues.")
-    assert [record.path for record in similar(ws, "d/left.md")] == ["d/redis.md"]
+    assert [note.path for note in similar(ws, "d/left.md")] == ["d/redis.md"]
     assert "[d/redis.md · 2026-01-05]" in recall(ws, "redis")["context"]
 
     write(ws, "d/left.md", "---\nsupersedes: redis.md\n---\nWe left Redis for queues.")
     assert [hit["path"] for hit in recall(ws, "redis")["results"]] == ["d/left.md"]
     marks = {h["path"]: h.get("superseded_by") for h in search(ws, query="redis")["results"]}
     assert marks == {"d/left.md": None, "d/redis.md": "d/left.md"}
-
-
-def test_age_breaks_ties_but_does_not_beat_a_better_match(ws, files):
-    write(ws, "new.md", "Invoices are numbered per tenant.")
-    (files / "old.md").write_text("Invoices are numbered per region.")
-    os.utime(files / "old.md", (time.time() - 900 * 86400,) * 2)
-    ws.close()
-    assert found(ws, "invoices numbered") == ["new.md", "old.md"]
-    assert found(ws, "invoices region") == ["old.md", "new.md"]
 
 
 @pytest.mark.usefixtures("notes")

@@ -51,8 +51,8 @@ class Query:
         # Counting a word's rows before reading them adds half to the cost. That pays only in a
         # large index or for a long query, where the count shows that some words can be skipped.
         if row_count <= 2 * max_rows and len(expressions) <= weights.FEW_TERMS:
-            read = {root: self._rows(each)[-max_rows:] for root, each in expressions.items()}
-            self.frequency = {root: len(rows) for root, rows in read.items()}
+            read = {each: self._rows(each)[-max_rows:] for each in expressions.values()}
+            self.frequency = {root: len(read[each]) for root, each in expressions.items()}
         else:
             read = {}
             self.frequency = {root: self._count(e, max_rows) for root, e in expressions.items()}
@@ -66,7 +66,7 @@ class Query:
         self.matches: list[Match] = []
         for root in self._rarest_roots():
             newest = max_rows if self.frequency[root] >= max_rows else None
-            rows = read.get(root) or self._rows(expressions[root], newest)
+            rows = read.get(expressions[root]) or self._rows(expressions[root], newest)
             self.matches.append(Match(root, rows, self._weight(self._words[root])))
         self.matches += self._related_tags(text, min_tag_score)
 
@@ -172,8 +172,7 @@ def _words_by_root(typed: list[str]) -> dict[str, str]:
 
 
 def _can_be_joined(word: str) -> bool:
-    is_long_enough = len(word) >= weights.COMPOUND_MIN_LETTERS
-    return is_long_enough and word.isascii() and word.isalpha() and not vocabulary.is_stop(word)
+    return word.isascii() and word.isalpha() and not vocabulary.is_stop(word)
 
 
 def _can_be_corrected(word: str) -> bool:

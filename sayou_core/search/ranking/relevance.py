@@ -167,8 +167,7 @@ def _weight(ranking: Ranking, word: Word) -> float:
         return weights.PROMPT_EVERYDAY_WORD
     rows = max(ranking.row_count, weights.IDF_MIN_ROWS)
     frequency = max(ranking.query.frequency.get(word.root, 0), 1)
-    rarity = min(idf(frequency, rows) / weights.RARE_WORD_IDF, 1.0)
-    return max(rarity, weights.PROMPT_EVERYDAY_WORD)
+    return min(idf(frequency, rows) / weights.RARE_WORD_IDF, 1.0)
 
 
 def _words(text: str) -> Topic:

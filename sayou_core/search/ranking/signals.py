@@ -62,7 +62,7 @@ def passage_score(text: str, term_score: float, word_pairs: Iterable[tuple[str, 
     length = 1 - penalty + penalty * len(text) / weights.USUAL_PASSAGE_CHARS
     score = term_score * (1 + weights.BM25_K1) / (1 + weights.BM25_K1 * length)
     phrases = sum(_are_close(text.lower(), first, second) for first, second in word_pairs)
-    return score * (1 + weights.PHRASE_BONUS * min(phrases, weights.PHRASE_MAX_PAIRS))
+    return score * (1 + weights.PHRASE_BONUS * phrases)
 
 
 def with_neighbours(

@@ -19,9 +19,7 @@ TYPO_LENGTHS = range(6, 21)
 MAX_TYPOS = 2
 # The commonest correction is chosen from this many rows.
 TYPO_SAMPLE_ROWS = 30
-# Two words are also looked up as one ("work tree") if each has at least this many letters.
-COMPOUND_MIN_LETTERS = 3
-# Compounds are looked for only among this many words at the start of a query.
+# Two adjacent words are also looked up as one ("work tree"), among this many at a query's start.
 COMPOUND_MAX_WORDS = 12
 # A long query is cut to this many distinct words before any is looked up.
 MAX_LOOKUPS = 120
@@ -82,10 +80,9 @@ NOTE_IN_PASSAGE = 1.4
 PASSAGE_LENGTH_PENALTY = 0.3
 USUAL_PASSAGE_CHARS = 250
 # A passage's score rises by this share for each pair of adjacent query words that it has within
-# PHRASE_MAX_GAP characters of each other, for at most PHRASE_MAX_PAIRS pairs.
+# PHRASE_MAX_GAP characters of each other.
 PHRASE_BONUS = 0.15
 PHRASE_MAX_GAP = 12
-PHRASE_MAX_PAIRS = 3
 # A passage gets this share of the score of the passage after it.
 BEFORE_MATCH = 0.25
 # A passage gets this share of the score of the passage before it. It is the larger share because
@@ -204,7 +201,7 @@ RARE_WORD_IDF = 4
 # IDF is computed as if the index had at least this many rows, since a small store cannot show
 # that a word is common.
 IDF_MIN_ROWS = 200
-# An everyday word of the prompt weighs this much, and no telling word weighs less.
+# An everyday word of the prompt weighs this much.
 PROMPT_EVERYDAY_WORD = 0.25
 # A passage gets full credit for a word that it has, this much for one in the title or an adjacent
 # passage, and this much for one elsewhere in its note.
