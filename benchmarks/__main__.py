@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import corpus, hooks, operations, peers, quality, web
 from benchmarks.errors import CallError, SetupError
+from benchmarks.replay import report as replay
 from benchmarks.store import Store
 
 QUALITY = ["quality", "embeddings", "silence"]
@@ -17,19 +18,25 @@ REMOTES = ["sync", "team"]  # only on request: they need the servers that .ci/ru
 def main() -> None:
     parser = argparse.ArgumentParser(description="sayou's benchmarks; see docs/benchmarks.md.")
     parser.add_argument(
-        "--only", nargs="+", choices=QUALITY + SPEED + REMOTES, default=QUALITY + SPEED
+        "--only", nargs="+", choices=[*QUALITY, *SPEED, *REMOTES, "replay"], default=QUALITY + SPEED
     )
     parser.add_argument("--data", type=Path, help="a folder with the recall sets")
     parser.add_argument("--locomo", nargs="+", metavar="N", help="only these conversations")
     parser.add_argument("--prose", type=Path, help="a folder of Markdown to draw the notes from")
     parser.add_argument("--notes", type=int, default=10_000)
+    parser.add_argument("--quick", action="store_true", help="replay in one process")
+    parser.add_argument(
+        "--log", type=Path, help="a folder for each replayed session's note and what it was told"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        if set(options.only) & set(QUALITY):
-            try:
+        try:
+            if set(options.only) & set(QUALITY):
                 run_quality(options.only, quality.load(options.data, options.locomo), Path(name))
-            except (SetupError, CallError) as error:
-                sys.exit(str(error))
+            if "replay" in options.only:
+                replay.report(options.data, Path(name), is_quick=options.quick, log=options.log)
+        except (SetupError, CallError) as error:
+            sys.exit(str(error))
         if set(options.only) & set(SPEED):
             run_speed(options.only, corpus.paragraphs(options.prose), options.notes, Path(name))
         if set(options.only) & set(REMOTES):
@@ -59,6 +66,7 @@ def run_speed(parts: list[str], source: list[str], notes: int, scratch: Path) ->
         hooks.report(store, prompts)
     if "session" in parts:
         hooks.report_long_session(store)
+        hooks.report_large_transcript(store)
     if "web" in parts:
         web.report(store)  # last, since it adds notes
 

@@ -31,20 +31,36 @@ def report(store: Store, prompts: list[str]) -> None:
     store.insist_on_healthy_hooks()
 
 
+def report_large_transcript(store: Store, megabytes: int = 200) -> None:
+    """Turns of a session whose transcript is that large, alternating with those of a new one."""
+    large, small = store.session(), store.session()
+    for _ in range(megabytes):
+        large.record("attachment", attachment={"type": "file", "content": "x" * 2**20})
+    first = _turn(large, 0) / _turn(small, 0)
+    late, early = zip(*((_turn(large, n), _turn(small, n)) for n in range(1, 31)), strict=True)
+    ratio = statistics.median(late) / statistics.median(early)
+    print(
+        f"With a transcript of {megabytes} MB, Stop takes {ratio:.2f} x ({first:.2f} x at first)."
+    )
+    large.transcript.unlink()
+    store.insist_on_healthy_hooks()
+
+
+def _turn(session: Session, number: int) -> float:
+    session.prompt(f"Move customer batch {number} to the new billing plan")
+    return seconds(session.reply, _REPLY.format(number))
+
+
 def report_long_session(store: Store, turns: int = 300) -> None:
     """The last turns of a long session, alternating with the first turns of a new one."""
     old, new, history = store.session(), store.session(), store.folder / "history.db"
 
-    def turn(session: Session, number: int) -> float:
-        session.prompt(f"Move customer batch {number} to the new billing plan")
-        return seconds(session.reply, _REPLY.format(number))
-
     before = history.stat().st_size
     for number in range(turns):
-        turn(old, number)
+        _turn(old, number)
     growth = (history.stat().st_size - before) // 1024
     size = max(p.stat().st_size for p in store.folder.glob("files/projects/*/sessions/*")) // 1024
-    late, early = zip(*((turn(old, turns + n), turn(new, n)) for n in range(30)), strict=True)
+    late, early = zip(*((_turn(old, turns + n), _turn(new, n)) for n in range(30)), strict=True)
     ratio = statistics.median(late) / statistics.median(early)
     print(f"\nAfter {turns} turns, Stop takes {ratio:.2f} x what it takes in a new session.")
     print(f"They made a note of {size} KiB and {growth} KiB of history.")

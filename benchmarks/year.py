@@ -17,7 +17,15 @@ from pathlib import Path
 
 from benchmarks import year_script as script
 from benchmarks.store import FLOOR, seconds
-from benchmarks.year_life import Diary, InProcessSession, PastSession, Saved, live, opened, place_of
+from benchmarks.year_life import (
+    Diary,
+    InProcessSession,
+    PastSession,
+    Saved,
+    live,
+    opened,
+    project_dir_of,
+)
 from examples.session import Session, environment
 from sayou_core.text import tokens
 from sayou_core.workspace import search
@@ -89,9 +97,12 @@ def _recalled(year: Path, env: dict[str, str], probes: list[Saved]) -> dict[str,
     found: dict[str, list[float]] = defaultdict(list)
     with opened(Path(env["SAYOU_HOME"])) as ws:
         for saved in probes:
-            place, subject = place_of(year, saved["project"]), script.SUBJECTS[saved["subject"]]
+            project_dir, subject = (
+                project_dir_of(year, saved["project"]),
+                script.SUBJECTS[saved["subject"]],
+            )
             for kind, query in (_queries(saved) | {"name": subject.name}).items():
-                answer = search.recall(ws, query, near=place.project, place=place)
+                answer = search.recall(ws, query, near=project_dir.project, project_dir=project_dir)
                 paths = [hit["path"] for hit in answer["results"]]
                 found[f"recall by {kind}: quoted"].append(saved["path"] in paths)
                 found[f"recall by {kind}: first"].append(saved["path"] in paths[:1])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import random
@@ -10,7 +9,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,8 +17,8 @@ from typing import Any, TypedDict
 from unittest import mock
 
 from benchmarks import year_script as script
+from benchmarks.in_process import call_hook
 from examples.session import Session, environment
-from sayou_core import hook
 from sayou_core.system import projects, settings
 from sayou_core.text import dates, record
 from sayou_core.workspace import anchors, records
@@ -63,30 +61,18 @@ class PastSession(Session):
         self.told.append((event, super().send(event, **fields)))
         return self.told[-1][1]
 
+    def now(self) -> int:
+        return super().now() - self.ago * 10**6
+
     def backdate(self, path: Path) -> None:
         """The kernel dates files by the real clock."""
         os.utime(path, (time.time() - self.ago,) * 2)
 
 
 class InProcessSession(PastSession):
-    """The hooks' own entry, without the start of Python and the imports, which are most of it."""
-
     def call(self, stdin: bytes) -> bytes:
-        with (
-            tempfile.TemporaryFile() as output,
-            mock.patch.dict(os.environ, self.env, clear=True),
-            mock.patch.multiple(sys, argv=["hook"], stdin=io.TextIOWrapper(io.BytesIO(stdin))),
-            _clock(self.ago),
-        ):
-            stdout = os.dup(1)
-            os.dup2(output.fileno(), 1)
-            try:
-                hook.run()
-            finally:
-                os.dup2(stdout, 1)
-                os.close(stdout)
-            output.seek(0)
-            return output.read()
+        with _clock(self.ago):
+            return call_hook(stdin, self.env)
 
 
 @contextmanager
@@ -101,7 +87,7 @@ def opened(home: Path) -> Iterator[Workspace]:
         yield ws
 
 
-def place_of(scratch: Path, project: str) -> ProjectDir:
+def project_dir_of(scratch: Path, project: str) -> ProjectDir:
     folder = str(scratch / "code" / project)
     return ProjectDir.at(projects.Registry(str(scratch / "sayou")).project_of(folder), folder)
 
@@ -210,16 +196,16 @@ def _clock(ago: int) -> Iterator[None]:
 
 def _save(scratch: Path, project: str, number: int, ago: int) -> Saved:
     """By turns as a record and as `/save` would write it. Half of each name their file."""
-    subject, place = script.SUBJECTS[number], place_of(scratch, project)
+    subject, project_dir = script.SUBJECTS[number], project_dir_of(scratch, project)
     text = script.decision(project, subject)
     files = [script.stack_of(project).source.format(module=subject.module)] * (number % 4 < 2)
     with opened(scratch / "sayou") as ws, _clock(ago):
         if number % 2:
-            witness = records.Caller(place, record.OWNER, "cli")
-            path = records.remember(ws, text, witness, files=files)["path"]
+            caller = records.Caller(project_dir, record.OWNER, "cli")
+            path = records.remember(ws, text, caller, files=files)["path"]
         else:
-            path = f"projects/{place.project}/decisions/{subject.module}.md"
+            path = f"projects/{project_dir.project}/decisions/{subject.module}.md"
             title = f"{subject.name}: {script.choice_of(project, subject)}"
             header = {"title": title, "type": "decision", "date": dates.local(dates.now())}
-            anchors.write(ws, path, record.compose(header | {"files": files}, text), place)
+            anchors.write(ws, path, record.compose(header | {"files": files}, text), project_dir)
     return Saved(project=project, subject=number, path=path)

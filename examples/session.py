@@ -9,6 +9,9 @@ import sys
 import uuid
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
+
+from sayou_core.text import dates
 
 PLUGIN = Path(__file__).resolve().parent.parent
 HOOKS = json.loads((PLUGIN / "hooks" / "hooks.json").read_bytes())["hooks"]
@@ -35,11 +38,18 @@ class Session:
         self.cwd = project
         self.env = {**env, "CLAUDE_PROJECT_DIR": str(project)}
         self.warnings: list[str] = []
+        self.last_line: str | None = None  # set it to an earlier value to rewind
+
+    @property
+    def transcript(self) -> Path:
+        """Not where the client keeps its own, so that sayou does not offer to import it."""
+        return Path(self.env["HOME"], ".claude", "played", f"{quote(self.id, safe='')}.jsonl")
 
     def send(self, event: str, **fields: Any) -> str:
         """Run the hook, and give what it tells the model."""
-        payload = {"session_id": self.id, "cwd": str(self.cwd), "hook_event_name": event, **fields}
-        return self.feed(json.dumps(payload).encode())
+        payload = {"session_id": self.id, "cwd": str(self.cwd), "hook_event_name": event}
+        payload["transcript_path"] = str(self.transcript)
+        return self.feed(json.dumps(payload | fields).encode())
 
     def call(self, stdin: bytes) -> bytes:
         return subprocess.run(
@@ -55,29 +65,80 @@ class Session:
         return self.send("SessionStart", source=source)
 
     def prompt(self, text: str) -> str:
-        return self.send("UserPromptSubmit", prompt=text)
+        told = self.send("UserPromptSubmit", prompt=text)
+        self.record("user", message={"content": text})
+        return told
+
+    def interject(self, text: str) -> None:
+        """Type a message while the agent works."""
+        self.record("attachment", attachment={"type": "queued_command", "prompt": text})
+
+    def say(self, text: str) -> None:
+        """The agent's words between two tool calls."""
+        self.record("assistant", message={"content": [{"type": "text", "text": text}]})
 
     def read(self, path: str) -> str:
-        return self._use("Read", path)
+        return self.use("Read", {"file_path": str(self.cwd / path)})
 
     def edit(self, path: str, content: str | None = None) -> str:
+        """With `content`, the file is really written."""
+        file, result = self.cwd / path, dict[str, Any]()
         if content is not None:
-            (self.cwd / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.cwd / path).write_text(content, encoding="utf-8")
-        return self._use("Edit", path)
-
-    def _use(self, tool: str, path: str) -> str:
-        given = {"file_path": str(self.cwd / path)}
-        return self.send("PostToolUse", tool_name=tool, tool_input=given)
+            before = file.read_text("utf-8", "replace") if file.exists() else None
+            result = {"type": "create" if before is None else "update", "originalFile": before}
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(content, encoding="utf-8")
+        return self.use("Edit", {"file_path": str(file)}, result and result | {"content": content})
 
     def run(self, command: str, output: str = "", exit_code: int = 0) -> str:
-        call = {"tool_name": "Bash", "tool_input": {"command": command}}
-        if exit_code:
-            return self.send("PostToolUseFailure", **call, error=f"Exit code {exit_code}\n{output}")
-        return self.send("PostToolUse", **call, tool_response={"stdout": output, "stderr": ""})
+        error = f"Exit code {exit_code}\n{output}" if exit_code else None
+        return self.use("Bash", {"command": command}, {"stdout": output}, error=error)
 
-    def reply(self, text: str) -> None:
-        self.send("Stop", last_assistant_message=text)
+    def use(
+        self,
+        tool: str,
+        given: dict[str, Any],
+        result: dict[str, Any] | None = None,
+        *,
+        error: str | None = None,
+        agent: str = "",
+    ) -> str:
+        """Call a tool. An `error` other than an exit code means that the call was refused."""
+        call_id, told = str(uuid.uuid4()), ""
+        call = {"tool_name": tool, "tool_input": given, "agent_id": agent}
+        request = {"type": "tool_use", "id": call_id, "name": tool, "input": given}
+        self.record("assistant", message={"content": [request]}, isSidechain=bool(agent))
+        if error is None:
+            told = self.send("PostToolUse", **call, tool_response=result or {})
+        elif error.startswith("Exit code"):
+            told = self.send("PostToolUseFailure", **call, error=error)
+        block = {"type": "tool_result", "tool_use_id": call_id, "content": error or ""}
+        message = {"content": [block | {"is_error": error is not None}]}
+        self.record("user", message=message, toolUseResult=result, isSidechain=bool(agent))
+        return told
+
+    def reply(self, text: str, **fields: Any) -> None:
+        # As in the real client, the transcript does not have the reply yet when the hook runs.
+        self.send("Stop", last_assistant_message=text, **fields)
+        self.say(text)
+        self.record("system", subtype="turn_duration")
+
+    def compact(self, summary: str) -> None:
+        self.record("user", message={"content": summary}, isCompactSummary=True)
+        self.send("PostCompact", compact_summary=summary)
 
     def end(self) -> None:
         self.send("SessionEnd", reason="other")
+
+    def record(self, kind: str, **fields: Any) -> None:
+        """Add a line to the transcript."""
+        line = {"type": kind, "uuid": str(uuid.uuid4()), "parentUuid": self.last_line}
+        line |= {"sessionId": self.id, "cwd": str(self.cwd), "timestamp": dates.iso(self.now())}
+        if not fields.get("isSidechain"):
+            self.last_line = line["uuid"]
+        self.transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self.transcript.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line | fields) + "\n")
+
+    def now(self) -> int:
+        return dates.now()

@@ -202,7 +202,7 @@ class Workspace:
             explain=explain,
             as_of=as_of,
             near=here.project or None,
-            place=here,
+            project_dir=here,
         )
 
     async def remember(

@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 
+import grimp
 import pytest
 
 import sayou
@@ -40,3 +42,10 @@ def test_the_extra_all_is_all_the_others():
         "optional-dependencies"
     ]
     assert set(extras.pop("all")) == set().union(*extras.values())
+
+
+def test_no_imports_form_a_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph("sayou", "sayou_core", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) > 200

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from sayou_core.api.needs import Json, Readable, Writable
+from sayou_core.api.dependencies import Json, Readable, Writable
 from sayou_core.text.decode import MARKDOWN
 from sayou_core.text.links import REFERENCE
 from sayou_core.workspace import (

@@ -7,8 +7,8 @@ from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
+from sayou_core.api.dependencies import Admin, Json, Reader, TheDrive, Writer
 from sayou_core.api.drive import DEFAULT_SLUG
-from sayou_core.api.needs import Admin, Json, Reader, TheDrive, Writer
 from sayou_core.errors import AlreadyExistsError, InvalidInputError
 from sayou_core.sync import pack
 from sayou_core.sync.pack import DamagedPackError

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from sayou_core.capture import events
 from sayou_core.text.tokens import one_line
 
 _LOOKS = frozenset(
@@ -22,13 +23,19 @@ _HARMLESS_REDIRECT = r"\d?>&\d|[\d&]?>\s*/dev/null"
 
 # The closing lines of test runners and compilers when something failed.
 _FAILURE = (
-    r"(?m)\b[1-9]\d* (?:failed|failing|errors?|failures?)\b|^FAIL|^error(?:\[\w+\])?:"
+    r"(?m)^FAIL|^error(?:\[\w+\])?:"
     r"|^\w*Error: |^make.*\*\*\*|^npm (?:ERR!|error)|^\S+[\d)]: (?:fatal )?error[ :]"
 )
+_FAILURE_COUNT = r"\b(\d{1,6}) (?:fail(?:ed|ing|ures?)?|errors?)\b"
 _SUCCESS = r"(?im)\b\d+ pass(?:ed|ing)\b|^ok\b|success|no issues"
 _CHECKS = r"test|build|lint|check|\b(?:jest|rspec|mypy|tsc|make|cargo|gcc|python3?|node)\b"
 _INFORMATIONAL = frozenset("--version --help -h --collect-only --co --list --dry-run".split())
 _CHECK_NAME = r"test|lint|check|jest|rspec|mypy|tsc"
+_KINDS_OF_CHECK = {
+    "test": r"test|jest|rspec|mocha|phpunit|\btox\b",
+    "lint": r"lint|check|mypy|pyright|\b(?:tsc|ruff|vet|clippy|biome|rubocop|flake8)\b",
+    "build": r"build|compile|\b(?:c?make|gcc|clang|rustc|javac|mvn|gradlew?)\b",
+}
 _MENDING = frozenset("--fix --write --snapshot-update --updateSnapshot".split())
 _BOOKKEEPING = (["git", "add"], ["git", "commit"], ["git", "push"])
 _IDLE_WORD = (
@@ -59,11 +66,15 @@ def hidden_outcome(command: str, output: str) -> str:
     """How a command that exited with 0 ended. In `pytest | tail`, that 0 is tail's."""
     bare = re.sub(_QUOTED, "_", command)
     if not re.search(r"[|;]", bare) or not re.search(_CHECKS, bare):
-        return "ok"
-    if re.search(_FAILURE, output[-1500:]):
-        return "failed"
+        return events.OK
+    # A test may log errors and still pass, so the runner's own count has the last word.
+    counts = re.findall(_FAILURE_COUNT, output[-1500:])
+    if counts and not any(map(int, counts)):
+        return events.OK
+    if counts or re.search(_FAILURE, output[-1500:]):
+        return events.FAILED
     is_cut = re.search(r"\| *(?:head|grep)\b", bare) and output.count("\n") > 2
-    return "unknown" if is_cut and not re.search(_SUCCESS, output[-1500:]) else "ok"
+    return events.UNKNOWN if is_cut and not re.search(_SUCCESS, output[-1500:]) else events.OK
 
 
 def excerpt(output: str) -> str:
@@ -88,9 +99,53 @@ def settles(passed: str, failed: str) -> bool:
     return any(_includes(run, needed[-1]) for run in runs)
 
 
+def is_rewording(later: str, failed: str) -> bool:
+    """Whether one is the other under a wrapper, as `wrap npm test` is `npm test`."""
+    return any(
+        len(shorter) > 1 and longer[-len(shorter) :] == shorter
+        for run in _targets(later)
+        for needed in _targets(failed)
+        for shorter, longer in [sorted((run, needed), key=len)]
+    )
+
+
+def kinds_of_check(command: str) -> set[str]:
+    """Whether it tests, lints or builds, going by its programs and their first few operands."""
+    names = " ".join(word for run in _targets(command) for word in _naming_words(run))
+    return {kind for kind, pattern in _KINDS_OF_CHECK.items() if re.search(pattern, names)}
+
+
+def discarded_paths(command: str) -> tuple[list[str], list[str]]:
+    """The paths that it makes git restore, and those that it removes. "." is everything."""
+    restored: list[str] = []
+    removed: list[str] = []
+    for step in re.split(r"&&|[;\n]", command) if "cd " not in command else ():
+        words = [word.strip("\"'") for word in step.partition("|")[0].split()]
+        program = [word for word in words if not word.startswith("-")]
+        if program[:2] == ["git", "reset"] and "--hard" in words:
+            restored.append(".")
+        elif program[:2] in (["git", "checkout"], ["git", "restore"]):
+            restored += [] if {"--staged", "-b", "-B"} & set(words) else program[2:]
+        elif program[:1] == ["rm"] or (program[:2] == ["git", "rm"] and "--cached" not in words):
+            removed += program[program.index("rm") + 1 :]
+    return restored, removed
+
+
+def _naming_words(run: list[str]) -> list[str]:
+    """The words that say what is run, as opposed to which files it is run on."""
+    if run[0] in ("git", "gh"):
+        return []
+    return [run[0], *(word for word in run[1:3] if re.fullmatch(r"[\w:-]+", word))]
+
+
+def mends(command: str) -> bool:
+    """Whether it is a check that also corrects what it finds, as `eslint --fix` does."""
+    return bool(_MENDING & set(command.split())) or re.search(r"\w[:-]fix\b", command) is not None
+
+
 def is_work(command: str, failed: str) -> bool:
-    """Whether running it could mend what `failed` met, as another check or a commit cannot."""
-    if _MENDING & set(command.split()):
+    """Whether `command` could mend the error of `failed`. Another check or a commit could not."""
+    if mends(command):
         return True
     is_git = any(target[0] == "git" for target in _targets(failed))
     return any(
@@ -100,14 +155,14 @@ def is_work(command: str, failed: str) -> bool:
 
 
 def differs(passed: str, failed: str) -> bool:
-    """Whether it is more than a retry: with a variable, a library, or a step before it."""
+    """Whether `passed` is more than a retry of `failed`: it sets a variable or adds a step."""
     known = set(failed.split())
     for step in re.split(r"&&|\|\||;", re.sub(_HARMLESS_REDIRECT, "", passed)):
         words, targets = step.partition("|")[0].split(), _targets(step)
         if not targets or (not settles(step.strip(), failed) and not is_work(step, failed)):
             continue
         if _is_check(targets[0]) and not _MENDING & set(words):
-            # How a check is started can matter. How much it runs and prints does not.
+            # Only the words up to the check's name count: later ones choose tests or verbosity.
             words = words[: next((n for n, w in enumerate(words) if targets[0][0] in w), 0) + 1]
         if any(word not in known and not re.fullmatch(_IDLE_WORD, word) for word in words):
             return True
@@ -115,7 +170,7 @@ def differs(passed: str, failed: str) -> bool:
 
 
 def _is_check(target: list[str]) -> bool:
-    """The program is one (`pytest`), or its subcommand is (`go test`, `npm run test:unit`)."""
+    """Whether the program (`pytest`) or its subcommand (`go test`) is a test or a linter."""
     subcommand = target[1] if target[1:] else ""
     is_named = re.fullmatch(rf"(?:type)?(?:{_CHECK_NAME})s?(?::\w+)?|clippy|vet", subcommand)
     return bool(is_named or re.search(_CHECK_NAME, target[0]))
@@ -141,7 +196,7 @@ def _includes(run: list[str], other: list[str]) -> bool:
     if run[0] != other[0]:
         return False
     if run[0] in ("git", "gh"):
-        return run[:2] == other[:2]  # a push that went through, however it was put
+        return run[:2] == other[:2]  # any `git push` that passes settles one that failed
     names_check = re.compile(_CHECK_NAME).search
     # The check is the program (`pytest`) or its subcommand (`go test`); the rest is what it covers.
     size = 1 if names_check(run[0]) else 2

@@ -1,4 +1,4 @@
-"""Carrying a purge into state/, where sessions keep what they said and were told."""
+"""Applying a purge to state/, where sessions keep what they said and what they were told."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterator
 
+from sayou_core.capture import journal
 from sayou_core.system import disk, home
 
 
@@ -17,10 +18,12 @@ def scrub_files(sayou_home: str, scrub: Callable[[bytes], bytes]) -> None:
 
 
 def drop_notes(sayou_home: str, notes: Collection[str]) -> None:
-    """The progress of the sessions whose notes these are, and what any was told of them."""
+    """Remove every logged quote of these notes, and the progress of their sessions."""
     for path, data in _files(sayou_home) if notes else ():
-        if path.endswith("told.jsonl"):
-            if (kept := b"\n".join(_untold(line, notes) for line in data.split(b"\n"))) != data:
+        if path.endswith(journal.INJECTIONS):
+            if (
+                kept := b"\n".join(_without_notes(line, notes) for line in data.split(b"\n"))
+            ) != data:
                 disk.write(path, kept)
         elif path.endswith(".json"):
             progress = disk.read_state(path).get("after")
@@ -28,13 +31,13 @@ def drop_notes(sayou_home: str, notes: Collection[str]) -> None:
                 disk.remove(path)
 
 
-def _untold(line: bytes, notes: Collection[str]) -> bytes:
+def _without_notes(line: bytes, notes: Collection[str]) -> bytes:
     try:
-        telling = json.loads(line)
+        injection = json.loads(line)
     except ValueError:
         return b""  # cut off by a crash
-    items = [item for item in telling["items"] if item["path"] not in notes]
-    return json.dumps(telling | {"items": items}, ensure_ascii=False).encode("utf-8", "replace")
+    items = [item for item in injection["items"] if item["path"] not in notes]
+    return json.dumps(injection | {"items": items}, ensure_ascii=False).encode("utf-8", "replace")
 
 
 def _files(sayou_home: str) -> Iterator[tuple[str, bytes]]:

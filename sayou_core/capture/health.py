@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Any
 
 from sayou_core.system import disk, home
 from sayou_core.text.redact import scrub
 from sayou_core.text.tokens import one_line
+
+TYPE_CHECKING = False  # importing typing would add a tenth to the capture hook's time
+if TYPE_CHECKING:
+    from typing import Any
 
 WARN_AFTER = 3
 MAX_LOG_BYTES = 256 * 1024
@@ -47,24 +50,24 @@ def succeeded(sayou_home: str, *hooks: str) -> None:
 
 
 def failed(sayou_home: str, hook: str, error: str, warn_after: int = WARN_AFTER) -> str | None:
-    """Count a failure. Gives the warning for the user, the one time that it is due."""
+    """Count a failure. Gives a warning for the user when that is due, and otherwise None."""
     error = one_line(scrub(error), 500)
     failing = failures(sayou_home)
     count = failing.get(hook, {}).get("count", 0) + 1
-    # One broken disk fails every hook, and is still one piece of news.
+    # One broken disk fails every hook, but the user should be warned only once.
     was_told = any(entry.get("told") for entry in failing.values())
     is_due = count >= warn_after
     failing[hook] = {"count": count, "error": error, "time": time.time_ns() // 1000, "told": is_due}
     is_saved = _save(sayou_home, failing)
     _log(sayou_home, f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {hook}: {error}\n")
-    # With nowhere to count, the start of a session is the one time that does not repeat.
+    # If the count cannot be saved, warn only at a session's start, or every hook would warn.
     if (is_due and not was_told) if is_saved else hook == "SessionStart":
         return f"sayou needs attention. {error} (/ws or `sayou status` shows more.)"
     return None
 
 
 def _records(sayou_home: str) -> list[str]:
-    """The second place is for when the failure is that the home cannot be written."""
+    """Where failures are counted: in the home, or elsewhere if the home cannot be written."""
     spare = os.environ.get("CLAUDE_PLUGIN_DATA") or os.environ.get("TMPDIR") or "/tmp"
     name = f"sayou-health-{int.from_bytes(os.fsencode(sayou_home), 'big') % (2**61 - 1):x}.json"
     return [home.state(sayou_home, "health.json"), os.path.join(spare, name)]

@@ -6,30 +6,76 @@ before the install has finished.
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import time
 from collections.abc import Iterator
-from typing import Any
 
+from sayou_core.capture import events
+from sayou_core.capture.events import Event, Prompt
 from sayou_core.errors import StoreError
 from sayou_core.system import disk, home
 
-Event = dict[str, Any]
+TYPE_CHECKING = False  # importing typing would add a tenth to the capture hook's time
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class About(TypedDict, total=False):
+        """Where a session runs."""
+
+        folder: str  # that it was started in
+        checkout: str  # that it works in now, which may be a worktree of the same repository
+        project: str
+        host: str
+        workspace: dict[str, str]  # see `workspace_settings`
+        transcript: str
+        transcript_start: (
+            int  # its size when it was first seen; what it held then is not this session's
+        )
+        withheld_for: str  # a paused project that it has touched
+
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_SESSIONS = 2000
-_TIMEOUT = 0.5
+_LOCK_TIMEOUT = 0.5
+
+# The files in a session's folder.
+ABOUT = "session.json"
+EVENTS = "events.jsonl"
+TAKEN = "taken.jsonl"  # the events that are being summarised
+ENDED = "ended"
+PROGRESS = "summary.json"  # how far the session's note has come
+PROGRESS_LOCK = "summary.lock"
+CONTEXT = "context.json"  # what the agent's context window already holds
+INJECTIONS = "told.jsonl"
+TRIGGERS_PATH = "triggers-path"  # holds the path of the workspace's list of triggers
+TRIGGERS_USED = "offered"
+
+
+def workspace_settings(
+    org_id: str, workspace: str, database_url: str, user_id: str = ""
+) -> dict[str, str]:
+    """The arguments of `settings.load` with which any process finds a session's workspace.
+
+    An empty one means "as config.yaml says". The note is written to the local copy, so the
+    database's password is not needed, and is not kept.
+    """
+    chosen = {
+        "org_id": org_id,
+        "workspace": workspace,
+        "database_url": home.without_secrets(database_url),
+    }
+    return chosen | {"user_id": user_id} if user_id else chosen
 
 
 class Journal:
     def __init__(self, sayou_home: str, session_id: str) -> None:
-        if not re.fullmatch(r"[\w-]{1,80}", session_id, re.ASCII):
-            import hashlib
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,80}", session_id):
+            import hashlib  # slow to load, and hardly any host needs it
 
             session_id = hashlib.sha256(session_id.encode(errors="replace")).hexdigest()[:32]
         self.id = session_id
+        self.home = sayou_home
         self.folder = home.state(sayou_home, "sessions", session_id)
         # How far an import of its transcript came, in case the session is resumed.
         self.imported = home.state(sayou_home, "imported", f"{session_id}.json")
@@ -37,60 +83,78 @@ class Journal:
     def file(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
-    def about(self) -> dict[str, Any]:
-        """Where the session runs: its `folder`, `checkout`, `project`, `workspace` and `host`."""
-        return disk.read_state(self.file("session.json"))
+    def about(self) -> About:
+        about: About = disk.read_state(self.file(ABOUT))  # type: ignore[assignment]
+        return about
 
-    def describe(self, about: dict[str, Any]) -> None:
+    def describe(self, about: About) -> None:
         sessions = os.path.dirname(self.folder)
         disk.make_private_folder(sessions)
         if not os.path.isdir(self.folder) and len(os.listdir(sessions)) >= MAX_SESSIONS:
             raise StoreError(f"{MAX_SESSIONS} sessions wait in {sessions}. Run `sayou status`.")
-        disk.write_state(self.file("session.json"), about)
+        disk.write_state(self.file(ABOUT), dict(about))
 
-    def append(self, events: list[Event]) -> None:
-        now = time.time_ns() // 1000
-        # The leading newline ends a line that a crash or a full disk left half written.
-        text = "".join(f"\n{json.dumps({'time': now, **e}, ensure_ascii=False)}" for e in events)
-        with disk.locked(self.file("events.lock"), _TIMEOUT):
-            path = self.file("events.jsonl")
+    def append(self, new: list[Event]) -> None:
+        with disk.locked(self.file("events.lock"), _LOCK_TIMEOUT):
+            path = self.file(EVENTS)
             with open(disk.open_private(path, os.O_WRONLY | os.O_APPEND), "ab") as file:
                 if file.tell() > MAX_BYTES:
                     raise StoreError(f"{path} is full, as it has not been summarised for long.")
-                file.write(text.encode("utf-8", "replace"))
+                file.write(_lines(new))
+
+    def drop_running_turn(self) -> None:
+        """Remove the last prompt and what followed it, as far as that is not summarised yet."""
+        with disk.locked(self.file("events.lock"), _LOCK_TIMEOUT):
+            if kept := before_running_turn(parse(disk.read(self.file(EVENTS)) or b"")):
+                disk.write(self.file(EVENTS), _lines(kept))
+            else:
+                disk.remove(self.file(EVENTS))
+
+    def remove(self) -> None:
+        import shutil  # slow to load, and seldom needed
+
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def has_ended(self) -> bool:
-        return os.path.exists(self.file("ended"))
+        return os.path.exists(self.file(ENDED))
 
     def set_ended(self, has_ended: bool) -> None:
         if has_ended:
-            os.close(disk.open_private(self.file("ended"), os.O_WRONLY))
+            os.close(disk.open_private(self.file(ENDED), os.O_WRONLY))
         else:
-            disk.remove(self.file("ended"))
+            disk.remove(self.file(ENDED))
 
     def has_events(self) -> bool:
-        return any(os.path.exists(self.file(name)) for name in ("events.jsonl", "taken.jsonl"))
+        return any(os.path.exists(self.file(name)) for name in (EVENTS, TAKEN))
 
     def batches(self) -> Iterator[bytes]:
-        """What an interrupted summary left, then what is new. Each goes once it is consumed."""
-        taken = self.file("taken.jsonl")
+        """What an interrupted summary left, then what is new. Each is removed after its use."""
+        taken = self.file(TAKEN)
         for is_new in (False, True):
-            if is_new and os.path.exists(self.file("events.jsonl")):
-                with disk.locked(self.file("events.lock"), _TIMEOUT):
-                    disk.replace(self.file("events.jsonl"), taken)
+            if is_new and os.path.exists(self.file(EVENTS)):
+                with disk.locked(self.file("events.lock"), _LOCK_TIMEOUT):
+                    disk.replace(self.file(EVENTS), taken)
             if (data := disk.read(taken)) is not None:
                 yield data
                 disk.remove(taken)
 
 
-def parse(batch: bytes) -> Iterator[Event]:
-    for line in batch.split(b"\n"):
-        try:
-            event = json.loads(line)
-        except ValueError:
-            continue
-        if isinstance(event, dict) and "kind" in event:
-            yield event
+def _lines(new: list[Event]) -> bytes:
+    # The leading newline ends a line that a crash or a full disk left half written.
+    return "".join(f"\n{events.encode(event)}" for event in new).encode("utf-8", "replace")
+
+
+def parse(batch: bytes) -> list[Event]:
+    return [event for line in batch.split(b"\n") if (event := events.decode(line))]
+
+
+def before_running_turn(found: list[Event]) -> list[Event]:
+    """`found` without its last prompt, and without the rest of that prompt's turn."""
+    prompts = [(n, event.id) for n, event in enumerate(found) if isinstance(event, Prompt)]
+    if not prompts:
+        return []
+    last, last_id = prompts[-1]
+    return found[: next((n for n, each in prompts if each and each == last_id), last)]
 
 
 def everyone(sayou_home: str) -> list[Journal]:

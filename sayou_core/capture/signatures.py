@@ -11,9 +11,9 @@ import re
 from sayou_core.text.tokens import one_line
 
 MAX_SIGNATURES = 8
-_LINES, _WIDTH = 600, 400  # read at each end of the output, and of each line
+_LINES, _WIDTH = 600, 400  # lines read at each end of the output, and characters of each line
 
-# How compilers and runtimes name a cause. What stands before `at` is only where.
+# How compilers and runtimes name a cause. The text before the group `at` only gives its location.
 _CAUSE = (
     r"(?:^|[:)-] |^[\w$.]+\.(?=[A-Z]))(?P<at>(?:fatal )?error(?:\[\w+\]| [A-Z]+\d+)?: "
     r"|\w*(?:Error|Exception)(?: \[\w+\])?(?:: |$)|undefined reference|panic: |fatal: )"
@@ -22,7 +22,7 @@ _WEAKER = (
     "error", "failed", "cannot", "can't", "could not", "unable to", "not found", "no such",
     "denied", "refused", "missing", "undefined", "invalid",
 )  # fmt: skip
-# Said of every failure, whatever its cause.
+# Phrases that any failure prints, and that therefore identify none.
 _ROUTINE = (
     "exit code", "exit status", "exited with", "exited-with", "could not compile", "to rerun",
     "aborting due", "complete log", "for more information", "lifecycle", "command failed",
@@ -31,8 +31,8 @@ _ROUTINE = (
 )  # fmt: skip
 # Too many errors read alike under these names, so they are known by where they were raised too.
 _VAGUE = ("AssertionError", "SyntaxError", "IndentationError")
-_TALLIED = ("failed", "failing", "passed", "error", "errors")
-# Of a path the file's name stays: that another file is missing is another error.
+_COUNTED = ("failed", "failing", "passed", "error", "errors")
+# A path loses its folders but keeps its file name, since another missing file is another error.
 _FOLDERS = (
     r"(?<![\w@:/.~+-])(?:file://|[A-Z]:|[.~]*(?=/)|[\w.+-]+(?=/[\w./+@-]*\.\w))"
     r"(?:/[\w.~+@-]+)*/(?=[\w.])"
@@ -125,8 +125,8 @@ def _is_routine(line: str) -> bool:
     if any(phrase in lowered for phrase in _ROUTINE):
         return True
     words = lowered.replace(",", " ").replace(".", " ").split()
-    is_tally = any(words[n - 1].isdigit() and words[n] in _TALLIED for n in range(1, len(words)))
-    return is_tally and ":" not in line.removeprefix("test result:")
+    is_count = any(words[n - 1].isdigit() and words[n] in _COUNTED for n in range(1, len(words)))
+    return is_count and ":" not in line.removeprefix("test result:")
 
 
 def _usable(causes: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from sayou_core.cli import common
 from sayou_core.cli.common import json_option, source_option, with_workspace
 from sayou_core.store.content import MAX_BYTES
 from sayou_core.system import projects
-from sayou_core.text.decode import decode
+from sayou_core.text.decode import decode, well_formed
 from sayou_core.text.plural import counted
 from sayou_core.workspace import anchors, folders, grep, purge, read, search, versions, write
 from sayou_core.workspace.core import Workspace
@@ -65,7 +65,11 @@ def read_command(
 @with_workspace
 def write_command(ws: Workspace, path: str, text: str, as_json: bool, **options: Any) -> None:
     """Save TEXT as a note's new version. With - as TEXT, read it from stdin."""
-    data = sys.stdin.buffer.read(MAX_BYTES + 1) if text == "-" else os.fsencode(text)
+    data: str | bytes = text
+    if text == "-":
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    elif well_formed(text) != text:  # the shell passed bytes that are not in its own encoding
+        data = os.fsencode(text)
     result = anchors.write(ws, path, data, **options)
     common.warn(result.get("warnings", ()))
     common.report(result, as_json, f"Written {result['path']} v{result['version_number']}")

@@ -8,7 +8,7 @@ import click
 
 from sayou_core.cli import common
 from sayou_core.cli.common import json_option, with_workspace
-from sayou_core.search import tag_graph
+from sayou_core.search.ranking import tag_graph, weights
 from sayou_core.system import projects
 from sayou_core.workspace import graph, tags
 from sayou_core.workspace.core import Workspace
@@ -75,7 +75,7 @@ def unlink(ws: Workspace, source: str, target: str, relation: str, as_json: bool
 @click.argument("seeds", metavar="TAGS", nargs=-1, required=True)
 @click.option("-d", "--depth", type=click.IntRange(1, 3), default=2, show_default=True)
 @click.option(
-    "--min-score", type=click.FloatRange(0, 1), default=tag_graph.MIN_SCORE, show_default=True
+    "--min-score", type=click.FloatRange(0, 1), default=weights.MIN_TAG_SCORE, show_default=True
 )
 @click.option("-n", "--limit", type=click.IntRange(1, 100), default=32, show_default=True)
 @json_option

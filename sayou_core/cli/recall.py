@@ -41,7 +41,7 @@ def recall(
         as_of=as_of,
         explain=explain,
         near=project_dir.project,
-        place=project_dir,
+        project_dir=project_dir,
     )
     common.warn(found.get("warnings", ()))
     if as_json:

@@ -11,7 +11,7 @@ from itertools import islice
 from sayou_core.errors import InvalidInputError
 from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Report
-from sayou_core.exchange.transcript import Transcript
+from sayou_core.exchange.past_session import launch_of
 from sayou_core.search.index import Progress
 from sayou_core.store.folder import Folder
 from sayou_core.store.history import History
@@ -92,10 +92,9 @@ def _repository(folder: str, registry: projects.Registry) -> str:
     name = os.path.basename(folder)
     candidates = [projects.launch_folder(), *registry.folders()]
     for path in islice(glob.iglob(os.path.join(glob.escape(folder), "*.jsonl")), 5):
-        transcript = Transcript(path, set(), lambda _: None)
-        if os.path.isfile(path) and next(transcript.events(), None):
-            checkout = git.find(transcript.folder)
-            candidates += [transcript.folder, checkout.main_folder if checkout else ""]
+        if os.path.isfile(path) and (launch := launch_of(path)):
+            checkout = git.find(launch.folder)
+            candidates += [launch.folder, checkout.main_folder if checkout else ""]
     found = next((path for path in candidates if _dashed(path) == name), None)
     return found or _walked(os.sep, name.removeprefix("-")) or os.sep + name.strip("-")
 

@@ -4,40 +4,41 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from sayou_core.capture.journal import Journal
+from sayou_core.capture.events import Event
+from sayou_core.capture.journal import PROGRESS_LOCK, Journal
+from sayou_core.capture.transcript import MAX_LINE_BYTES
 from sayou_core.errors import InvalidInputError
 from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Marks, Report
-from sayou_core.exchange.transcript import MAX_LINE_BYTES, Transcript
-from sayou_core.search.index import Progress
+from sayou_core.exchange.past_folders import PastFolders, PastLocator
+from sayou_core.exchange.past_session import PastSession, launch_of
+from sayou_core.search import index
 from sayou_core.sessions import import_offer
-from sayou_core.sessions.notes import fixes, pending, summary
+from sayou_core.sessions.notes import changes, fixes, head, pending, summary, turn_log
+from sayou_core.sessions.notes import progress as progresses
+from sayou_core.sessions.notes.digest import is_worth_a_note
 from sayou_core.sessions.notes.fixes import Author, Fix
+from sayou_core.sessions.notes.progress import Progress
 from sayou_core.store.change import FILE, IMPORT, Change
-from sayou_core.store.content import digest
+from sayou_core.store.content import digest as hash_of
 from sayou_core.store.history import History
 from sayou_core.system import claude, disk, projects
 from sayou_core.text import dates, paths
 from sayou_core.workspace import write
 from sayou_core.workspace.core import Workspace, operation
 
-if TYPE_CHECKING:
-    from sayou_core.capture.journal import Event
-
 SOURCE = "transcript"
 _LOG_END = 500_000  # characters that are kept at each end of a very long session's log
-_STEPS = 1000  # taken in at once
 _BATCH_BYTES = 2_000_000
 
 
 class _Session(NamedTuple):
     author: Author
-    progress: summary.Progress
+    progress: Progress
     data: bytes
     fixes: list[Fix]
 
@@ -47,7 +48,7 @@ def import_transcripts(
     directory: str | None = None,
     *,
     dry_run: bool = False,
-    progress: Progress | None = None,
+    progress: index.Progress | None = None,
 ) -> Report:
     files, report = _files(directory or claude.transcripts_folder()), Report(dry_run)
     total, done = sum(map(os.path.getsize, files)), 0
@@ -58,10 +59,10 @@ def import_transcripts(
         if progress:
             progress(min(done, total), total)
 
-    importer, told = _Importer(ws, report), set[int]()
+    importer = _Importer(ws, report, files)
     for path in sorted(files, key=importer.order):
         with report.attempt(path):
-            importer.read(Transcript(path, told, advanced))
+            importer.read(path, advanced)
         importer.flush(_BATCH_BYTES)
     importer.flush(0)
     if not dry_run:
@@ -90,52 +91,77 @@ def _files(directory: str) -> list[str]:
 
 
 class _Importer:
-    def __init__(self, ws: Workspace, report: Report) -> None:
+    def __init__(self, ws: Workspace, report: Report, files: list[str]) -> None:
         self._ws = ws
         self._report = report
-        self._registry = projects.Registry(ws.settings.home)
+        self._launches = {path: launch_of(path) for path in files if os.access(path, os.R_OK)}
+        launches = filter(None, self._launches.values())
+        self._folders = PastFolders(projects.Registry(ws.settings.home), launches)
+        self._known_turns: set[int] = set()
         self._marks = Marks()
         self._notes = _first_versions(ws)
         self._taken: set[str] = set()
         self._waiting: list[_Session] = []
 
     def order(self, path: str) -> tuple[int, float]:
-        """A turn that two transcripts have goes to the first, so a repeat keeps the order.
+        """The sort key of a transcript. A turn that a fork shares goes to whichever is read first.
 
-        A captured session comes last: its note lacks the turns that it was forked with.
+        So a repeated import keeps the order of the first. A session that the hooks captured comes
+        last, because its note lacks the turns that it was forked with.
         """
-        notes = self._notes.get(summary.ending(os.path.basename(path).removesuffix(".jsonl")))
+        notes = self._notes.get(head.path_ending(os.path.basename(path).removesuffix(".jsonl")))
         if not notes:
             return 1, os.path.getmtime(path)
         return (0 if notes[0].source == SOURCE else 2), notes[0].seq
 
-    def read(self, transcript: Transcript) -> None:
-        progress, log, found = _digested(transcript.events())
-        if count := transcript.unread_lines:
-            limit = f"{MAX_LINE_BYTES // 2**20} MiB"
-            self._report.warn(
-                transcript.path, f"lines left out, as broken or over {limit}: {count}"
-            )
-        if not (progress and progress["digest"]["has_substance"]):
+    def read(self, path: str, advanced: Callable[[int], None]) -> None:
+        if not (launch := self._launches.get(path) or launch_of(path)):
             return
-        name = transcript.session or os.path.basename(transcript.path).removesuffix(".jsonl")
-        journal = Journal(self._ws.settings.home, name)
+        name = os.path.basename(path).removesuffix(".jsonl")
         # The hooks know a session's project even after its worktree has been removed.
-        project = journal.about().get("project") or self._registry.project_of(
-            transcript.folder,
-            remember=not self._report.dry_run and os.path.isdir(transcript.folder),
+        known = Journal(self._ws.settings.home, name).about().get("project", "")
+        locator = PastLocator(
+            self._folders, launch.folder, known, remember=not self._report.dry_run
         )
-        is_captured = journal.has_events() or os.path.exists(journal.file("summary.lock"))
-        if self._registry.is_paused(project, transcript.folder):
-            self._report.warn(transcript.path, f"it was left out, because {project} is paused")
-        elif is_captured or journal.id in self._taken:
+        project = locator.start.project
+        if paused := self._folders.registry.pause_covering(project, launch.folder):
+            named = project if paused == projects.EVERYWHERE else paused
+            self._report.warn(path, f"it was left out, because {named} is paused")
+            return
+        session = PastSession(path, locator, self._known_turns, advanced)
+        progress, log, found = _digested(session.turns(), project)
+        if count := session.unread_lines:
+            limit = f"{MAX_LINE_BYTES // 2**20} MiB"
+            self._report.warn(path, f"lines left out, as broken or over {limit}: {count}")
+        if paused := session.paused_project:
+            self._report.warn(
+                path, f"its work from the first use of {paused} was left out: that is paused"
+            )
+        if not (progress and is_worth_a_note(progress["digest"])):
+            return
+        journal = Journal(self._ws.settings.home, session.id or name)
+        is_captured = journal.has_events() or os.path.exists(journal.file(PROGRESS_LOCK))
+        if is_captured or journal.id in self._taken:
             self._report.count(False)
-        else:
-            self._taken.add(journal.id)
-            author = Author(project, journal.id, "claude")
-            progress["head"] = summary.head(author, progress)
-            data = "".join([*progress["head"], log]).encode("utf-8", "replace")
-            self._waiting.append(_Session(author, progress, data, found))
+            return
+        self._taken.add(journal.id)
+        author = Author(head.project_of(progress["digest"]), journal.id, "claude")
+        is_taken = partial(self._is_taken, author)
+        progress["project"] = author.project
+        progress["head"] = head.blocks(author, progress["digest"], is_taken)
+        data = "".join([*progress["head"], log]).encode("utf-8", "replace")
+        self._waiting.append(_Session(author, progress, data, found))
+
+    def _is_taken(self, author: Author, outcome: str, title: str) -> bool:
+        """As `summary.is_taken`, and also among the notes that are not stored yet."""
+        heading = f"\n# {title}\n"
+        for other in self._waiting:
+            if other.author.project == author.project and heading in other.progress["head"]:
+                return outcome not in other.progress["head"][-1]
+        own = self._notes.get(head.path_ending(author.session))
+        return summary.is_taken(
+            self._ws, author.project, own[0].key if own else None, outcome, title
+        )
 
     def flush(self, least_bytes: int) -> None:
         """Reading is done outside the store's lock, so that sessions in progress never wait."""
@@ -156,26 +182,25 @@ class _Importer:
         if self._marks.is_purged(history, mark):
             return False
         # It is replaced only if the session went on and nothing but an import has touched it.
-        if note and (note.source != SOURCE or note.content == digest(data)):
+        if note and (note.source != SOURCE or note.content == hash_of(data)):
             return False
         if note and history.content.get(history.content_key(note)).count(b"\n") > data.count(b"\n"):
             return False  # an older copy of the transcript
-        path = note.key if note else summary.new_path(author, progress["digest"])
+        path = note.key if note else head.new_path(author, progress["digest"])
         if not note:
             write.check_free(history, path)
         stamp = self._ws.stamp(SOURCE, progress["digest"]["updated"])
         history.put(path, data, stamp, {IMPORT: mark})
+        hashes = head.hashes(progress["digest"], author.project)
         for fix in found:
-            fixes.save(
-                history, author, fix, progress["hashes"], None, stamp._replace(time=fix["time"])
-            )
-        progress.update({"path": path, "content": digest(data)})
+            fixes.save(history, author, fix, hashes, None, stamp._replace(time=fix["time"]))
+        progress.update({"path": path, "content": hash_of(data)})
         return True
 
     def _note(self, history: History, session: str) -> Change | None:
         """The head of the session's note, even if that has been deleted or moved."""
         line = f'session: "{session}"'.encode()
-        for first in self._notes.get(summary.ending(session), ()):
+        for first in self._notes.get(head.path_ending(session), ()):
             if first.content and line in history.read(first):
                 return history.head(first.key)
         return None
@@ -183,7 +208,7 @@ class _Importer:
 
 @operation
 def _first_versions(ws: Workspace) -> dict[str, list[Change]]:
-    """Of each note that a session has had, by the ending that its id gives the path."""
+    """The first version of every session note, by the `head.path_ending` of its path."""
     found = defaultdict(list)
     firsts = "SELECT min(seq) FROM changes WHERE kind = ? GROUP BY key"
     for change in ws.history.select(f"SELECT * FROM changes WHERE seq IN ({firsts})", FILE):
@@ -192,36 +217,30 @@ def _first_versions(ws: Workspace) -> dict[str, list[Change]]:
     return dict(found)
 
 
-def _digested(events: Iterator[Event]) -> tuple[summary.Progress | None, str, list[Fix]]:
+def _digested(turns: Iterator[list[Event]], project: str) -> tuple[Progress | None, str, list[Fix]]:
+    """The progress after the last turn, the note's log, and the fixes."""
     progress, found = None, dict[int, Fix]()
     start: list[str] = []
     end: deque[str] = deque()
     start_size = end_size = 0
-    gap = ""
-    for turn in _turns(events):
-        progress = progress or summary.fresh(turn[0]["time"])
-        log, mended = summary.advance(progress, turn)
-        found |= {id(fix): fix for fix in mended}
+    gap, rewound = "", list[int]()
+    for turn in filter(None, turns):
+        progress = progress or progresses.fresh(turn[0].time, project)
+        digest = progress["digest"]
+        if not digest["count"]:  # a title can come before the first prompt, and has no time
+            digest["started"] = digest["updated"] = turn[0].time
+        addition = turn_log.absorb(digest, turn)
+        changes.settle(digest)
+        rewound += addition.rewound
+        found |= {id(fix): fix for fix in fixes.absorb(progress["mending"], turn)}
         if start_size < _LOG_END:
-            start.append(log)
-            start_size += len(log)
+            start.append(addition.text)
+            start_size += len(addition.text)
             continue
-        end.append(log)
-        end_size += len(log)
+        end.append(addition.text)
+        end_size += len(addition.text)
         while end_size > _LOG_END and len(end) > 1:
             end_size -= len(end.popleft())
             gap = "\nThe turns between these are left out, as the session is very long.\n"
-    return progress, "".join([*start, gap, *end]), list(found.values())
-
-
-def _turns(events: Iterator[Event]) -> Iterator[list[Event]]:
-    """In the batches that the hooks would have folded them in."""
-    while True:
-        turn = []
-        for event in islice(events, _STEPS):
-            turn.append(event)
-            if event["kind"] in ("reply", "compaction"):
-                break
-        if not turn:
-            return
-        yield turn
+    log = turn_log.without_turns("".join([*start, gap, *end]), rewound)
+    return progress, log, list(found.values())

@@ -1,19 +1,21 @@
 """The table of hosts. Each row names a module in hosts/adapters/, which has the details."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from __future__ import annotations
 
+TYPE_CHECKING = False  # importing typing would add a tenth to the capture hook's time
 if TYPE_CHECKING:
     from sayou_core.hosts.host import Host
 
 
-class Row(NamedTuple):
+class Row:
     """What a hook has to know about a host before it loads the host's adapter."""
 
-    # Whether the host's hook payloads differ from Claude Code's, and so need translating.
-    has_dialect: bool = False
-    # Some hosts run the hooks in Claude Code's settings, so the command cannot name them. A payload
-    # is from the first host for which it has all the fields of one of these sets.
-    signatures: tuple[set[str], ...] = ()
+    def __init__(self, has_dialect: bool = False, signatures: tuple[set[str], ...] = ()) -> None:
+        # Whether the host's hook payloads differ from Claude Code's, and so need translating.
+        self.has_dialect = has_dialect
+        # Some hosts run the hooks in Claude Code's settings, so the command cannot name them.
+        # A payload is from the first host for which it has all the fields of one of these sets.
+        self.signatures = signatures
 
 
 HOSTS = {
@@ -32,12 +34,12 @@ HOSTS = {
 }
 
 
-def host(name: str) -> "Host":
+def host(name: str) -> Host:
     from importlib import import_module  # Imported late: Claude Code's hooks load no adapter.
 
     adapter: Host = import_module(f"sayou_core.hosts.adapters.{name}").HOST
     return adapter
 
 
-def hosts() -> dict[str, "Host"]:
+def hosts() -> dict[str, Host]:
     return {name: host(name) for name in HOSTS}

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-Payload = dict[str, Any]
+from sayou_core.capture.payloads import Payload as Payload
 
 
 def ignored() -> Payload:

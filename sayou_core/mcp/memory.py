@@ -21,9 +21,14 @@ def memory_recall(ws: Workspace, query: str, token_budget: int, **scope: Any) ->
     room = budget - tokens.count(fence.wrap(""))
     if room < 40:
         raise InvalidInputError(f"token_budget is {budget}. Give {budget - room + 40} or more.")
-    project_dir = caller.of_server(ws).place
+    project_dir = caller.of_server(ws).project_dir
     found = search.recall(
-        ws, query, token_budget=room, near=project_dir.project or None, place=project_dir, **scope
+        ws,
+        query,
+        token_budget=room,
+        near=project_dir.project or None,
+        project_dir=project_dir,
+        **scope,
     )
     notice = "".join(f"Warning: {warning}\n" for warning in found.get("warnings", ()))
     if not found["results"]:
@@ -69,12 +74,12 @@ def memory_forget(
 
 def memory_index(ws: Workspace, token_budget: int) -> str:
     room = max(capped_budget(token_budget) - tokens.count(fence.wrap("")), 1)
-    found = records.index(ws, caller.of_server(ws).place, token_budget=room)
+    found = records.index(ws, caller.of_server(ws).project_dir, token_budget=room)
     return fence.wrap(tokens.fit(fence.defuse(found["markdown"]), room))
 
 
 def memory_get(ws: Workspace, id: str) -> str:
-    project_dir = caller.of_server(ws).place
+    project_dir = caller.of_server(ws).project_dir
     note = ws.run(lambda: lookup.note(ws, id, project_dir.project))
     label = excerpts.label(
         note,

@@ -49,7 +49,7 @@ def workspace_write(
             data = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
             raise InvalidInputError(f"Content of type {content_type} must be base64.") from None
-    project_dir = caller.place_of_server(ws)
+    project_dir = caller.project_dir_of_server(ws)
     written = anchors.write(
         ws, path, data, project_dir, source=source, content_type=content_type, **edit
     )

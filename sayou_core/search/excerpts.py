@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from sayou_core.search.catalog import IndexedNote
 from sayou_core.search.ranking import weights
-from sayou_core.search.ranking.rank import Hit
 from sayou_core.text import dates, tokens
 from sayou_core.text.seen import Seen
+
+if TYPE_CHECKING:  # the briefing needs only `label`, and no ranking
+    from sayou_core.search.ranking.rank import Hit
 
 _GAP = "\n…\n"
 

@@ -19,19 +19,19 @@ if TYPE_CHECKING:
 
 
 _BATCH = 200
-# The table `cues` holds triggers: the files and errors that should bring a note up. They are also
+# The table `triggers` holds the files and errors that should bring a note up. They are also
 # listed in a text file with this suffix beside the index, one `project<tab>trigger` to a line, so
 # that the hook after each tool call can check them without loading SQLite.
-CUES = ".cues"
+TRIGGERS = ".triggers"
 
 # A callback of this type is given the amount done so far, and the total.
 Progress = Callable[[int, int], None]
 
 
 class Index:
-    def __init__(self, db: sqlite3.Connection, history: History, cues_path: str = "") -> None:
+    def __init__(self, db: sqlite3.Connection, history: History, triggers_path: str = "") -> None:
         self.db = db
-        self.cues_path = cues_path
+        self.triggers_path = triggers_path
         self._history = history
 
     def is_of_this_history(self) -> bool:
@@ -52,15 +52,19 @@ class Index:
             purges = self._history.purge_count()
             self.db.execute("INSERT INTO state VALUES (0, NULL, ?, 0, 0)", (purges,))
             self.db.execute(f"PRAGMA user_version = {schema.VERSION}")
-            self.list_cues()
+            self.list_triggers()
 
-    def list_cues(self) -> None:
+    def has_unanchored_files(self) -> bool:
+        """Whether any note names a file whose hash has not been recorded yet."""
+        return self.db.execute("SELECT 1 FROM triggers WHERE is_loose").fetchone() is not None
+
+    def list_triggers(self) -> None:
         """Writes the file of triggers.
 
         Call it inside a write transaction, so that an older list cannot replace a newer one.
         """
-        rows = self.db.execute("SELECT DISTINCT project, cue FROM cues")
-        disk.write(self.cues_path, "".join(["\n", *(f"{p}\t{c}\n" for p, c in rows)]).encode())
+        rows = self.db.execute("SELECT DISTINCT project, name FROM triggers")
+        disk.write(self.triggers_path, "".join(["\n", *(f"{p}\t{c}\n" for p, c in rows)]).encode())
 
     def catch_up(
         self, deadline: float = float("inf"), progress: Progress | None = None, size: int = _BATCH
@@ -77,8 +81,8 @@ class Index:
                 if batch:
                     last = batch[-1]
                     self.db.execute("UPDATE state SET seq = ?, change_id = ?", (last.seq, last.id))
-                if writer.has_new_cues:
-                    self.list_cues()
+                if writer.has_new_triggers:
+                    self.list_triggers()
             if batch and progress:
                 progress(batch[-1].seq, self._history.last_seq())
 
@@ -138,7 +142,7 @@ class IndexFile:
     def _connect(self) -> Index:
         self.close()
         db = database.connect(self._path, self._timeout)
-        self._index = Index(db, self._history, self._path + CUES)
+        self._index = Index(db, self._history, self._path + TRIGGERS)
         self._inode = os.stat(self._path).st_ino
         return self._index
 
@@ -156,5 +160,5 @@ class IndexFile:
 
     def _remove(self) -> None:
         self.close()
-        for ending in ("", "-wal", "-shm", CUES):
+        for ending in ("", "-wal", "-shm", TRIGGERS):
             disk.remove(self._path + ending)

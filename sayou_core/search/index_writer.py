@@ -29,7 +29,7 @@ class IndexWriter:
     def __init__(self, db: sqlite3.Connection, history: History) -> None:
         self._db = db
         self._history = history
-        self.has_new_cues = False
+        self.has_new_triggers = False
 
     def show(self, path: str, change: Change | None) -> None:
         """Indexes this version of `path`. None or a deletion removes `path` from the index."""
@@ -39,8 +39,8 @@ class IndexWriter:
         if note_id:
             for table in ("fields", "supersedes", "names", "links"):
                 self._db.execute(f"DELETE FROM {table} WHERE note = ?", (note_id,))
-            if self._db.execute("DELETE FROM cues WHERE note = ?", (note_id,)).rowcount:
-                self.has_new_cues = True
+            if self._db.execute("DELETE FROM triggers WHERE note = ?", (note_id,)).rowcount:
+                self.has_new_triggers = True
             for table in ("notes", "details"):
                 self._db.execute(f"DELETE FROM {table} WHERE id = ?", (note_id,))
             self._db.execute("DELETE FROM terms WHERE rowid = ?", (title_row(note_id),))
@@ -83,7 +83,7 @@ class IndexWriter:
              problem or about.warning, json.dumps(about.fields), change.author,
              anchored and json.dumps(anchored)),
         )  # fmt: skip
-        self._add_cues(note_id, path, about, anchored)
+        self._add_triggers(note_id, path, about, anchored)
         fields = [(*pair, note_id) for pair in field_values(about.fields)]
         self._db.executemany("INSERT INTO fields VALUES (?, ?, ?)", fields)
         targets = [(target, note_id) for target in about.supersedes]
@@ -99,16 +99,16 @@ class IndexWriter:
         self._set_passages(note_id, passages)
         self._db.execute("UPDATE state SET notes = notes + 1, rows = rows + ?", (rows,))
 
-    def _add_cues(
+    def _add_triggers(
         self, note_id: int, path: str, about: Note, anchored: file_hashes.Anchors | None
     ) -> None:
         project = paths.project_of(path) or (anchored and anchored.project) or ""
-        cues = {f"error {error}": False for error in about.errors}
-        if anchored and not (cues or paths.is_session(path)):
-            cues = {f"file {name}": found is None for name, found in anchored.hashes.items()}
-        rows = [(cue, project, note_id, is_loose) for cue, is_loose in cues.items()]
-        self._db.executemany("INSERT INTO cues VALUES (?, ?, ?, ?)", rows)
-        self.has_new_cues |= bool(rows)
+        triggers = {f"error {error}": False for error in about.errors}
+        if anchored and not (triggers or paths.is_session(path)):
+            triggers = {f"file {name}": found is None for name, found in anchored.hashes.items()}
+        rows = [(trigger, project, note_id, is_loose) for trigger, is_loose in triggers.items()]
+        self._db.executemany("INSERT INTO triggers VALUES (?, ?, ?, ?)", rows)
+        self.has_new_triggers |= bool(rows)
 
     def _set_passages(self, note_id: int, passages: list[Passage]) -> None:
         """Replaces the note's passages.

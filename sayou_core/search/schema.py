@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 # Raise this when the tables change, or the way that text becomes passages, terms, dates or fields.
 # An index of another version is rebuilt when it is opened.
-VERSION = 6
+VERSION = 7
 
 # A row's id is its note's id times SLOTS, plus a slot number, so a match identifies its note
 # without a join. Slot 0 is the title row, with the note's title, path and frontmatter, and the
@@ -27,8 +27,10 @@ CREATE TABLE details (
     id INTEGER PRIMARY KEY, date, title, gist, version, size, content_type, warning, frontmatter,
     author, anchors
 );
-CREATE TABLE cues (cue, project, note, is_loose, PRIMARY KEY (cue, project, note)) WITHOUT ROWID;
-CREATE INDEX cues_by_note ON cues (note);
+CREATE TABLE triggers (
+    name, project, note, is_loose, PRIMARY KEY (name, project, note)
+) WITHOUT ROWID;
+CREATE INDEX triggers_by_note ON triggers (note);
 CREATE TABLE names (name, note INT, is_alias, PRIMARY KEY (name, note)) WITHOUT ROWID;
 CREATE INDEX names_by_note ON names (note);
 CREATE TABLE links (note INT, name, target, type, context);

@@ -18,14 +18,18 @@ _AGENTS_SHELL = ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE")
 
 def of_shell(sayou_home: str, host: str, origin: str = OWNER) -> Caller:
     """A command or a program is the agent's if Claude Code started it."""
-    place = ProjectDir.here(sayou_home, remember=True)
+    project_dir = ProjectDir.here(sayou_home, remember=True)
     if any(map(os.environ.get, _AGENTS_SHELL)):
-        return Caller(place, AGENT, "claude", os.environ.get(_AGENTS_SHELL[0]) or None)
-    return Caller(place, origin, host)
+        return Caller(project_dir, AGENT, "claude", os.environ.get(_AGENTS_SHELL[0]) or None)
+    return Caller(project_dir, origin, host)
 
 
 def of_server(ws: Workspace) -> Caller:
-    """A server keeps the session id that it was started with, through `/clear`, or has none."""
+    """The session that an MCP server is serving now.
+
+    The id in its environment goes out of date at `/clear`, and other hosts give none. Then the
+    session that was last active in the same folder is taken.
+    """
     if not ws.has_checkout:
         return Caller(ProjectDir.nowhere(), AGENT, "drive")
     sayou_home = ws.settings.home
@@ -34,23 +38,23 @@ def of_server(ws: Workspace) -> Caller:
     if not journal or journal.has_ended():
         journal = _active_in(sayou_home, folder) or journal
     about = journal.about() if journal else {}
-    place = ProjectDir.here(sayou_home)
-    if about.get("project") == place.project and os.path.isdir(about.get("checkout", "")):
-        place = ProjectDir.at(
-            place.project, about["checkout"]
+    project_dir = ProjectDir.here(sayou_home)
+    if about.get("project") == project_dir.project and os.path.isdir(about.get("checkout", "")):
+        project_dir = ProjectDir.at(
+            project_dir.project, about["checkout"]
         )  # the agent may have entered a worktree
     host = about.get("host") or ("claude" if given else "mcp")
-    return Caller(place, AGENT, host, journal.id if journal else None)
+    return Caller(project_dir, AGENT, host, journal.id if journal else None)
 
 
-def place_of_server(ws: Workspace) -> ProjectDir:
-    """Looked up only if it is needed."""
+def project_dir_of_server(ws: Workspace) -> ProjectDir:
+    """The calling session's checkout, which is looked up only when it is first used."""
     if not ws.has_checkout:
         return ProjectDir.nowhere()
 
     def locate() -> tuple[str, str]:
-        place = of_server(ws).place
-        return place.project, place.root
+        project_dir = of_server(ws).project_dir
+        return project_dir.project, project_dir.root
 
     return ProjectDir(locate)
 

@@ -1,12 +1,26 @@
-"""The Markdown of a session note: written by the summary, recognised by recall."""
+"""The Markdown of a session's note: written in notes/, and recognised again in inject/."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
 
 STATE_HEADING = "Where it stopped"
+
+# The labels of the lines under that heading. An exchange has one for each side.
+EARLIER_ASKED, EARLIER = "Earlier asked", "Earlier"
+TALK = "Earlier, without edits"
+MAIN_ASKED, OUTCOME = "Asked", "Outcome"
+THEN_ASKED, THEN = "Then asked", "Then"
+PLANNED, NOTED, SAID, DECIDED = "Plan", "Noted on the way", "User said", "Decided"
+UNDONE, OPEN, TASKS, UNFINISHED = "Undone", "Open", "Tasks left", "Unfinished"
+FAILING, UNCHECKED = "Left failing", "Failed earlier, and not run since"
+CHANGED, COMMITTED = "Changed", "Committed"
+
+# The labels of the quotations in the log of turns.
 ASKED, REPLY, SUMMARY = "**Asked:**", "**Reply:**", "**Summary:**"
+INTERJECTION, REFUSAL = "**Said meanwhile:**", "**Refused a call:**"
+QUESTION, ANSWER, PLAN = "**Question:**", "**Answer:**", "**Approved plan:**"
+REPORT, REMARK, AUTOMATIC_REPLY = "**Subagent:**", "**Noted:**", "**To an automatic prompt:**"
 
 
 def turn_heading(number: int, clock: str) -> str:
@@ -29,18 +43,18 @@ def code(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def failure(event: dict[str, Any]) -> str:
-    status = f" (exit {event['code']})" if event.get("code") else ""
-    return status + (f": {code(event['error'])}" if event.get("error") else "")
+def failure(exit_code: int, error: str) -> str:
+    """What follows a failed command: " (exit 1): `the error`"."""
+    return (f" (exit {exit_code})" if exit_code else "") + (f": {code(error)}" if error else "")
 
 
 def without_routine(text: str) -> str:
-    """`text` less its headings, its labels and the commands that simply worked."""
-    return re.sub(r"(?m)^#.*|^- Ran .*: ok$|\*\*(?:Asked|Reply|Summary):\*\*|^- [\w ]+:", "", text)
+    """`text` without its headings, its labels and the commands that simply worked."""
+    return re.sub(r"(?m)^#.*|^- Ran .*: ok$|^> \*\*[\w ]+:\*\*|^- [\w ,]+:", "", text)
 
 
 def without_layout(text: str) -> str:
-    """`text` less the lines that only arrange the note: turn numbers, and blank ones."""
+    """`text` without the lines that only arrange the note: turn headings and blank lines."""
     lines = (line for line in text.split("\n") if line.strip("> "))
     return "\n".join(
         line for line in lines if not line.startswith(("## Turn ", f"## {STATE_HEADING}"))

@@ -1,7 +1,5 @@
 """The change: the immutable entry that everything in a store is made of."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 
@@ -48,7 +46,7 @@ class Change(NamedTuple):
     version: int
 
     @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> Change:
+    def from_row(cls, row: tuple[Any, ...]) -> "Change":
         """`row` has the columns of the `changes` table, in the order of the fields above."""
         seq, id_, kind, key, content, parents, time, author, source, meta, version = row
         parents, meta = tuple(json.loads(parents)), json.loads(meta)

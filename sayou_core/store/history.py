@@ -95,6 +95,11 @@ class History:
         rows = self.db.execute("SELECT id FROM changes WHERE seq = ?", (seq,)).fetchall()
         return next((change_id for (change_id,) in rows), None)
 
+    def has_merges(self) -> bool:
+        # The value is spelled out so that SQLite uses the partial index on it.
+        query = f"SELECT 1 FROM changes WHERE source = '{MERGE}' LIMIT 1"
+        return self.db.execute(query).fetchone() is not None
+
     def purge_count(self) -> int:
         (count,) = self.db.execute("SELECT count(*) FROM heads WHERE kind = ?", (PURGE,)).fetchone()
         return int(count)

@@ -50,4 +50,6 @@ def is_ignored(filename: str) -> bool:
     """Whether this is the name of a hidden file or folder, or of an editor's temporary file."""
     if filename.endswith(".md"):  # a note may have `.tmp.1` in the middle of its name
         return filename.startswith((".", "~$"))
+    if filename.isalpha():
+        return False
     return re.fullmatch(_IGNORED, filename) is not None

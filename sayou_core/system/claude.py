@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from sayou_core.system import disk
+
+TYPE_CHECKING = False  # importing typing would add a tenth to the capture hook's time
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def folder() -> str:

@@ -9,7 +9,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+
+TYPE_CHECKING = False  # importing typing would add a tenth to the capture hook's time
+if TYPE_CHECKING:
+    from typing import Any
 
 TEMPORARY_PREFIX = ".sayou-"
 

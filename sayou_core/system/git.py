@@ -1,12 +1,14 @@
 """The few facts about a git checkout that hooks need, read from its files.
 
-Running `git` would double a hook's time, and could run programs that a repository configures.
+Running `git` would double the time of the hooks that follow each prompt and tool call. The rarer
+questions that do need it are in git_queries.py.
 """
 
 from __future__ import annotations
 
 import os
 import re
+import zlib
 
 from sayou_core.system import disk
 
@@ -27,6 +29,19 @@ class Checkout:
         """The folder that the repository is known by, the same from any of its worktrees."""
         parent, name = os.path.split(self.common_dir)
         return parent if name.startswith(".") else self.common_dir
+
+    def worktree_name(self) -> str | None:
+        """None for the repository's main checkout."""
+        is_linked = os.path.realpath(self.git_dir) != self.common_dir
+        return os.path.basename(self.root) if is_linked else None
+
+    def worktrees(self) -> list[Checkout]:
+        """Every checkout of this repository that still exists."""
+        linked = os.path.join(self.common_dir, "worktrees")
+        names = os.listdir(linked) if os.path.isdir(linked) else []
+        pointers = (_text(os.path.join(linked, name, "gitdir")).strip() for name in names)
+        roots = [self.main_folder, *(os.path.dirname(each) for each in pointers if each)]
+        return [checkout for root in roots if (checkout := at(root))]
 
     def branch(self) -> str | None:
         _, found, name = _text(os.path.join(self.git_dir, "HEAD")).partition("refs/heads/")
@@ -79,14 +94,49 @@ class Checkout:
         return [(sha[:7], subject) for sha, at, subject in entries if int(at) >= int(moment)]
 
 
+class _JujutsuWorkspace(Checkout):
+    """A checkout that jj made. Its commits are in a git repository, but git does not track it."""
+
+    def __init__(self, root: str, git_dir: str, main_folder: str) -> None:
+        super().__init__(root, git_dir)
+        self._main_folder = main_folder
+
+    @property
+    def main_folder(self) -> str:
+        return self._main_folder
+
+    def worktree_name(self) -> str | None:
+        return None if self.root == self._main_folder else os.path.basename(self.root)
+
+    def branch(self) -> str | None:
+        return None
+
+    def commit(self) -> str | None:
+        return None
+
+
 def find(folder: str) -> Checkout | None:
     """The checkout that `folder` is in."""
-    folder = os.path.realpath(folder)
-    while not (checkout := at(folder)):
-        folder, name = os.path.split(folder)
+    folder = root = os.path.realpath(folder)
+    while not (checkout := at(root)):
+        root, name = os.path.split(root)
         if not name:
             return None
-    return checkout
+    return checkout if root == folder or _covers(checkout, folder) else None
+
+
+def is_users_home(folder: str) -> bool:
+    return folder == os.path.realpath(os.path.expanduser("~"))
+
+
+def _covers(checkout: Checkout, folder: str) -> bool:
+    """A repository of dotfiles in the user's home covers only the folders that it has files in."""
+    if not is_users_home(checkout.root):
+        return True
+    name = os.fsencode(os.path.relpath(folder, checkout.root).replace(os.sep, "/") + "/")
+    index = disk.read(os.path.join(checkout.git_dir, "index")) or b""
+    # In git's index a path follows its length, in two bytes of which the first is nearly always 0.
+    return re.search(rb"\0[\s\S]" + re.escape(name), index) is not None
 
 
 def working_root(launched: str, cwd: str) -> str:
@@ -98,7 +148,7 @@ def working_root(launched: str, cwd: str) -> str:
 
 
 def blob_id(path: str) -> str:
-    """A file's `content_id`. A very large one is known by its size and its two ends."""
+    """A file's `content_id`. Of a very large file, only the size and the two ends are hashed."""
     with open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size <= 2 * _SAMPLE:
@@ -108,9 +158,18 @@ def blob_id(path: str) -> str:
         return content_id(b"%d %b%b" % (size, start, file.read(_SAMPLE)))
 
 
+def checksum(data: bytes) -> str:
+    """Tells whether a file is as it was, whichever line ending it has.
+
+    It is for the capture hook, to which loading hashlib for `content_id` would add a tenth.
+    """
+    data = data.replace(b"\r\n", b"\n")
+    return f"{len(data):x}-{zlib.crc32(data):08x}"
+
+
 def content_id(data: bytes) -> str:
     """The start of what `git hash-object` gives, the same for a text with either line ending."""
-    import hashlib
+    import hashlib  # see `checksum`
 
     if b"\0" not in data[:8000]:
         data = data.replace(b"\r\n", b"\n")
@@ -122,7 +181,20 @@ def at(folder: str) -> Checkout | None:
     entry = os.path.join(folder, ".git")
     if os.path.isfile(entry):
         entry = os.path.join(folder, _text(entry).partition("gitdir:")[2].strip())
-    return Checkout(folder, entry) if os.path.exists(os.path.join(entry, "HEAD")) else None
+    if os.path.exists(os.path.join(entry, "HEAD")):
+        return Checkout(folder, entry)
+    return _jujutsu_workspace(folder)
+
+
+def _jujutsu_workspace(folder: str) -> Checkout | None:
+    repository = os.path.join(folder, ".jj", "repo")
+    if os.path.isfile(repository):  # in an added workspace it holds the path of the first one's
+        repository = os.path.realpath(os.path.join(folder, ".jj", _text(repository).strip()))
+    store = os.path.join(repository, "store")
+    if not (target := _text(os.path.join(store, "git_target")).strip()):
+        return None
+    main_folder = os.path.dirname(os.path.dirname(repository))
+    return _JujutsuWorkspace(folder, os.path.realpath(os.path.join(store, target)), main_folder)
 
 
 def address(url: str) -> str | None:

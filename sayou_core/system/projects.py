@@ -9,14 +9,20 @@ from __future__ import annotations
 import json
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cached_property
 
 from sayou_core.errors import InvalidInputError, StoreError
-from sayou_core.system import disk, git
+from sayou_core.system import disk, git, git_queries
+
+TYPE_CHECKING = False  # importing typing would add a tenth to the capture hook's time
+if TYPE_CHECKING:
+    from typing import Any
 
 EVERYWHERE = "*"
+_UNKNOWN = "unknown"
 
 
 def launch_folder() -> str:
@@ -49,9 +55,9 @@ class Registry:
     def project_of(self, folder: str, *, remember: bool = True) -> str:
         if chosen := os.environ.get("SAYOU_PROJECT"):
             return checked_name(chosen)
-        identity = _Identity(folder)
-        name = self._lookup(identity)
         known = self._data["names"]
+        identity = _Identity(folder, known)
+        name = self._lookup(identity)
         is_current = all(key in known for key in identity.keys)
         if remember and not (is_current and known[identity.keys[0]] == identity.entry(name)):
             with self._editing():
@@ -65,10 +71,10 @@ class Registry:
             return checked_name(key)
         remote = git.address(key) or key.lower().strip("/").removesuffix(".git")
         known = self._data["names"].get(f"remote:{remote}")
-        return str(known["project"]) if known else _mint(remote, remote)
+        return str(known["project"]) if known else _new_name(remote, remote)
 
     def folders(self, project: str | None = None) -> list[str]:
-        """Where on this machine the project, or any project, was last seen."""
+        """The folders in which the project, or any project, was last seen on this machine."""
         entries = self._data["names"].values()
         return [e["at"] for e in entries if project in (None, e["project"])]
 
@@ -76,7 +82,7 @@ class Registry:
         """Put this checkout and its worktrees in the project `name`."""
         self.project_of(folder)
         with self._editing():
-            self._bind(_Identity(folder), checked_name(name))
+            self._bind(_Identity(folder, self._data["names"]), checked_name(name))
 
     def redirect(self, old: str, new: str) -> None:
         """Put everything that was in the project `old` in `new`."""
@@ -85,19 +91,49 @@ class Registry:
                 if entry["project"] == old:
                     entry["project"] = new
 
+    def has_pauses(self) -> bool:
+        return bool(self._data["paused"])
+
     def is_paused(self, project: str, folder: str | None = None) -> bool:
-        """Outside git each folder is a project, but a pause covers those below it."""
-        names = {EVERYWHERE, project}
-        if folder and self._data["paused"] and not git.find(folder):
-            inside = os.path.realpath(folder) + os.sep
-            entries = (e for key, e in self._data["names"].items() if key.startswith("folder:"))
-            names.update(e["project"] for e in entries if inside.startswith(e["at"] + os.sep))
-        return not names.isdisjoint(self._data["paused"])
+        return self.pause_covering(project, folder) is not None
+
+    def pause_covering(self, project: str, folder: str | None = None) -> str | None:
+        """The paused project, or EVERYWHERE, that stops capture of `project` in `folder`.
+
+        Outside git each folder is a project, but a pause there covers the folders below it.
+        """
+        names = [EVERYWHERE, project]
+        if folder and self.has_pauses():
+            checkout, inside = git.find(folder), os.path.realpath(folder) + os.sep
+            for key, entry in self._data["names"].items():
+                if checkout:  # it may have been paused before it was known as a checkout
+                    covers = key == f"folder:{checkout.root}"
+                else:
+                    covers = inside.startswith(entry["at"] + os.sep)
+                if covers:
+                    names.append(entry["project"])
+        return next((name for name in names if name in self._data["paused"]), None)
 
     def set_paused(self, project: str, paused: bool) -> None:
         with self._editing():
+            if not paused and project in self._data["paused"]:
+                self._data["resumed"] = time.time_ns() // 1000
             others = [name for name in self._data["paused"] if name != project]
             self._data["paused"] = [*others, project] if paused else others
+
+    def last_resumed(self) -> int:
+        """When a pause last ended. What a transcript has from before then must not be read."""
+        return int(self._data.get("resumed", 0))
+
+    def last_seen_around(self, folder: str) -> tuple[str, str] | None:
+        """The root and project of the innermost known repository that held `folder`."""
+        found = [
+            (entry["at"], entry["project"])
+            for key, entry in self._data["names"].items()
+            if not key.startswith("folder:") and not git.is_users_home(entry["at"])
+            if (folder + os.sep).startswith(entry["at"] + os.sep)
+        ]
+        return max(found, key=lambda each: len(each[0]), default=None)
 
     def _bind(self, identity: _Identity, name: str) -> None:
         known, paused = self._data["names"], self._data["paused"]
@@ -110,7 +146,7 @@ class Registry:
         known[identity.keys[0]] = identity.entry(name)
 
     def _has_diverged(self, identity: _Identity) -> bool:
-        """Two clones of one template, each since pointed at a remote of its own."""
+        """Whether this is one of two clones of a template that now have different remotes."""
         known = self._data["names"]
         ours = known.get(identity.keys[0])
         if not ours or identity.is_local or ours["remote"] in ("", identity.origin):
@@ -128,12 +164,16 @@ class Registry:
         for key in (*keys, identity.folder_key):
             if key in known:
                 return str(known[key]["project"])
-        name = _mint(identity.origin, identity.origin)
-        entries = [entry for entry in known.values() if entry["project"] == name]
-        if identity.is_local and entries and identity.origin not in [e["at"] for e in entries]:
-            # The repository that took this name has moved away, and this is another one.
-            return _mint(identity.origin, identity.keys[0])
-        return name
+        name = _new_name(identity.origin, identity.origin)
+        if not identity.is_local:
+            return name
+        # A copy that is restored in place has a new fingerprint, but the same first commit.
+        for entry in reversed(known.values()):
+            if entry["at"] == identity.origin and not entry["remote"] and identity.may_be(entry):
+                return str(entry["project"])
+        # Another repository, which has moved away or was mounted here before, may have this name.
+        is_taken = any(entry["project"] == name for entry in known.values())
+        return _new_name(identity.origin, identity.keys[0]) if is_taken else name
 
     def _read(self) -> dict[str, Any]:
         try:
@@ -152,13 +192,14 @@ class Registry:
 
 
 class _Identity:
-    """The keys that a folder is known by, most specific first, and what to name it after."""
+    """A folder's keys, most specific first, and the `origin` to name its project after."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, known: dict[str, dict[str, str]]) -> None:
         self.keys: list[str] = []
+        self._known = known
         self.is_local = True
         self.origin = self.folder = os.path.realpath(folder)
-        checkout = git.find(folder)
+        self._checkout = checkout = git.find(folder)
         if checkout is None:
             self.keys.append(self.folder_key)
         else:
@@ -180,8 +221,26 @@ class _Identity:
     def folder_key(self) -> str:
         return f"folder:{self.folder}"
 
+    @cached_property
+    def first_commit(self) -> str:
+        """Empty unless the repository has no remote. git is asked once; the entry keeps it."""
+        if not (self.is_local and self._checkout and self._checkout.commit()):
+            return ""
+        if kept := self._known.get(self.keys[0], {}).get("first_commit"):
+            return kept
+        return git_queries.first_commit(self._checkout.root) or _UNKNOWN
+
+    def may_be(self, entry: dict[str, str]) -> bool:
+        """Whether the repository that `entry` describes, at the same path, could be this one."""
+        theirs = entry.get("first_commit", _UNKNOWN)
+        if not self._checkout or _UNKNOWN in (theirs, self.first_commit):
+            return True
+        return theirs == self.first_commit != ""
+
     def entry(self, name: str) -> dict[str, str]:
-        return {"project": name, "at": self.folder, "remote": "" if self.is_local else self.origin}
+        entry = {"project": name, "at": self.folder, "remote": "" if self.is_local else self.origin}
+        is_local_repository = self.is_local and self._checkout
+        return entry | {"first_commit": self.first_commit} if is_local_repository else entry
 
 
 def _key(checkout: git.Checkout) -> str:
@@ -189,7 +248,7 @@ def _key(checkout: git.Checkout) -> str:
     return f"git:{fingerprint}" if fingerprint else f"folder:{checkout.main_folder}"
 
 
-def _mint(origin: str, seed: str) -> str:
+def _new_name(origin: str, seed: str) -> str:
     import hashlib
 
     label = re.split(r"[/\\]", origin)[-1].removesuffix(".git").lower()

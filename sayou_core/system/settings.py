@@ -3,12 +3,10 @@
 This is the only reader of config.yaml. The plugin's launcher imports it on Python 3.9.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 from sayou_core.errors import InvalidInputError
 from sayou_core.system import disk, home
@@ -61,7 +59,7 @@ class Settings(NamedTuple):
     auto_metadata_enabled: bool = False
     sync_url: str = ""
     sync_exclude: tuple[str, ...] = ()
-    sync_sessions: bool | None = None  # None means yes, unless the remote has other members.
+    sync_sessions: Optional[bool] = None  # None means yes, unless the remote has other members.
     sync_auto: bool = True
     database_pool_size: int = 5
     database_max_overflow: int = 10
@@ -82,14 +80,14 @@ class Settings(NamedTuple):
         return bool(self.s3_access_key_id and self.s3_secret_access_key)
 
     @property
-    def team_database(self) -> str | None:
+    def team_database(self) -> Optional[str]:
         """The address of a database server, without the password, if `database_url` is one."""
         if not self.database_url or self.database_url.startswith("sqlite"):
             return None
         return home.without_secrets(self.database_url)
 
     @property
-    def private_database(self) -> str | None:
+    def private_database(self) -> Optional[str]:
         """The SQLite file that `database_url` names, or THROWAWAY. None for the default store."""
         if not self.database_url.startswith("sqlite"):
             return None
@@ -110,7 +108,7 @@ class Settings(NamedTuple):
         return f"{self.private_database}.sayou" if self.private_database else self.home
 
     @property
-    def original_database(self) -> str | None:
+    def original_database(self) -> Optional[str]:
         """Where sayou 0.2.2 would have kept its notes, given these settings."""
         if self.private_database:
             return None if self.private_database == THROWAWAY else self.private_database
@@ -118,12 +116,12 @@ class Settings(NamedTuple):
         return None if is_elsewhere else _sayou022_path("sayou.db")
 
     @property
-    def adoption_marker(self) -> str:
+    def takeover_marker(self) -> str:
         """The file that is written once a store of sayou 0.2.2 has been imported into this one."""
         return os.path.join(self.store_home, _TAKEOVER_MARKER)
 
     @property
-    def inherited_config(self) -> str | None:
+    def inherited_config(self) -> Optional[str]:
         """sayou 0.2.2's config.yaml, which applies until its store has been imported."""
         ours = (self.config_path, os.path.join(self.home, _TAKEOVER_MARKER))
         is_settled = os.environ.get("SAYOU_HOME") or any(map(os.path.exists, ours))
@@ -134,7 +132,7 @@ def _sayou022_path(name: str) -> str:
     return os.path.abspath(os.path.expanduser(os.path.join(_SAYOU022_HOME, name)))
 
 
-def load(sayou_home: str | None = None, /, **given: str | None) -> Settings:
+def load(sayou_home: Optional[str] = None, /, **given: Optional[str]) -> Settings:
     """The settings in force. Raises InvalidInputError for a bad value or an unreadable file.
 
     A keyword argument replaces the environment variable of that setting, unless it is None. An
@@ -145,7 +143,7 @@ def load(sayou_home: str | None = None, /, **given: str | None) -> Settings:
     return _combine(sayou_home, path, _read_config(path, sayou_home), given)
 
 
-def load_before_install(sayou_home: str) -> Settings | None:
+def load_before_install(sayou_home: str) -> Optional[Settings]:
     """Like `load`, but with no library. None if `load` has yet to parse this config.yaml."""
     path = _config_in_force(sayou_home)
     config = _cached_config(_read_bytes(path), sayou_home)
@@ -176,7 +174,7 @@ def _config_in_force(sayou_home: str) -> str:
 
 
 def _combine(
-    sayou_home: str, path: str, config: dict[str, Any], given: dict[str, str | None]
+    sayou_home: str, path: str, config: dict[str, Any], given: dict[str, Optional[str]]
 ) -> Settings:
     """Take each setting from `given`, the environment or `config`, the mapping read from `path`."""
     config = _flattened(config)
@@ -265,7 +263,7 @@ def _read_bytes(path: str) -> bytes:
         raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _cached_config(data: bytes, sayou_home: str) -> dict[str, Any] | None:
+def _cached_config(data: bytes, sayou_home: str) -> Optional[dict[str, Any]]:
     """The mapping that a config.yaml of these bytes holds, or None if it is not in the cache."""
     if not data:
         return {}

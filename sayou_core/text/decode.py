@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import codecs
 
-from sayou_core.text.legacy_encoding import encoding_of as encoding_of
+from sayou_core.text.legacy_encoding import encoding_of
 
 BOM = "\ufeff"
 # The encodings that a change may record: Python's name for each, and the name that users see.

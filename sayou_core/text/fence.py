@@ -25,9 +25,12 @@ def wrap(text: str) -> str:
 
 def defuse(text: str) -> str:
     """Escape anything in `text` that could close our tag or pass for one of the host's tags."""
-    return re.sub(_TAGS, "&lt;", visible(text))
+    text = visible(text)
+    return re.sub(_TAGS, "&lt;", text) if "<" in text or "＜" in text else text
 
 
 def visible(text: str) -> str:
     """`text` without the characters that can hide or reorder it, or command a terminal."""
+    if text.replace("\n", "").isprintable():
+        return text
     return re.sub(f"{_CONTROLS}|{_INVISIBLE}", "", text)

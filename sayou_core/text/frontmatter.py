@@ -1,7 +1,5 @@
 """The YAML header of a note."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

@@ -6,6 +6,8 @@ needed because a store of three notes has no statistics that could tell "make" f
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 _STOP = frozenset(
     """
     a about above after again against all also am an and any anything are aren as at be because
@@ -62,6 +64,7 @@ def is_stop(term: str) -> bool:
     return term in _STOP
 
 
+@lru_cache(maxsize=8192)
 def is_common(term: str) -> bool:
     if len(term) == 1 or (term.isdigit() and len(term) < 3):
         return True
@@ -72,6 +75,7 @@ def is_telling(term: str) -> bool:
     return not is_stop(term) and not is_common(term)
 
 
+@lru_cache(maxsize=8192)
 def root(term: str) -> str:
     """A rough stem, good enough to see that "queue" and "queues" in a query are the same word."""
     return min(_base_forms(term), key=len).removesuffix("e")

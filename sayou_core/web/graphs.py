@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from starlette.responses import Response
 
-from sayou_core.search import tag_graph
+from sayou_core.search.ranking import tag_graph
 from sayou_core.web.page_request import PageRequest
 from sayou_core.workspace import tags
 from sayou_core.workspace.console import browse, pictures

@@ -35,7 +35,7 @@ def page(request: PageRequest) -> Response:
 
 
 def confirm(request: PageRequest) -> Response:
-    if not (project_dir := note_page.place_of(request.ws, request.path)):
+    if not (project_dir := note_page.project_dir_of(request.ws, request.path)):
         raise InvalidInputError(
             f"The files of {request.path} are not here. Confirm it where they are."
         )

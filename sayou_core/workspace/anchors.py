@@ -15,7 +15,7 @@ from typing import Any
 from sayou_core.errors import ConflictError, InvalidInputError, SayouError
 from sayou_core.search import catalog, file_hashes
 from sayou_core.search.catalog import IndexedNote, Scope
-from sayou_core.store.change import ANNOTATES, Change, canonical
+from sayou_core.store.change import ANNOTATES, Change, canonical, encoding_meta
 from sayou_core.text import edits, record
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
@@ -66,7 +66,7 @@ def write(
 @operation
 def anchor_new(ws: Workspace, project_dir: ProjectDir, seconds: float = 1) -> None:
     """Record hashes for `files:` entries that have none, as after a hand edit or an import."""
-    unanchored = Scope().where("n.id IN (SELECT note FROM cues WHERE is_loose)")
+    unanchored = Scope().where("n.id IN (SELECT note FROM triggers WHERE is_loose)")
     deadline = time.monotonic() + seconds
     # This is a side job of some other request, which it must not fail. The next call retries.
     with suppress(*FAILURES):
@@ -172,8 +172,10 @@ def _rehash(
     new = record.line("hashes", hashes).rstrip()
     is_ours = "hashes" in note.frontmatter and not note.is_session
     if written and is_ours and written[0] != new:
-        data = edits.replace(ws.history.read(head), written[0], new)
-        ws.history.put(head.key, data, ws.stamp(), head.content_meta)
+        encoding = ws.history.encoding(head)
+        data = edits.replace(ws.history.read(head), written[0], new, encoding)
+        meta = head.content_meta | encoding_meta(data, encoding)
+        ws.history.put(head.key, data, ws.stamp(), meta)
     else:
         # A session note keeps its time, so that confirming it does not reorder the sessions.
         _annotate(ws, head, project_dir, hashes, head.time if note.is_session else None)

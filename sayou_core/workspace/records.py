@@ -39,7 +39,7 @@ Texts = Sequence[str] | str | None
 class Caller(NamedTuple):
     """Who is saving a record: their checkout, their host program and their session."""
 
-    place: ProjectDir
+    project_dir: ProjectDir
     # The record's origin if the call does not give one.
     origin: str
     host: str
@@ -66,7 +66,7 @@ def remember(
 ) -> RememberResult:
     """Save a record. If it `supersedes` a note, it inherits that note's project and fields."""
     origin = record.checked_origin(caller.origin if origin is None else origin)
-    project_dir, warnings = caller.place, dict[str, None]()
+    project_dir, warnings = caller.project_dir, dict[str, None]()
     old = lookup.note(ws, supersedes, project_dir.project) if supersedes is not None else None
     before = old.frontmatter if old else {}
     kind = record.checked_kind(kind or (old.kind if old else None) or "fact")

@@ -107,13 +107,14 @@ def recall(
     as_of: str | date | None = None,
     near: str | None = None,
     explain: bool = False,
-    place: ProjectDir | None = None,
+    project_dir: ProjectDir | None = None,
     kind: str | None = None,
     limit: int | None = None,
 ) -> RecallResult:
     """Quotes the best passages within `token_budget`, from at most `limit` notes.
 
-    `project` leaves other projects out, while `near` only ranks them lower. `place` is the checkout
+    `project` leaves other projects out, while `near` only ranks them lower. `project_dir` is
+    the checkout
     in which a note's files are checked, to see whether the note is stale.
     """
     budget = arguments.whole_number("token_budget", token_budget)
@@ -138,12 +139,12 @@ def recall(
             )
     hits = _passages(notes)
     hits = [hit for hit in hits if hit.score >= weights.WORTH_QUOTING * hits[0].score]
-    remark = place.remark if place else None
+    remark = project_dir.remark if project_dir else None
     chosen = excerpts.choose(hits, budget, remark)
-    results = [_passage_hit(hit, explain, place) for hit in chosen]
+    results = [_passage_hit(hit, explain, project_dir) for hit in chosen]
     result = RecallResult(context=excerpts.render(chosen, remark), results=results)
-    if place and any(None in hit.note.anchors.hashes.values() for hit in chosen):
-        anchors.anchor_new(ws, place)
+    if project_dir and any(None in hit.note.anchors.hashes.values() for hit in chosen):
+        anchors.anchor_new(ws, project_dir)
     if warnings:
         result["warnings"] = warnings
     return result

@@ -1,9 +1,11 @@
 """Conversations are kept as the plugin's sessions are."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
+from sayou_core.agent import memory
 from sayou_core.sessions.notes import pending
 from sayou_core.system import projects
 from tests.agent.vendors import calls, says
@@ -87,3 +89,12 @@ def test_an_answer_that_cannot_be_remembered_is_still_given(agent, home):
     *_, warning, end = agent.ask()
     assert "Summarising failed" in warning["message"]
     assert end == {"type": "complete", "content": "Done."}
+
+
+def test_the_databases_password_is_not_kept(home, monkeypatch):
+    monkeypatch.setenv("SAYOU_DATABASE_URL", "postgresql://app:fake-pw-1@127.0.0.1:1/notes")
+    chat = SimpleNamespace(
+        org_id="acme", user_id="u", conversation="c", session_id="c", question="Plan the migration"
+    )
+    memory.remember(chat, [], "Kestrel moves to Postgres in May.")
+    assert files_holding(home, "fake-pw-1") == [] != files_holding(home, "Kestrel moves")

@@ -18,7 +18,8 @@ ERROR = "ModuleNotFoundError: No module named 'tzdata'"
 class Past:
     """Writes a transcript as the client does."""
 
-    def __init__(self, tmp_path, cwd, day="2025-03-02"):
+    def __init__(self, tmp_path, cwd, day="2025-03-02", branch="main"):
+        self.branch = branch
         self.id, self.cwd, self.day, self.seconds = str(uuid.uuid4()), cwd, day, 0
         folder = tmp_path / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))
         folder.mkdir(parents=True, exist_ok=True)
@@ -28,7 +29,7 @@ class Past:
         self.seconds += 1
         line = {
             "type": kind, "message": {"role": kind, "content": content}, "sessionId": self.id,
-            "cwd": str(self.cwd), "gitBranch": "main", "uuid": str(uuid.uuid4()),
+            "cwd": str(self.cwd), "gitBranch": self.branch, "uuid": str(uuid.uuid4()),
             "timestamp": f"{self.day}T12:{self.seconds // 60 % 60:02}:{self.seconds % 60:02}Z",
         }  # fmt: skip
         self.raw(json.dumps(line | more).encode(), to)

@@ -9,9 +9,10 @@ import subprocess
 
 import pytest
 
-from sayou_core.capture import health, payloads
+from sayou_core.capture import health
 from sayou_core.hosts import dialects
 from sayou_core.workspace import write
+from tests.support.capture import captured
 from tests.support.machine import ROOT, python
 
 ASK = "Fix the rounding of the cart total"
@@ -88,7 +89,7 @@ def test_hosts_that_run_claudes_hooks_are_remembered(host, session, ws, home, se
 
 
 def events(host, repo, **payload):
-    return payloads.events(dialects.incoming(host, payload), str(repo))
+    return captured(dialects.incoming(host, payload), repo)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def test_how_a_command_ended_in_gemini(repo, report, outcome):
         tool_input={"command": "make"},
         tool_response={"llmContent": f"<untrusted_context>\n{report}\n</untrusted_context>"},
     )
-    assert event["outcome"] == outcome
+    assert event.outcome == outcome
 
 
 @pytest.mark.parametrize(
@@ -129,16 +130,16 @@ def test_an_answer_names_the_event_that_was_sent(host, sent, event):
 def test_a_codex_command_without_a_transcript_is_not_taken_for_a_pass(repo):
     call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "a"}
     (event,) = events("codex", repo, hook_event_name="PostToolUse", transcript_path=None, **call)
-    assert event["outcome"] == "unknown"
+    assert event.outcome == "unknown"
 
 
 def test_only_the_users_words_are_a_prompt(repo):
     added = (
         f"<hook_context>old</hook_context>\n\n{ASK}\n--- Content from referenced files ---\nfile"
     )
-    assert events("gemini", repo, hook_event_name="BeforeAgent", prompt=added)[0]["text"] == ASK
+    assert events("gemini", repo, hook_event_name="BeforeAgent", prompt=added)[0].text == ASK
     skill = events("codex", repo, hook_event_name="UserPromptSubmit", prompt="$recall queues")
-    assert skill == [{"kind": "aside"}]
+    assert [(event.speaker, event.text) for event in skill] == [("skill", "")]
 
 
 @pytest.mark.parametrize("host", ["codex", "cursor", "gemini", "grok", "vscode"])

@@ -38,7 +38,7 @@ def remember(ws, home):
 
 @pytest.fixture
 def stale(ws, here):
-    return lambda: search.recall(ws, "zebra", place=here())["results"][0].get("stale", [])
+    return lambda: search.recall(ws, "zebra", project_dir=here())["results"][0].get("stale", [])
 
 
 def test_a_changed_file_is_said_everywhere_until_it_is_confirmed(
@@ -122,10 +122,12 @@ def test_only_returned_notes_are_judged_and_only_while_there_is_time(ws, remembe
     remember("Giraffes are tall", ["other.py"])
     for name in ("cart.py", "other.py"):
         (repo / name).write_text("two")
-    place = here()
-    search.recall(ws, "zebra", place=place)
-    assert list(place._hashes) == ["cart.py"]
-    late = search.recall(ws, "zebra", place=ProjectDir.at(place.project, place.root, 0))
+    project_dir = here()
+    search.recall(ws, "zebra", project_dir=project_dir)
+    assert list(project_dir._hashes) == ["cart.py"]
+    late = search.recall(
+        ws, "zebra", project_dir=ProjectDir.at(project_dir.project, project_dir.root, 0)
+    )
     assert (FACT in late["context"], "stale" in late["context"]) == (True, False)
 
 

@@ -26,7 +26,8 @@ def test_a_recorded_session_of_the_real_client(session, session_notes, home):
     assert "- Ran `python3 app.py`: ok" in note
     assert "- Left failing: `echo oops >&2; exit 3` (exit 3): `oops`" in note
     assert "The user asked for a greeting in app.py; it was added." in note
-    for unwanted in ("print('h", "scratch notes", "README", "Found two files"):
+    assert "**Subagent:** Look around\n> Found two files." in note
+    for unwanted in ("print('h", "scratch notes", "README"):
         assert files_holding(home, unwanted) == []
     assert not (home / "state/hooks.log").exists()
 
@@ -37,7 +38,8 @@ def test_secrets_and_private_text_never_touch_the_disk(session, home, session_no
 
     session.prompt("Migrate billing with DB_PASS=fake-pw-1 <private>canary7</private> today")
     session.run("psql postgres://app:fake-pw-2@db.example/x", "no: <private>canary7", exit_code=2)
-    session.run("x" * 280 + " DB_PASS=fake-pw-3-which-the-cut-would-halve")
+    # The limit falls before the @, without which nothing shows that this is a password.
+    session.run("psql " + "x" * 265 + ",postgres://app:fake-pw-3-which-the-cut-would-halve@db/x")
     session.run("git commit -m x", "[main 4f2a9c1] Set token=fake-pw-4")
     session.edit("<private>canary7</private>.py")
     assert leaks() == [[], []]

@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
-from sayou_core.capture import commands, payloads, signatures
+from sayou_core.capture import commands, signatures
+from sayou_core.capture.events import Command, Edit, Reply
 from sayou_core.sessions.notes import fixes
+from tests.support.capture import captured
 from tests.support.machine import files_holding, require
 
 _ENV = dict(os.environ, HOME=os.path.expanduser("~"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
@@ -125,9 +127,10 @@ def played(*steps):
     events = []
     for step in steps:
         text, _, error = step.lstrip("!+").partition(" # ")
-        event = {"kind": "command", "text": text, "outcome": "failed" if step[0] == "!" else "ok"}
-        event |= {"kind": "file", "path": text} if step[0] == "+" else {}
-        events.append(event | {"time": 1, "signatures": [error or "E"] * (step[0] == "!")})
+        if step[0] == "!":
+            events.append(Command(1, text, "failed", signatures=(error or "E",)))
+        else:
+            events.append(Edit(1, text) if step[0] == "+" else Command(1, text))
     return [(f["errors"], f["files"] + f["ran"]) for f in fixes.absorb(fixes.empty(), events)]
 
 
@@ -211,14 +214,14 @@ def test_colours_do_not_make_another_error(tmp_path):
     for colour in ("never", "always"):
         error = failure(tmp_path, ["gcc", f"-fdiagnostics-color={colour}", name], name, source)
         call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": error}
-        (event,) = payloads.events(call | {"hook_event_name": "PostToolUseFailure"}, str(tmp_path))
-        found.append(event["signatures"])
-    assert found[0] == found[1] != []
+        (event,) = captured(call | {"hook_event_name": "PostToolUseFailure"}, tmp_path)
+        found.append(event.signatures)
+    assert found[0] == found[1] != ()
 
 
 def test_an_explanation_leaves_out_the_closing_question():
-    failed = {"kind": "command", "text": "make", "outcome": "failed", "signatures": ["E"]}
-    passed = failed | {"outcome": "ok", "time": 1}
-    reply = {"kind": "reply", "text": "The header was missing.\n\nWant me to commit this?"}
-    (fix,) = fixes.absorb(fixes.empty(), [failed, {"kind": "file", "path": "a.c"}, passed, reply])
+    failed = Command(1, "make", "failed", signatures=("E",))
+    passed = Command(1, "make")
+    reply = Reply(1, "The header was missing.\n\nWant me to commit this?")
+    (fix,) = fixes.absorb(fixes.empty(), [failed, Edit(1, "a.c"), passed, reply])
     assert fix["explanation"] == "The header was missing."

@@ -1,18 +1,23 @@
 """A hook never gets in the way. `Session` fails a test on any exit code but 0."""
 
 import json
+import os
+import re
 import resource
+import signal
 import sqlite3
 import subprocess
 import sys
+import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from examples.session import COMMAND, HOOKS
-from sayou_core import hook
-from sayou_core.capture import health
+from benchmarks.in_process import call_hook
+from examples.session import COMMAND, HOOKS, PLUGIN
+from sayou_core.capture import health, tools
+from sayou_core.hook_events import EVENTS
 from tests.support.machine import git, python
 
 
@@ -40,7 +45,7 @@ def test_garbage_is_logged_and_nothing_else(session, sayou, home, stdin):
 @pytest.mark.parametrize("value", [None, 7, ["a"], {"command": {}, "file_path": 1}, "\0"])
 def test_fields_of_the_wrong_type_are_ignored(session, home, value):
     fields = "prompt tool_input tool_response error last_assistant_message compact_summary source"
-    for event in [*hook.TIME_LIMITS, "PreToolUse", "PreCompact"]:
+    for event in [*EVENTS, "PreToolUse", "PreCompact"]:
         session.send(event, tool_name="Bash", **dict.fromkeys(fields.split(), value))
     assert not (home / "state/hooks.log").exists()
 
@@ -67,10 +72,30 @@ def test_a_hook_gives_up_on_stdin_that_never_ends(env, home):
     assert "ran out of time" in (home / "state/hooks.log").read_text()
 
 
-def test_each_hook_gives_up_before_the_host_would():
-    for event, (group,) in HOOKS.items():
-        (entry,) = group["hooks"]
-        assert (entry["command"], hook.TIME_LIMITS[event] < entry["timeout"]) == (COMMAND, True)
+def test_each_hook_gives_up_on_a_disk_that_hangs(session, home):
+    (home / "state/sessions" / session.id).mkdir(parents=True)
+    os.mkfifo(home / "state/sessions" / session.id / "session.json")  # opening it never returns
+    with ThreadPoolExecutor(len(HOOKS)) as pool:
+        assert set(pool.map(session.send, HOOKS)) == {""}
+    log = (home / "state/hooks.log").read_text()
+    assert sorted(re.findall(r"(\w+): A hook ran out of time", log)) == sorted(HOOKS)
+
+
+@pytest.mark.parametrize("event", HOOKS)
+def test_each_hook_gives_up_before_the_host_would(session, event, monkeypatch):
+    ((entry,),) = (group["hooks"] for group in HOOKS[event])
+    alarms = []
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(signal, "setitimer", lambda _, seconds: alarms.append(seconds))
+    call_hook(json.dumps({"hook_event_name": event, "session_id": "a"}).encode(), session.env)
+    *_, while_working, at_the_end = alarms
+    assert 0 < while_working < (1.5 if event == "SessionEnd" else entry["timeout"])
+    assert (entry["command"], at_the_end) == (COMMAND, 0)
+
+
+def test_the_plugin_listens_for_every_event_and_tool_that_is_captured():
+    assert set(HOOKS) == set(EVENTS) - {"Setup"}
+    assert set(HOOKS["PostToolUse"][0]["matcher"].split("|")) == set(tools._READERS)
 
 
 @pytest.mark.parametrize("database", ["history.db", "index.db"])
@@ -82,19 +107,24 @@ def test_a_locked_store_delays_the_summary_but_not_recall(new_session, sayou, st
     assert "Redis was already running." in new_session().start()
 
 
-def test_a_full_disk_blocks_nothing(session, new_session, env):
+def test_a_full_disk_blocks_nothing(session, new_session):
+    """Without the shim, which would hide any exit code."""
     session.prompt("Rewrite the webhook retries")
-    for event in hook.TIME_LIMITS:
+    answers = {}
+    for event in EVENTS:
         payload = {"hook_event_name": event, "session_id": session.id, "prompt": "Redis queues"}
-        subprocess.run(
-            COMMAND,
-            shell=True,
+        done = subprocess.run(
+            [sys.executable, "-I", PLUGIN / "hooks/entry.py"],
             input=json.dumps(payload).encode(),
             env=session.env,
             capture_output=True,
-            check=True,
+            check=False,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
         )
+        assert (done.returncode, done.stderr) == (0, b"")
+        answers[event] = json.loads(done.stdout or "{}")
+    assert "sayou needs attention" in answers.pop("SessionStart")["systemMessage"]
+    assert not any(answers.values())
     assert "Rewrite the webhook retries" in new_session().start()
 
 
@@ -124,9 +154,48 @@ def test_an_unwritable_home_still_warns_once(session, home):
 
 
 def test_the_log_is_bounded(home):
-    for n in range(1500):
+    for n in range(3000):  # 1.5 MB of lines
         health.failed(str(home), "Stop", f"failure {n} " * 50)
-    assert sum(p.stat().st_size for p in home.glob("state/hooks.log*")) < 2.1 * health.MAX_LOG_BYTES
+    logs = [path.read_text() for path in home.glob("state/hooks.log*")]
+    assert sum(map(len, logs)) < 550_000
+    assert "failure 2999 " in "".join(logs)
+
+
+def test_a_journal_that_is_never_summarised_stops_growing(session, home):
+    session.edit("a.py")
+    journal = home / "state/sessions" / session.id / "events.jsonl"
+    os.truncate(journal, 17 * 2**20)
+    session.edit("b.py")
+    assert journal.stat().st_size == 17 * 2**20
+    assert "is full" in (home / "state/hooks.log").read_text()
+
+
+def test_sessions_that_are_never_summarised_stop_piling_up(session, home):
+    for n in range(2000):
+        (home / f"state/sessions/{n}").mkdir(parents=True)
+    session.edit("a.py")
+    assert "2000 sessions wait" in (home / "state/hooks.log").read_text()
+
+
+def test_long_text_is_cut_but_keeps_its_end(session, home):
+    text = "start " + "filler " * 20_000 + "end"
+    session.prompt(text)
+    session.use("ExitPlanMode", {}, {"plan": text})
+    session.use("Agent", {}, {"content": text})
+    session.use("AskUserQuestion", {}, {"answers": {text: text}})
+    session.run(f"make {text}")
+    lines = (home / "state/sessions" / session.id / "events.jsonl").read_text().split("\n")[1:]
+    assert [len(line) // 1000 for line in lines] == [10, 10, 2, 1, 0]
+    assert ["filler end" in line for line in lines[:3]] == [True] * 3
+
+
+def test_a_venv_without_our_libraries_only_captures(new_session, tmp_path, home, session_notes):
+    venv.create(tmp_path / "outdated", symlinks=True)
+    (tmp_path / "outdated/python").write_text(f"{tmp_path}/outdated/bin/python\n")
+    early = new_session(CLAUDE_PLUGIN_DATA=str(tmp_path / "outdated"))
+    assert (whole_session(early), session_notes()) == ("", [])
+    assert not (home / "state/hooks.log").exists()
+    assert "Redis was already running" in new_session().start()
 
 
 @pytest.mark.parametrize("how", ["project", "everywhere", "variable"])
@@ -183,9 +252,9 @@ def test_parallel_hooks_lose_nothing(new_session, session_notes):
 @pytest.mark.parametrize(
     ("payload", "unwanted"),
     [
-        ({"hook_event_name": "PostToolUse", "tool_name": "Bash"}, "sqlite3 hashlib"),
-        ({"hook_event_name": "PostToolUse", "tool_name": "Read"}, "sqlite3 hashlib"),
-        ({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}, "sqlite3 hashlib"),
+        ({"hook_event_name": "PostToolUse", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
+        ({"hook_event_name": "PostToolUse", "tool_name": "Read"}, "sqlite3 typing hashlib"),
+        ({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash"}, "sqlite3 typing hashlib"),
         ({"hook_event_name": "UserPromptSubmit", "prompt": "Why Redis queues?"}, "hashlib"),
     ],
     ids=["capture", "read", "failure", "prompt"],
@@ -212,7 +281,9 @@ def test_frequent_hooks_import_little_and_never_scan(session, sayou, home, paylo
         text=True,
         check=True,
     )
-    heavy = f"{unwanted} sayou_core.text.markdown yaml jinja2 click mcp dataclasses threading"
+    heavy = (
+        f"{unwanted} sayou_core.text.markdown yaml ftfy platformdirs jinja2 click mcp dataclasses"
+    )
     heavy += " os.scandir subprocess.Popen socket.connect"
     assert set(heavy.split()) & set(done.stderr.split()) == set()
     assert ("We chose Redis" in done.stdout) == ("prompt" in payload)

@@ -150,10 +150,15 @@ def test_what_the_briefing_said_is_not_said_again(new_session, ws, folder):
 
 def test_a_sessions_own_turns_come_back_only_after_compaction(session):
     session.start()
+    session.prompt("Sort the imports of the webhook modules")
+    session.edit("webhooks.py")
+    session.reply("The imports of the webhook modules are sorted, and the unused ones are gone.")
     session.prompt("Pick a colour scheme")
     session.reply("I picked Solarized for the terminal theme.")
-    session.prompt("Now rewrite the webhook retries")
-    session.reply("Retries back off exponentially.")
+    for n in range(10):
+        session.prompt(f"Now rewrite the retries of webhook {n}")
+        session.edit(f"webhook{n}.py")
+        session.reply(f"The retries of webhook {n} back off exponentially, and stop after an hour.")
     assert session.prompt("Which terminal theme, Solarized?") == ""
     assert "this session" in session.start("compact")
     session.prompt("Compress the archives")

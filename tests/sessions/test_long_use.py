@@ -11,7 +11,7 @@ from benchmarks import year_life
 from sayou_core.capture.journal import Journal
 from sayou_core.sessions import import_offer
 from sayou_core.sessions.inject import injection_log
-from sayou_core.sessions.notes import digest, pending
+from sayou_core.sessions.notes import pending
 from sayou_core.text import dates
 from sayou_core.workspace import search
 from sayou_core.workspace.write import write
@@ -110,18 +110,6 @@ def test_a_briefing_leaves_out_chores_and_says_nothing_twice(new_session, repo):
     assert "- Branch: main" in new_session().start()
 
 
-def test_a_request_in_everyday_words_is_still_the_title():
-    found = digest.empty(0)
-    text = "Can you add sorting by name? It belongs in paging.py."
-    digest.absorb(found, [{"kind": "prompt", "text": text, "time": 0}])
-    assert digest.title(found) == "add sorting by name"
-
-
-def test_a_closing_question_of_substance_is_kept():
-    text = "It is done. Let me know if you want Redis or SQS."
-    assert digest.prose(text) == text
-
-
 def test_stale_sessions_do_not_scroll_the_saved_notes_away(ws, folder, repo, sayou):
     header = '---\nfiles: [a.py]\nhashes: {"a.py": "0123456789ab"}\n---\n'
     for path in ("decisions/a.md", *(f"sessions/{n}.md" for n in range(9))):
@@ -142,7 +130,7 @@ def test_the_log_of_an_endless_session_is_bounded(home, monkeypatch):
     journal = Journal(str(home), "endless")
     journal.describe({})
     for _ in range(100):
-        injection_log.record(
+        injection_log.append(
             journal, "prompt", "text", [injection_log.item("a.md", "it matches", "text")]
         )
     assert os.path.getsize(journal.file("told.jsonl")) < 2300

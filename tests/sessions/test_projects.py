@@ -1,11 +1,8 @@
 import shutil
-import sys
 
-import platformdirs
 import pytest
 
 from sayou_core.system import git as gits
-from sayou_core.system import home as homes
 from sayou_core.system.projects import Registry
 from tests.support.machine import files_holding, git, make_repo
 
@@ -103,19 +100,6 @@ def test_overrides(sayou):
     assert (status["project"], status["paused"]) == ("storefront", True)
     assert sayou.at(SAYOU_PROJECT="other").json("status")["project"] == "other"
     assert "cannot name a project" in sayou("project", "use", "../x", code=1).stderr
-
-
-@pytest.mark.parametrize("xdg", ["", "relative", "/data/here"])
-@pytest.mark.parametrize("platform", ["linux", "darwin"])
-def test_the_default_home_is_platformdirs(monkeypatch, xdg, platform):
-    from platformdirs import macos, unix
-
-    monkeypatch.delenv("SAYOU_HOME")
-    monkeypatch.setenv("XDG_DATA_HOME", xdg)
-    assert homes.locate() == platformdirs.user_data_dir("sayou", appauthor=False)
-    monkeypatch.setattr(sys, "platform", platform)
-    theirs = macos.MacOS if platform == "darwin" else unix.Unix
-    assert homes.locate() == theirs("sayou").user_data_dir
 
 
 def test_a_folder_keeps_its_project_and_its_pause_when_git_comes(sayou, tmp_path):

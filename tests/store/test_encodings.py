@@ -6,6 +6,7 @@ exported a bundle and synced to a folder. expected.json has what it read back. N
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -196,3 +197,26 @@ def test_a_claude_memory_file_keeps_its_encoding_with_a_warning(ws, tmp_path):
     *_, warning = claude_memory.import_memory(ws, str(memory)).warnings
     assert "MacRoman" in warning["message"]
     assert text_of(ws, warning["item"]) == MAC_TEXT
+
+
+def test_any_command_that_notices_a_hand_edit_warns_of_it_and_search_reads_it(sayou, files):
+    sayou("file", "write", "a.md", "one")
+    (files / "a.md").write_bytes(MAC)
+    done = sayou("file", "search", "--query", "café")
+    assert "Warning: a.md is not Unicode" in done.stderr and MAC_TEXT.strip() in done.stdout
+
+
+def test_no_hook_imports_the_library(ws, session, tmp_path, session_notes):
+    write(ws, "preferences/a.md", MAC)
+    python, imports = tmp_path / "python", tmp_path / "imports.log"
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -X importtime "$@" 2>>"{imports}"\n')
+    python.chmod(0o700)
+    (tmp_path / "plugin-data/python").write_text(f"{python}\n")
+    assert MAC_TEXT.strip() in session.start()
+    for turn in ("first", "second"):
+        session.prompt(f"Rename the café's {turn} invoice")
+        session.edit("invoice.py")
+        session.reply(f"Renamed the {turn} one.")
+    assert "second one" in session_notes()[0]
+    assert "sayou_core.text.decode" in imports.read_text()
+    assert "ftfy" not in imports.read_text()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def once(settings: Settings, storage: str | None = None) -> None:
     """Import a local store. The marker is written last, so an interrupted import is resumed."""
-    database, marker = settings.original_database, settings.adoption_marker
+    database, marker = settings.original_database, settings.takeover_marker
     if not database or os.path.exists(marker):
         return
     with disk.locked(f"{marker}.lock", 600):
@@ -88,7 +88,7 @@ def _problems(report: Report) -> list[str]:
 def _marker(settings: Settings) -> str:
     if settings.team_database:
         return os.path.join(folder_of(settings), "adopted.json")
-    return settings.adoption_marker
+    return settings.takeover_marker
 
 
 def _import(settings: Settings, database: str, storage: str | None) -> list[str]:

@@ -219,6 +219,13 @@ COVERAGE_NAMED = 0.33
 COVERED_WEIGHT_ALWAYS_ENOUGH = 3.5
 # A passage is offered only if it has this share of the best offered passage's score.
 OFFERED_NEAR_BEST = 0.6
+# No more matches than this are read for one prompt, which bounds its time in a store of any size.
+PROMPT_MAX_ROWS = 8000
+# Nobody asked for an offer, so only a tag that is this close to a word may stand in for it.
+OFFERED_MIN_RELATION = 0.9
+# A prompt brings at most this many sessions, and this many passages of each.
+OFFERED_SESSIONS = 2
+OFFERED_SESSION_PASSAGES = 2
 
 # ---- Notes that resemble a new one (relevance.py)
 

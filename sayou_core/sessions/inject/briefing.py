@@ -1,214 +1,230 @@
-"""What a session is told at its start."""
+"""What a session is told at its start. `_Page.render` has its lines and their order."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
-from itertools import islice
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+from sayou_core.capture.locator import Position, position_at
 from sayou_core.search import catalog, excerpts
-from sayou_core.search.catalog import IndexedNote, Scope
-from sayou_core.search.index import Index
-from sayou_core.sessions import note_format
-from sayou_core.sessions.inject import injection_log
-from sayou_core.sessions.notes import digest
-from sayou_core.sync import conflicts
-from sayou_core.system import git
-from sayou_core.text import dates, fence, frontmatter, markdown, paths, tokens
+from sayou_core.search.catalog import IndexedNote
+from sayou_core.sessions import import_offer
+from sayou_core.sessions.inject import injection_log, recaps, triggers
+from sayou_core.sessions.inject.context import HOST_LIMIT_TOKENS, Context
+from sayou_core.system import claude
+from sayou_core.text import dates, fence, frontmatter, paths, tokens
 from sayou_core.text.decode import split_lines
 from sayou_core.workspace import lookup
 from sayou_core.workspace.core import Workspace, operation
 from sayou_core.workspace.project_dir import ProjectDir
-from sayou_core.workspace.record_results import ToldItem
 
-_SESSIONS = 3
-_CANDIDATES = 60
+if TYPE_CHECKING:
+    from sayou_core.workspace.record_results import ToldItem
+
+_MAX_PREFERENCES = 60
 # How full the briefing may be after each part, so that no part crowds out the next.
 _AFTER_PREFERENCES, _AFTER_SESSIONS = 0.5, 0.8
-_RECENT_SESSIONS = 12  # that are looked through for some that are more than a chore
-_IN_FULL, _IN_FULL_OF_MANY, _NAMED = 12, 6, 30  # key notes
-_NEWS = 14 * dates.DAY
-# Were the bonus for decisions alone, a year of them would keep every other note out.
-_KEY_NOTES = (
+# Up to _FEW_NOTES key notes are each given with their opening. Of more, only the first few are.
+_FEW_NOTES, _WITH_OPENING, _MAX_NOTES = 12, 6, 30
+_RECENT = 14 * dates.DAY
+# Recent notes get the same bonus as decisions, or a year of decisions would keep them all out.
+_KEY_NOTES_ORDER = (
     "n.importance + 2 * (n.path LIKE '%/decisions/%' OR n.origin IS 'owner' OR n.time > {:d}) DESC,"
     " n.time DESC, n.path"
 )
+_LABEL_CHARS, _LEAST_CHARS = 120, 160
+_MAX_CONFLICTS = 5
 _USUAL_BRANCHES = ("main", "master")
-_REASONS = {
-    "preferences": "a preference, which every session is told",
-    "sessions": "one of the project's last sessions",
-    "notes": "a key note of the project, of importance {:g}",
-}
 
 
-class Item(NamedTuple):
+class _Item(NamedTuple):
     note: IndexedNote
-    text: str
     label: str
-    heading: str = ""
+    reason: str  # for `sayou why`
+    cut_to: Callable[[int], str]  # gives its text in about this many characters
+    text: str = ""
+
+
+def give(ws: Workspace, context: Context) -> str:
+    """The briefing for this context, which is then marked as briefed. It may be empty."""
+    journal, budget = context.journal, min(ws.settings.briefing_tokens, HOST_LIMIT_TOKENS)
+    about = journal.about()
+    is_claude = about.get("host") == "claude"
+    context.has_own_memory = is_claude and claude.loads_own_memory(about["folder"])
+    _anchor_new_notes(ws, context)
+    triggers.remember_list(journal, ws.index_file.open().triggers_path)
+    advice = import_offer.offer_import(ws.settings.home, budget) if is_claude else ""
+    room = budget - tokens.count(advice and f"\n\n{advice}")
+    text, items = compose(ws, context, room) if room > 0 else ("", [])
+    if advice:
+        text = f"{text}\n\n{advice}".lstrip()
+        items.append(
+            injection_log.item(None, "past transcripts can be imported; said once", advice)
+        )
+    injection_log.append(journal, "briefing", text, items)
+    context.is_briefed = True
+    # A key note's line starts with its label, which is no part of the sentence.
+    context.seen.add(text.replace("] ", "]\n"))
+    context.save()
+    return text
 
 
 @operation
-def compose(
-    ws: Workspace, place: ProjectDir, standing: Scope, budget: int, own_note: str | None = None
-) -> tuple[str, list[ToldItem]]:
+def compose(ws: Workspace, context: Context, budget: int) -> tuple[str, list[ToldItem]]:
     """The fenced briefing, within `budget` tokens, and its parts. Empty if there is nothing."""
-
-    def item(record: IndexedNote, text: str) -> Item:
-        own = "this session" if record.path == own_note else ""
-        return Item(record, text, excerpts.label(record, own, place.remark(record)))
-
-    project = place.project
-    ours = standing.where("n.project = ?", project)
+    project_dir, tellable = context.project_dir(), context.tellable()
+    project, own_note = project_dir.project, context.own_note().path
+    here = position_at(project_dir.root)
     with ws.searching() as index:
-        liked = standing.under(paths.PREFERENCES)
-        preferences = catalog.notes(index, liked, "n.importance DESC, n.time DESC", _CANDIDATES)
-        sessions = _sessions(ws, index, ours.where("n.is_session"), own_note)
-        saved = standing.saved()
-        order = _KEY_NOTES.format(dates.now() - _NEWS)
-        notes = catalog.notes(index, saved.where("n.project = ?", project), order, _NAMED)
-        total = catalog.count(index, standing.visible_to(project))
-        captured = total - catalog.count(index, saved.visible_to(project))
+        order = "n.importance DESC, n.time DESC"
+        preferences = catalog.notes(
+            index, tellable.under(paths.PREFERENCES), order, _MAX_PREFERENCES
+        )
+        sessions = recaps.choose(ws, index, context.sessions(), here, own_note)
+        saved, order = tellable.saved(), _KEY_NOTES_ORDER.format(dates.now() - _RECENT)
+        notes = catalog.notes(index, saved.where("n.project = ?", project), order, _MAX_NOTES)
+        total = catalog.count(index, context.visible())
+        fixes = tellable.where("n.project = ? AND n.is_fix AND NOT n.is_session", project)
+        captured = catalog.count(index, context.sessions()) + catalog.count(index, fixes)
     if not total:
         return "", []
 
+    def item(note: IndexedNote, reason: str, text: str) -> _Item:
+        label = excerpts.label(note, project_dir.remark(note))
+        return _Item(note, label, reason, partial(tokens.clip, text))
+
+    def key_note(note: IndexedNote, text: str) -> _Item:
+        return item(note, f"a key note of the project, of importance {note.importance:g}", text)
+
     page = _Page(project, total, captured, _conflicts(ws, project))
-    wishes = [item(record, text) for record in preferences if (text := _body(ws, record))]
-    left = page.fill("preferences", wishes, budget * _AFTER_PREFERENCES, tokens.clip)
-    checkout = git.find(place.root)
-    branch = checkout.branch() if checkout else None
-    recaps = [_headed(item(r, _recap(ws, r)), branch) for r in sessions]
-    page.fill("sessions", recaps, budget * _AFTER_SESSIONS, _shorter_recap)
+    reason = "a preference, which every session is told"
+    wishes = [item(note, reason, text) for note in preferences if (text := _body(ws, note))]
+    wishes_left = page.fill(page.preferences, wishes, budget * _AFTER_PREFERENCES)
+    lead_and_others = [_session(recap, project_dir, here, own_note) for recap in sessions]
+    page.fill(page.sessions, lead_and_others[:1], budget * _AFTER_SESSIONS)
+    page.fill(page.sessions, lead_and_others[1:], budget * _AFTER_SESSIONS)
     # Of many notes it helps more to know that each exists: a prompt on its subject brings it.
-    whole = _IN_FULL if len(notes) <= _IN_FULL else _IN_FULL_OF_MANY
-    page.fill("notes", [item(note, note.summary) for note in notes[:whole]], budget, tokens.clip)
-    page.fill("preferences", left, budget, tokens.clip)
-    page.fill("notes", [item(note, _name(note)) for note in notes[whole:]], budget, tokens.clip)
+    opened = _FEW_NOTES if len(notes) <= _FEW_NOTES else _WITH_OPENING
+    page.fill(page.notes, [key_note(note, note.summary) for note in notes[:opened]], budget)
+    page.fill(page.preferences, wishes_left, budget)
+    page.fill(page.notes, [key_note(note, _name(note)) for note in notes[opened:]], budget)
     text = page.render()
     return (text, page.items()) if tokens.count(text) <= budget else ("", [])
 
 
+def _session(
+    recap: recaps.Recap, project_dir: ProjectDir, here: Position, own_note: str | None
+) -> _Item:
+    note, is_lead = recap.note, recap.size == recaps.FULL
+    branch = tokens.one_line(recaps.branch_of(note), 100)
+    goes_without_saying = branch == here.branch and (branch in _USUAL_BRANCHES or not is_lead)
+    branch = "" if goes_without_saying else branch
+    remarks = ["this session" if note.path == own_note else ""]
+    remarks.append(project_dir.remark(note) if is_lead else branch and f"on branch {branch}")
+
+    def cut_to(size: int) -> str:
+        state = recaps.text(recap, size)
+        first = state.partition("\n")[0]
+        is_repeated = first.startswith("- Asked: ") and note.title.rstrip("…") in first[:130]
+        lines = ["" if is_repeated else note.title, is_lead and branch and f"- Branch: {branch}"]
+        return "\n".join(line for line in (*lines, state) if line)
+
+    reason = "the session to carry on from" if is_lead else "one of the project's last sessions"
+    return _Item(note, excerpts.label(note, *remarks), reason, cut_to)
+
+
+@operation
+def _anchor_new_notes(ws: Workspace, context: Context) -> None:
+    with ws.searching() as index:
+        is_needed = index.has_unanchored_files()
+    if is_needed:
+        from sayou_core.workspace import anchors  # seldom needed, and slow to load
+
+        anchors.anchor_new(ws, context.project_dir())
+
+
 def _conflicts(ws: Workspace, project: str) -> list[str]:
+    if not ws.history.has_merges():
+        return []
+
+    from sayou_core.sync import conflicts  # which loads all of merging
+
     found = (conflict["path"] for conflict in conflicts.unresolved(ws))
     return [
         tokens.one_line(path, 200) for path in found if paths.project_of(path) in (None, project)
     ]
 
 
-def _name(record: IndexedNote) -> str:
-    is_titled = not record.kind and record.title != paths.stem(record.path)
-    return record.title if is_titled else tokens.clip(record.gist or record.title, 70)
+def _name(note: IndexedNote) -> str:
+    is_titled = not note.kind and note.title != paths.stem(note.path)
+    return note.title if is_titled else tokens.clip(note.gist or note.title, 70)
 
 
-def _headed(item: Item, branch_now: str | None) -> Item:
-    """With the session's title and branch, unless they go without saying."""
-    title, first = item.note.title.rstrip("…"), item.text.partition("\n")[0]
-    lines = [] if first.startswith("- Asked: ") and title in first[:130] else [item.note.title]
-    branch = frontmatter.as_text(item.note.frontmatter.get("branch") or "")
-    if branch and not (branch == branch_now and branch in _USUAL_BRANCHES):
-        lines.append(f"- Branch: {tokens.one_line(branch, 100)}")
-    return item._replace(heading="\n".join(lines))
-
-
-def _is_chore(record: IndexedNote, recap: str) -> bool:
-    """Like "run the tests": nothing was changed, found out, or left to do."""
-    said = f"{record.title} {note_format.without_routine(recap)}"
-    is_bare = recap.startswith("- Outcome: ") and "\n" not in recap
-    return is_bare and not any(word.isalpha() for word in digest.telling_words(said))
-
-
-def _sessions(ws: Workspace, index: Index, scope: Scope, own_note: str | None) -> list[IndexedNote]:
-    """The newest, but a run of chores or quick questions does not push out the last real work."""
-    recent = catalog.notes(index, scope, "n.time DESC", _RECENT_SESSIONS)
-    worthy = (r for r in recent if r.path == own_note or not _is_chore(r, _recap(ws, r)))
-    newest = list(islice(worthy, _SESSIONS)) or recent[:1]
-    worked = scope.where("n.id IN (SELECT note FROM fields WHERE key = 'files')")
-    missing = [r for r in catalog.notes(index, worked, "n.time DESC", 1) if r not in newest]
-    return newest[: _SESSIONS - len(missing)] + missing
+def _body(ws: Workspace, note: IndexedNote) -> str:
+    head = ws.history.current(note.path)
+    lines = split_lines((head and lookup.text(ws, head)) or "")
+    body = "\n".join(lines[frontmatter.parse(lines).body_start :]).strip()
+    return body or (note.gist if note.frontmatter else "")
 
 
 class _Page:
     def __init__(self, project: str, total: int, captured: int, in_conflict: list[str]) -> None:
-        self._template = Environment(
-            loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-        ).get_template("briefing.md.j2")
+        self.preferences: list[_Item] = []
+        self.sessions: list[_Item] = []
+        self.notes: list[_Item] = []
         self._project = project
         self._total = total
-        self._captured = captured  # how many of them are sessions and fixes
+        self._captured = captured  # how many of the total are sessions and fixes
         self._in_conflict = in_conflict
-        self._parts: dict[str, list[Item]] = {"preferences": [], "sessions": [], "notes": []}
 
     def render(self) -> str:
-        left_out = self._total - sum(map(len, self._parts.values()))
-        folder = paths.project_folder(self._project)
-        return fence.wrap(
-            self._template.render(
-                folder=folder,
-                left_out=left_out,
-                captured=self._captured - len(self._parts["sessions"]),
-                in_conflict=self._in_conflict,
-                **self._parts,
+        blocks = [f"This project's notes are in {paths.project_folder(self._project)}/."]
+        if self._in_conflict:
+            extra = len(self._in_conflict) - _MAX_CONFLICTS
+            blocks.append(
+                "Changed in two ways on different machines, and not yet resolved "
+                f"(`sayou sync resolve`): {', '.join(self._in_conflict[:_MAX_CONFLICTS])}"
+                + (f", and {extra} more." if extra > 0 else ".")
             )
-        )
+        for heading, items in (
+            ("# The user's preferences", self.preferences),
+            ("# Where the work stopped", self.sessions[:1]),
+            ("# Other recent sessions", self.sessions[1:]),
+        ):
+            if items:
+                blocks += [heading, *(f"{item.label}\n{item.text}" for item in items)]
+        if self.notes:
+            blocks += ["# Key notes", "\n".join(f"{n.label} {n.text}" for n in self.notes)]
+        if left_out := self._total - len(self._all()):
+            captured = self._captured - len(self.sessions)
+            of_them = f" (sessions and fixes: {captured})" if captured else ""
+            blocks.append(
+                f"Left out: {left_out} more note{'s' if left_out > 1 else ''}, here or shared"
+                f"{of_them}. memory_recall searches them."
+            )
+        return fence.wrap("\n\n".join(blocks))
 
     def items(self) -> list[ToldItem]:
-        return [
-            injection_log.item(
-                each.note.path,
-                _REASONS[part].format(each.note.importance),
-                f"{each.heading}\n{each.text}".lstrip(),
-                each.label,
-            )
-            for part, items in self._parts.items()
-            for each in items
-        ]
+        return [injection_log.item(i.note.path, i.reason, i.text, i.label) for i in self._all()]
 
-    def fill(
-        self, part: str, items: list[Item], limit: float, shorten: Callable[[str, int], str]
-    ) -> list[Item]:
-        """Add each item that fits, shortened if need be. Gives back those that do not."""
+    def fill(self, part: list[_Item], items: list[_Item], limit: float) -> list[_Item]:
+        """Add to `part` each item that fits, shortened if need be. Gives back those that do not."""
         left = []
+        sizes = [len(item.cut_to(10**6)) + _LABEL_CHARS for item in items]
         for position, item in enumerate(items):
+            room = (limit - tokens.count(self.render())) * tokens.CHARS_PER_TOKEN - _LABEL_CHARS
             # Whole if the rest would fit too; otherwise one long item leaves half for the others.
-            room = (limit - tokens.count(self.render())) * tokens.CHARS_PER_TOKEN - 120
-            wanted_later = sum(len(other.text) + 120 for other in items[position + 1 :])
-            size = int(max(room - wanted_later, room / 2, 160))
-            for text in (shorten(item.text, size), shorten(item.text, max(size // 4, 160))):
-                self._parts[part].append(item._replace(text=text))
+            size = int(max(room - sum(sizes[position + 1 :]), room / 2, _LEAST_CHARS))
+            # Outside ASCII a character costs more, so the first estimate can be too large.
+            for chars in (size, size // 2, size // 4):
+                part.append(item._replace(text=item.cut_to(max(chars, _LEAST_CHARS))))
                 if tokens.count(self.render()) <= limit:
                     break
-                self._parts[part].pop()
+                part.pop()
             else:
                 left.append(item)
         return left
 
-
-def _lines(ws: Workspace, record: IndexedNote) -> list[str]:
-    head = ws.history.current(record.path)
-    lines = split_lines((head and lookup.text(ws, head)) or "")
-    return lines[frontmatter.parse(lines).body_start :]
-
-
-def _body(ws: Workspace, record: IndexedNote) -> str:
-    return "\n".join(_lines(ws, record)).strip() or (record.frontmatter and record.gist) or ""
-
-
-def _recap(ws: Workspace, record: IndexedNote) -> str:
-    lines = _lines(ws, record)
-    for section in markdown.sections(lines[:200]):
-        if section.heading == note_format.STATE_HEADING:
-            return "\n".join(lines[section.line_start : section.line_end]).strip()
-    return record.gist
-
-
-def _shorter_recap(text: str, size: int) -> str:
-    """Every line of a recap matters, so the long ones give way first."""
-    lines, width = text.split("\n"), size
-    while width > 80 and sum(min(len(line), width) + 1 for line in lines) > size:
-        width = width * 9 // 10
-    return "\n".join(tokens.clip(line, width) for line in lines)
+    def _all(self) -> list[_Item]:
+        return [*self.preferences, *self.sessions, *self.notes]

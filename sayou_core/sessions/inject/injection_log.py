@@ -6,7 +6,7 @@ import json
 import os
 from typing import TYPE_CHECKING
 
-from sayou_core.capture.journal import Journal
+from sayou_core.capture.journal import INJECTIONS, Journal
 from sayou_core.system import disk
 from sayou_core.text import dates, tokens
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from sayou_core.workspace.record_results import Telling, ToldItem
 
 
-_FILE = "told.jsonl"
-_MAX_BYTES = 512 * 1024  # past which the texts are left out, and at twice which the log stops
+# Past this size the log leaves out the texts, and at twice this size it stops.
+_MAX_BYTES = 512 * 1024
 
 
 def item(path: str | None, reason: str, text: str, label: str = "") -> ToldItem:
@@ -23,23 +23,23 @@ def item(path: str | None, reason: str, text: str, label: str = "") -> ToldItem:
     return {"path": path, "reason": reason, "tokens": tokens.count(text), "text": text}
 
 
-def record(journal: Journal, occasion: str, text: str, items: list[ToldItem]) -> None:
+def append(journal: Journal, occasion: str, text: str, items: list[ToldItem]) -> None:
     if not text:
         return
-    with open(disk.open_private(journal.file(_FILE), os.O_WRONLY | os.O_APPEND), "ab") as file:
-        telling: Telling = {
+    with open(disk.open_private(journal.file(INJECTIONS), os.O_WRONLY | os.O_APPEND), "ab") as file:
+        injection: Telling = {
             "occasion": occasion,
             "at": dates.iso(dates.now()),
             "tokens": tokens.count(text),
             "items": items if file.tell() < _MAX_BYTES else [{**i, "text": ""} for i in items],
         }
         if file.tell() < 2 * _MAX_BYTES:
-            file.write(_line(telling))
+            file.write(_line(injection))
 
 
 def read(journal: Journal) -> list[Telling]:
     found = []
-    for line in (disk.read(journal.file(_FILE)) or b"").split(b"\n"):
+    for line in (disk.read(journal.file(INJECTIONS)) or b"").split(b"\n"):
         try:
             found.append(json.loads(line))
         except ValueError:
@@ -47,5 +47,5 @@ def read(journal: Journal) -> list[Telling]:
     return found
 
 
-def _line(telling: Telling) -> bytes:
-    return f"\n{json.dumps(telling, ensure_ascii=False)}".encode("utf-8", "replace")
+def _line(injection: Telling) -> bytes:
+    return f"\n{json.dumps(injection, ensure_ascii=False)}".encode("utf-8", "replace")

@@ -8,35 +8,34 @@ from collections import Counter
 from sayou_core.search import catalog, excerpts
 from sayou_core.search.catalog import IndexedNote
 from sayou_core.search.index import Index
-from sayou_core.search.schema import slots_of
 from sayou_core.sessions.inject import injection_log, triggers
 from sayou_core.sessions.inject.context import Context
-from sayou_core.sessions.inject.triggers import Noticed
+from sayou_core.sessions.inject.triggers import Fired
 from sayou_core.system import disk
 from sayou_core.text import fence, tokens
 from sayou_core.workspace.core import Workspace, operation
 
 FILE_TOKENS, FIX_TOKENS = 300, 450
-_MAX_NOTES, _MAX_FIXES = 4, 2
+_MAX_NOTES, _MAX_FIXES, _MAX_PASSAGES = 4, 2, 12
 _FIX_HEADING = "This error came up in an earlier session. What fixed it then:"
 _LEAST = 25  # tokens of a note's text, under which it is not worth showing
 
 
 @operation
-def offer(ws: Workspace, context: Context, project: str, noticed: Noticed) -> str:
-    """Each cue and each note comes once to each reader, even if its tools run in parallel."""
-    journal, reader = context.journal, noticed.reader
-    is_file = noticed.cues[0].startswith("file ")
+def offer(ws: Workspace, context: Context, fired: Fired) -> str:
+    """A reader gets each trigger and each note once, even if its tools run in parallel."""
+    journal, reader = context.journal, fired.reader
+    is_file = fired.triggers[0].startswith("file ")
     budget = FILE_TOKENS if is_file else FIX_TOKENS
     with ws.searching() as index, disk.locked(journal.file("offered.lock"), 1):
-        triggers.follow(journal, index.cues_path)
+        triggers.remember_list(journal, index.triggers_path)
         rows = index.db.execute(
-            "SELECT note, cue FROM cues"
-            " WHERE cue IN (SELECT value FROM json_each(?)) AND project IN (?, '')",
-            (json.dumps(triggers.unmarked(journal, reader, noticed.cues)), project),
+            "SELECT note, name FROM triggers"
+            " WHERE name IN (SELECT value FROM json_each(?)) AND project IN (?, '')",
+            (json.dumps(triggers.unused(journal, reader, fired.triggers)), fired.location.project),
         ).fetchall()
         found = _ranked(index, context, rows) if ws.settings.prompt_tokens else {}
-        new = triggers.unmarked(journal, reader, [f"note {note.path}" for note in found])
+        new = triggers.unused(journal, reader, [f"note {note.path}" for note in found])
         # What this session wrote is in its context already.
         notes = [
             note
@@ -46,18 +45,18 @@ def offer(ws: Workspace, context: Context, project: str, noticed: Noticed) -> st
         subject = ", ".join(dict.fromkeys(found[note][0].partition(" ")[2] for note in notes))
         heading = f"Notes about {tokens.clip(subject, 120)}:" if is_file else _FIX_HEADING
         shown = notes[:_MAX_NOTES] if is_file else _distinct(notes, found)
-        place = context.place(project, noticed.root)
-        blocks = [(excerpts.label(n, place.remark(n)), _text(index, n)) for n in shown]
+        project_dir = context.project_dir(fired.location)
+        blocks = [(excerpts.label(n, project_dir.remark(n)), _text(index, n)) for n in shown]
         text, blocks = _fitted(heading, blocks, len(notes) if is_file else 0, budget)
-        used = list({cue for _, cue in rows})
-        triggers.mark(
+        used = list({trigger for _, trigger in rows})
+        triggers.mark_used(
             journal, reader, used + [f"note {note.path}" for note in shown[: len(blocks)]]
         )
         items = [
             injection_log.item(note.path, _reason(found[note][0]), body, label)
             for note, (label, body) in zip(shown, blocks, strict=False)
         ]
-        injection_log.record(journal, "file" if is_file else "failure", text, items)
+        injection_log.append(journal, "file" if is_file else "failure", text, items)
         if text and not reader:
             latest = Context(journal)
             latest.seen.add(text)
@@ -68,12 +67,12 @@ def offer(ws: Workspace, context: Context, project: str, noticed: Noticed) -> st
 def _ranked(
     index: Index, context: Context, rows: list[tuple[int, str]]
 ) -> dict[IndexedNote, list[str]]:
-    """The notes that answer to any of the cues, best first, each with those that it answers to."""
+    """The notes that have any of the triggers, best first, each with the triggers that it has."""
     counts = Counter(note for note, _ in rows)
-    scope = context.valid().among(counts)
+    scope = context.tellable().among(counts)
     notes = catalog.notes(index, scope, "n.importance DESC, n.time DESC, n.path", 200)
     notes.sort(key=lambda note: -counts[note.id])
-    return {note: [cue for owner, cue in rows if owner == note.id] for note in notes}
+    return {note: [trigger for owner, trigger in rows if owner == note.id] for note in notes}
 
 
 def _distinct(fixes: list[IndexedNote], answers: dict[IndexedNote, list[str]]) -> list[IndexedNote]:
@@ -86,11 +85,8 @@ def _distinct(fixes: list[IndexedNote], answers: dict[IndexedNote, list[str]]) -
 
 
 def _text(index: Index, note: IndexedNote) -> str:
-    rows = index.db.execute(
-        "SELECT text FROM passages WHERE id BETWEEN ? AND ? ORDER BY position LIMIT 12",
-        slots_of(note.id),
-    )
-    body = "\n".join(text for (text,) in rows).replace("\n\n", "\n")
+    passages = catalog.passages(index, note.id)[:_MAX_PASSAGES]
+    body = "\n".join(passage.text for passage in passages).replace("\n\n", "\n")
     is_titled = note.kind or note.is_fix or note.title in body
     return body if is_titled else f"{note.title}: {body or note.gist}"
 
@@ -98,9 +94,9 @@ def _text(index: Index, note: IndexedNote) -> str:
 def _fitted(
     heading: str, blocks: list[tuple[str, str]], total: int, budget: int
 ) -> tuple[str, list[tuple[str, str]]]:
-    """As many notes as can each say something. A short one leaves its room to the others."""
+    """As many notes as fit with a useful part of each. A short one leaves room for the others."""
     for count in range(len(blocks), 0, -1):
-        more = [f"{total - count} more: memory_recall finds them."] * (total > count)
+        more = [f"{total - count} more: memory_recall finds them."] if total > count else []
         kept = [(fence.defuse(label), fence.defuse(body)) for label, body in blocks[:count]]
         frame = [heading, *(f"{label}\n" for label, _ in kept), *more]
         room = budget - tokens.count(fence.wrap("\n\n".join(frame))) - 2
@@ -115,6 +111,6 @@ def _fitted(
     return "", []
 
 
-def _reason(cue: str) -> str:
-    kind, _, subject = cue.partition(" ")
+def _reason(trigger: str) -> str:
+    kind, _, subject = trigger.partition(" ")
     return f"anchored to {subject}, which was opened" if kind == "file" else f"fixed {subject}"

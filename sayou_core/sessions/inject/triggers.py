@@ -1,63 +1,71 @@
-"""Whether a tool call should bring a note up. It nearly never does, so this opens no database."""
+"""Whether a tool call should bring a note up. It nearly never does, so this opens no database.
+
+A trigger is "file PATH" or "error SIGNATURE". The index keeps a text file that lists them all.
+"""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
 
-from sayou_core.capture import payloads
+from sayou_core.capture import journal as journals
+from sayou_core.capture import tools
+from sayou_core.capture.events import Command, Event
+from sayou_core.capture.journal import Journal
+from sayou_core.capture.locator import Location, Locator
+from sayou_core.capture.payloads import EDIT_TOOLS, Payload, field
 from sayou_core.system import disk
 
-if TYPE_CHECKING:
-    from sayou_core.capture.journal import Event, Journal
+
+class Fired:
+    def __init__(self, triggers: list[str], location: Location, reader: str) -> None:
+        self.triggers = triggers
+        self.location = location
+        self.reader = (
+            reader  # a subagent's id, since it has a context of its own; empty for the main agent
+        )
 
 
-_FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit")
-
-
-class Noticed:
-    """Cues as the index lists them. A subagent is a `reader` with a context of its own."""
-
-    def __init__(self, cues: list[str], root: str, reader: str) -> None:
-        self.cues = cues
-        self.root = root
-        self.reader = reader
-
-
-def notice(
-    journal: Journal, about: dict[str, Any], payload: dict[str, Any], events: list[Event]
-) -> Noticed | None:
-    root, reader = about["checkout"], " ".join(payloads.field(payload, "agent_id").split())
-    cues = [f"error {each}" for event in events for each in event.get("signatures", ())]
-    is_use = payload["hook_event_name"] == "PostToolUse"
-    if is_use and payloads.field(payload, "tool_name") in _FILE_TOOLS:
-        files = payloads.files_of(payload, about["folder"])
-        cues, root = [f"file {name}" for name in files], next(iter(files.values()), root)
-    if not cues or payload.get("ignores_context"):
+def fired_by(
+    payload: Payload, events: list[Event], journal: Journal, locator: Locator
+) -> Fired | None:
+    """The triggers of this call that some note has, and that this reader has not had yet."""
+    commands = (event for event in events if isinstance(event, Command))
+    found = [f"error {each}" for command in commands for each in command.signatures]
+    location = None
+    is_use = field(payload, "hook_event_name") == "PostToolUse"
+    if is_use and field(payload, "tool_name") in ("Read", *EDIT_TOOLS):
+        files = tools.files_of(payload, locator)
+        found, location = [f"file {name}" for name in files], next(iter(files.values()), None)
+    if not found or payload.get("ignores_context"):
         return None
+    location = location or locator.locate(locator.working_folder(payload)) or locator.start
     # Until the session has opened the store, it does not know where the list is.
-    path = disk.read(journal.file("cues-path"))
+    path = disk.read(journal.file(journals.TRIGGERS_PATH))
     if path and (listed := disk.read(os.fsdecode(path))) is not None:
-        owners = (about["project"], "")
-        cues = [cue for cue in cues if any(_line(owner, cue) in listed for owner in owners)]
-    cues = unmarked(journal, reader, cues)
-    return Noticed(cues, root, reader) if cues else None
+        owners = (location.project, "")
+        found = [each for each in found if any(_line(owner, each) in listed for owner in owners)]
+    reader = " ".join(field(payload, "agent_id").split())
+    found = unused(journal, reader, found)
+    return Fired(found, location, reader) if found else None
 
 
-def follow(journal: Journal, cues_path: str) -> None:
-    if disk.read(journal.file("cues-path")) != os.fsencode(cues_path):
-        disk.write(journal.file("cues-path"), os.fsencode(cues_path))
+def remember_list(journal: Journal, list_path: str) -> None:
+    path = journal.file(journals.TRIGGERS_PATH)
+    if disk.read(path) != os.fsencode(list_path):
+        disk.write(path, os.fsencode(list_path))
 
 
-def unmarked(journal: Journal, reader: str, marks: list[str]) -> list[str]:
-    known = (disk.read(journal.file("offered")) or b"") if marks else b""
-    return [each for each in marks if _line(reader, each) not in known]
+def unused(journal: Journal, reader: str, names: list[str]) -> list[str]:
+    """Those of these triggers or notes that `mark_used` has not recorded for this reader."""
+    used = (disk.read(journal.file(journals.TRIGGERS_USED)) or b"") if names else b""
+    return [name for name in names if _line(reader, name) not in used]
 
 
-def mark(journal: Journal, reader: str, marks: list[str]) -> None:
-    with open(disk.open_private(journal.file("offered"), os.O_WRONLY | os.O_APPEND), "ab") as file:
-        file.write(b"".join(_line(reader, each) for each in marks))
+def mark_used(journal: Journal, reader: str, names: list[str]) -> None:
+    path = journal.file(journals.TRIGGERS_USED)
+    with open(disk.open_private(path, os.O_WRONLY | os.O_APPEND), "ab") as file:
+        file.write(b"".join(_line(reader, name) for name in names))
 
 
-def _line(owner: str, cue: str) -> bytes:
-    return f"\n{owner}\t{cue}\n".encode("utf-8", "replace")
+def _line(owner: str, name: str) -> bytes:
+    return f"\n{owner}\t{name}\n".encode("utf-8", "replace")

@@ -28,19 +28,19 @@ def sessions(
         raise NotFoundError(f"No session {session} is on record. `sayou why` lists the last ones.")
     found = []
     for journal, about in chosen[: arguments.whole_number("limit", limit)]:
-        tellings = injection_log.read(journal)
-        for telling in tellings:
-            # A purge may have come from another copy, and left this log alone.
-            items = telling["items"]
-            telling["items"] = [i for i in items if not i["path"] or ws.history.head(i["path"])]
+        injections = injection_log.read(journal)
+        for injection in injections:
+            # A purge that arrived by sync does not rewrite this log, so its notes are hidden here.
+            items = injection["items"]
+            injection["items"] = [i for i in items if not i["path"] or ws.history.head(i["path"])]
         found.append(
             ToldSession(
                 session=journal.id,
                 host=about.get("host", "claude"),
                 active_at=dates.iso(dates.now() - int(journals.idle_days(journal) * dates.DAY)),
-                note=Context(journal).own_note()[0],
-                tokens=sum(telling["tokens"] for telling in tellings),
-                told=tellings,
+                note=Context(journal).own_note().path,
+                tokens=sum(injection["tokens"] for injection in injections),
+                told=injections,
             )
         )
     return WhyResult(project=project, sessions=found)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypedDict
+from contextlib import suppress
+from typing import NamedTuple, TypedDict
 
-from sayou_core.capture import commands
+from sayou_core.capture import commands, events
+from sayou_core.capture.events import Event
+from sayou_core.errors import InvalidInputError
 from sayou_core.sessions import note_format
-from sayou_core.sessions.notes import digest
+from sayou_core.sessions.notes.gist import Gist, content_words
 from sayou_core.store import content
 from sayou_core.store.change import Stamp
 from sayou_core.store.history import History
 from sayou_core.text import dates, edits, paths, record
+from sayou_core.text.sentences import split
 from sayou_core.text.tokens import clip, one_line
 from sayou_core.workspace import write
 
@@ -27,10 +30,10 @@ class Author(NamedTuple):
 
 
 class Fix(TypedDict):
-    """A failure, and once it has `passed`, its fix."""
+    """An error, and what was done after it. It is a fix once a command has `passed`."""
 
     errors: list[str]
-    commands: list[str]  # that failed so
+    commands: list[str]  # that failed with these errors
     files: list[str]
     ran: list[str]
     passed: str
@@ -41,7 +44,7 @@ class Fix(TypedDict):
 
 class Mending(TypedDict):
     failing: list[Fix]
-    unexplained: list[Fix]  # until the turn's reply
+    unexplained: list[Fix]  # fixes that wait for the turn's reply to explain them
     count: int
 
 
@@ -49,22 +52,24 @@ def empty() -> Mending:
     return Mending(failing=[], unexplained=[], count=0)
 
 
-def absorb(state: Mending, events: Iterable[dict[str, Any]]) -> list[Fix]:
+def absorb(state: Mending, batch: Iterable[Event]) -> list[Fix]:
     """Update `state`, and give the fixes that are new or newly explained."""
     touched: dict[int, Fix] = {}
-    for event in events:
-        kind = event["kind"]
-        if kind == "file":
+    for event in batch:
+        if isinstance(event, events.Edit):
             for failure in state["failing"]:
-                failure["files"] = _with(failure["files"], event["path"], _MAX_FILES)
-        elif kind == "command" and event["outcome"] == "failed":
-            _failed(state, event)
-        elif kind == "command" and event["outcome"] != "interrupted":
-            touched |= {id(fix): fix for fix in _ran(state, event)}
-        elif kind in ("reply", "prompt", "aside"):
-            for fix in state["unexplained"] if kind == "reply" else ():
-                fix["explanation"] = _explanation(fix, event["text"])
+                failure["files"] = _with(failure["files"], event.path, _MAX_FILES)
+        elif isinstance(event, events.Command):
+            if event.outcome == events.FAILED:
+                _failed(state, event)
+            elif event.outcome != events.INTERRUPTED:
+                touched |= {id(fix): fix for fix in _ran(state, event)}
+        elif isinstance(event, events.Reply):
+            for fix in state["unexplained"]:
+                fix["explanation"] = _explanation(fix, event.text)
                 touched[id(fix)] = fix
+            state["unexplained"] = []
+        elif isinstance(event, events.Prompt):
             state["unexplained"] = []
     return list(touched.values())
 
@@ -82,7 +87,7 @@ def save(
     commit: str | None,
     stamp: Stamp,
 ) -> None:
-    """Inside a transaction. A note that was edited or deleted meanwhile stays so."""
+    """Call it inside a transaction. The user's edit or deletion of the fix's note is kept."""
     path = path_of(author, fix)
     explanation = (
         fix["explanation"] and f"\n{note_format.quote('**Explanation:**', fix['explanation'])}\n"
@@ -91,7 +96,11 @@ def save(
         text = _note(author, fix, hashes, commit) + explanation
         write.put(history, path, text.encode(), stamp)
     elif fix["is_saved"] and explanation and (head := history.current(path)):
-        write.put(history, path, edits.append(history.read(head), explanation), stamp)
+        encoding = history.encoding(head)
+        # The user may have saved the note in an encoding that cannot hold the explanation.
+        with suppress(InvalidInputError):
+            data = edits.append(history.read(head), explanation, encoding)
+            write.put(history, path, data, stamp, encoding=encoding)
     fix["is_saved"] = True
 
 
@@ -99,33 +108,33 @@ def _with(items: list[str], item: str, most: int) -> list[str]:
     return [*(other for other in items if other != item), item][-most:]
 
 
-def _failed(state: Mending, event: dict[str, Any]) -> None:
-    """An error that shows once another is out of the way has a fix of its own."""
-    new = list(event.get("signatures", ()))
+def _failed(state: Mending, event: events.Command) -> None:
+    """A new error starts a fix of its own, even if it only shows because another was mended."""
+    new = list(event.signatures)
     for failure in state["failing"]:
         if not set(new).isdisjoint(failure["errors"]):
-            failure["commands"] = _with(failure["commands"], event["text"], 4)
+            failure["commands"] = _with(failure["commands"], event.text, 4)
             new = [error for error in new if error not in failure["errors"]]
     if new:
         failure = Fix(
-            errors=new, commands=[event["text"]], files=[], ran=[],
+            errors=new, commands=[event.text], files=[], ran=[],
             passed="", time=0, explanation="", is_saved=False,
         )  # fmt: skip
         state["failing"] = [*state["failing"], failure][-_MAX_OPEN:]
 
 
-def _ran(state: Mending, event: dict[str, Any]) -> list[Fix]:
-    text, mended, left = event["text"], [], []
+def _ran(state: Mending, event: events.Command) -> list[Fix]:
+    text, mended, left = event.text, [], []
     for failure in state["failing"]:
         same = [failed for failed in failure["commands"] if commands.settles(text, failed)]
-        if not (same and event["outcome"] == "ok"):
+        if not (same and event.outcome == events.OK):
             left.append(failure)
             if not same and commands.is_work(text, failure["commands"][0]):
                 failure["ran"] = _with(failure["ran"], text, _MAX_STEPS)
             continue
         is_retry = not all(commands.differs(text, failed) for failed in same)
         if (failure["files"] or failure["ran"] or not is_retry) and state["count"] < _MAX_FIXES:
-            failure.update({"passed": text, "time": event["time"]})
+            failure.update({"passed": text, "time": event.time})
             state["count"] += 1
             mended.append(failure)
     state["failing"] = left
@@ -135,14 +144,11 @@ def _ran(state: Mending, event: dict[str, Any]) -> list[Fix]:
 
 def _explanation(fix: Fix, reply: str) -> str:
     """Of a long reply, the sentences that have most to do with this fix, in their order."""
-    sentences = re.split(r"(?<=[.!?]) ", digest.prose(reply, len(reply) * 2))
-    # "Want me to commit this?" explains nothing.
-    while sentences[1:] and sentences[-1].endswith("?"):
-        sentences.pop()
-    subject = digest.telling_words(" ".join([*fix["errors"], *fix["files"], *fix["ran"]]))
-    own = [len(subject & digest.telling_words(sentence)) for sentence in sentences]
+    sentences = split(Gist(reply, prompt="").text(len(reply) * 2))
+    subject = content_words(" ".join([*fix["errors"], *fix["files"], *fix["ran"]]))
+    own = [len(subject & content_words(sentence)) for sentence in sentences]
     # The cause is often the sentence after the one that names the error.
-    scores = [score + own[n - 1] / 2 * bool(n) for n, score in enumerate(own)]
+    scores = [score + before / 2 for score, before in zip(own, [0, *own], strict=False)]
     chosen, room = list[int](), _EXPLANATION
     for n in sorted(range(len(sentences)), key=lambda n: -scores[n]):
         if len(sentences[n]) < room or not chosen:
@@ -168,10 +174,11 @@ def _note(author: Author, fix: Fix, hashes: Mapping[str, str | None], commit: st
     files, others = fix["files"], len(fix["errors"]) - 1
     lines = [
         f"- {note_format.code(clip(fix['commands'][0], 120))} failed with "
-        f"{note_format.code(clip(fix['errors'][0], 160))}" + f" and {others} more" * bool(others)
+        f"{note_format.code(clip(fix['errors'][0], 160))}"
+        + (f" and {others} more" if others else "")
     ]
     if files:
-        more = f" and {len(files) - _MAX_STEPS} more" * (len(files) > _MAX_STEPS)
+        more = f" and {len(files) - _MAX_STEPS} more" if len(files) > _MAX_STEPS else ""
         lines.append(f"- Changed {', '.join(map(note_format.code, files[-_MAX_STEPS:]))}{more}")
     lines += [f"- Ran {note_format.code(clip(command, 120))}" for command in fix["ran"][-4:]]
     lines.append(f"- Then {note_format.code(clip(fix['passed'], 200))} passed")

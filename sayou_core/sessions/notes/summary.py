@@ -8,205 +8,152 @@ from __future__ import annotations
 
 import os
 from copy import deepcopy
-from typing import TYPE_CHECKING, TypedDict
+from functools import partial
 
+from sayou_core.capture import events, supplement
 from sayou_core.capture import journal as journals
+from sayou_core.capture.events import Event
 from sayou_core.capture.journal import Journal
-from sayou_core.sessions.note_format import STATE_HEADING, code, failure
-from sayou_core.sessions.notes import digest as digests
-from sayou_core.sessions.notes import fixes
-from sayou_core.sessions.notes.digest import Digest
+from sayou_core.capture.locator import Locator
+from sayou_core.search import catalog
+from sayou_core.search.catalog import Scope
+from sayou_core.sessions.notes import changes, checkout, fixes, head, progress, turn_log
+from sayou_core.sessions.notes.digest import is_worth_a_note
 from sayou_core.sessions.notes.fixes import Author, Fix
+from sayou_core.sessions.notes.progress import Progress
 from sayou_core.store import content
-from sayou_core.store.change import FILE, Change
-from sayou_core.system import disk
-from sayou_core.text import dates, paths, record
-from sayou_core.text.decode import decode
-from sayou_core.text.tokens import clip
-from sayou_core.workspace import write
+from sayou_core.store.change import Change
+from sayou_core.system import disk, projects
+from sayou_core.text import dates, paths
+from sayou_core.workspace import lookup, write
 from sayou_core.workspace.core import Workspace, operation
-from sayou_core.workspace.project_dir import ProjectDir
-
-if TYPE_CHECKING:
-    from sayou_core.capture.journal import Event
 
 SOURCE = "session"
 _MAX_HELD = 20_000
-_HASHING = 0.4  # seconds
-_SLACK = 2_000_000
-_OVERWRITTEN = "0" * 12  # a hash that no file has
-
-
-class Progress(TypedDict):
-    digest: Digest
-    mending: fixes.Mending
-    hashes: dict[str, str | None]  # of the files that it changed
-    root: str  # of the checkout that they are in
-    batch: str  # hash of the last batch of events in it
-    path: str | None
-    head: list[str]  # the blocks of the note's head, as last written
-    held: str  # log that waits for the session to become worth a note
-    content: str | None  # hash of the note as last written
 
 
 @operation
 def fold(ws: Workspace, journal: Journal, timeout: float = 1) -> None:
     """Bring the note up to date. Each event lands exactly once, wherever a crash falls."""
-    with disk.locked(journal.file("summary.lock"), timeout):
+    with disk.locked(journal.file(journals.PROGRESS_LOCK), timeout):
+        had_events = False
         for batch in journal.batches():
-            before = progress(ws, journal)
-            events = list(journals.parse(batch))
-            if events and not (before and before["batch"] == content.digest(batch)):
-                _fold_batch(ws, journal, before, events, content.digest(batch))
+            before, batch_hash = progress.load(ws.history, journal), content.digest(batch)
+            captured = journals.parse(batch)
+            if captured and not (before and before["batch"] == batch_hash):
+                _fold_batch(ws, journal, before, captured, batch_hash)
+                had_events = True
+        # The transcript alone may have news, as when the session was renamed after its last turn.
+        if not had_events and (before := progress.load(ws.history, journal)) and before["path"]:
+            _fold_batch(ws, journal, before, [], before["batch"])
 
 
 @operation
-def progress(ws: Workspace, journal: Journal) -> Progress | None:
-    """Progress is saved ahead of the note, so it counts only if the history has that note."""
-    saved = disk.read_state(journal.file("summary.json")) or disk.read_state(journal.imported)
-    newer: Progress | None = saved.get("after")
-    if newer and newer["content"]:
-        query = "SELECT 1 FROM changes WHERE kind = ? AND key = ? AND content = ?"
-        if not ws.history.db.execute(query, (FILE, newer["path"], newer["content"])).fetchone():
-            return saved.get("before")
-    return newer
-
-
-def fresh(started: int) -> Progress:
-    return Progress(
-        digest=digests.empty(started), mending=fixes.empty(), hashes={}, root="",
-        batch="", path=None, head=[], held="", content=None,
-    )  # fmt: skip
-
-
-def advance(progress: Progress, events: list[Event]) -> tuple[str, list[Fix]]:
-    """Take in `events`. Gives what they add to the log, and the fixes that they touch."""
-    log = digests.absorb(progress["digest"], events)
-    for event in events:
-        if event["kind"] == "file":
-            progress["root"] = event.get("root", "")
-            progress["hashes"][event["path"]] = event.get("hash")
-    kept = progress["digest"]["files"]
-    progress["hashes"] = {name: progress["hashes"].get(name) for name in kept}
-    return log, fixes.absorb(progress["mending"], events)
+def is_taken(ws: Workspace, project: str, own_path: str | None, outcome: str, title: str) -> bool:
+    """Whether another session of the project has this title, and a different outcome."""
+    scope = Scope().where(
+        "n.project = ? AND n.is_session = 1 AND n.path IS NOT ?", project, own_path
+    )
+    with ws.searching() as index:
+        namesakes = catalog.notes(index, scope.with_any("title", [title]), "n.time DESC", 1)
+    heads = filter(None, (ws.history.current(note.path) for note in namesakes))
+    return any(outcome not in (lookup.text(ws, each) or "") for each in heads)
 
 
 def _fold_batch(
-    ws: Workspace, journal: Journal, before: Progress | None, events: list[Event], batch: str
+    ws: Workspace, journal: Journal, before: Progress | None, captured: list[Event], batch: str
 ) -> None:
+    about = journal.about()
     note = _note(ws, before["path"]) if before and before["path"] else None
     if before and (note or not before["path"]):
-        after = fresh(0) | deepcopy(before)
-    else:
-        # New, or its note was deleted: what the user removed must not come back.
-        after = fresh(events[0]["time"])
-    digest, about = after["digest"], journal.about()
-    log, mended = advance(after, events)
-    log, after["batch"] = after["held"] + log, batch
-    if not digest["has_substance"]:
-        after["held"] = log if len(log) < _MAX_HELD else ""
-        disk.write_state(journal.file("summary.json"), {"after": after})
+        after = deepcopy(before)
+    elif not captured:
         return
+    else:
+        # It is new, or its note was deleted: what the user removed must not come back.
+        after = progress.fresh(captured[0].time, about.get("project", "unknown"))
+        after["cursor"] = deepcopy(before["cursor"]) if before else after["cursor"]
+    digest, after["batch"] = after["digest"], batch
+    everything = _with_transcript(journal, after, captured)
+    if not everything and not captured:
+        return
+    addition = turn_log.absorb(digest, everything)
+    mended = fixes.absorb(after["mending"], everything)
+    if captured:
+        checkout.examine(digest, captured, about.get("checkout", ""))
+    changes.settle(digest)
+    log = turn_log.without_turns(after["held"] + addition.text, addition.rewound)
+    if note or is_worth_a_note(digest):
+        _write(ws, journal, before, after, note, addition._replace(text=log), mended)
+    else:
+        after["held"] = log if len(log) < _MAX_HELD else ""
+        progress.save(journal, after)
 
-    author = Author(about.get("project", "unknown"), journal.id, about.get("host", "claude"))
-    _hash_files(after, author.project, events[0]["time"])
-    path = note.key if note else new_path(author, digest)
-    blocks = head(author, after)
-    with ws.writing(path, *(fixes.path_of(author, fix) for fix in mended)):
-        if note := ws.history.current(path):
-            text = decode(ws.history.read(note)).replace("\r\n", "\n")
+
+def _with_transcript(journal: Journal, after: Progress, captured: list[Event]) -> list[Event]:
+    about, digest = journal.about(), after["digest"]
+    captured = supplement.with_interjections(captured, digest["prompt_id"])
+    registry, folder = projects.Registry(journal.home), about.get("folder", os.sep)
+    is_paused = registry.is_paused(digest["project"], folder) or about.get("withheld_for")
+    if is_paused or not about.get("transcript"):
+        return captured
+    locator, cursor = Locator(registry, folder, digest["project"]), after["cursor"]
+    cursor["offset"] = max(cursor["offset"], about.get("transcript_start", 0))
+    news = supplement.read_new(about["transcript"], cursor, locator, dates.now())
+    merged, paused_project = supplement.merge(
+        captured, news, digest["prompt_key"], digest["started"], locator
+    )
+    if paused_project:
+        journal.describe(about | {"withheld_for": paused_project})
+    # A title that has not changed is no news.
+    known_title = (digest["title"], digest["has_custom_title"])
+    return [
+        event
+        for event in merged
+        if not (isinstance(event, events.Title) and (event.text, event.is_custom) == known_title)
+    ]
+
+
+def _write(
+    ws: Workspace,
+    journal: Journal,
+    before: Progress | None,
+    after: Progress,
+    note: Change | None,
+    addition: turn_log.Addition,
+    mended: list[Fix],
+) -> None:
+    digest = after["digest"]
+    author = Author(head.project_of(digest), journal.id, journal.about().get("host", "claude"))
+    old_path = path = note.key if note else head.new_path(author, digest)
+    if author.project != after["project"] and paths.project_of(old_path) == after["project"]:
+        path = head.new_path(author, digest)  # its work has turned out to be in another repository
+    blocks = head.blocks(author, digest, partial(is_taken, ws, author.project, old_path))
+    with ws.writing(old_path, path, *(fixes.path_of(author, fix) for fix in mended)):
+        stamp = ws.stamp(SOURCE, digest["updated"])
+        if path != old_path and (moving := ws.history.current(old_path)):
+            write.check_free(ws.history, path)
+            ws.history.move(moving, path, stamp)
+        if current := ws.history.current(path):
+            text = (lookup.text(ws, current) or "").replace("\r\n", "\n")
             for old, new in zip(after["head"], blocks, strict=False):
                 text = text.replace(old, new, 1)
         else:
             text = "".join(blocks)
-        data, stamp = (text + log).encode(), ws.stamp(SOURCE, digest["updated"])
+        data = (turn_log.without_turns(text, addition.rewound) + addition.text).encode()
+        hashes = head.hashes(digest, author.project)
         for fix in mended:
-            fixes.save(ws.history, author, fix, after["hashes"], digest.get("commit"), stamp)
-        after.update({"path": path, "head": blocks, "held": "", "content": content.digest(data)})
-        disk.write_state(journal.file("summary.json"), {"before": before, "after": after})
+            fixes.save(ws.history, author, fix, hashes, digest["commit"], stamp)
+        after.update({"path": path, "project": author.project, "head": blocks, "held": ""})
+        after["content"] = content.digest(data)
+        progress.save(journal, after, before)
         write.put(ws.history, path, data, stamp)
-
-
-def _hash_files(progress: Progress, project: str, since: int) -> None:
-    """As this session left them: with its formatter's changes, and without anyone's later ones."""
-    place, until = ProjectDir.at(project, progress["root"], _HASHING), progress["digest"]["updated"]
-    for name, known in progress["hashes"].items():
-        if not (progress["root"] and paths.in_checkout(name)):
-            continue
-        try:
-            modified = os.stat(os.path.join(place.root, name)).st_mtime_ns // 1000
-        except OSError:
-            if dates.now() < until + _SLACK:  # the session removed it itself
-                progress["hashes"][name] = None
-            continue
-        if modified > until + _SLACK:  # the session was cut off, and is folded only now
-            progress["hashes"][name] = known or _OVERWRITTEN
-        elif not known or modified >= since:
-            progress["hashes"][name] = place.hash(name)
 
 
 def _note(ws: Workspace, path: str) -> Change | None:
     """The session's note, wherever it has been moved to."""
     ws.mirror.notice(path)
-    head = ws.history.head(path)
-    while head and "moved_to" in head.meta:
-        head = ws.history.head(head.meta["moved_to"])
-    return head if head and head.content else None
-
-
-def new_path(author: Author, digest: Digest) -> str:
-    """No words of the session go into the name: titles change, and a name can be seen anywhere."""
-    started = dates.local(digest["started"], "%Y-%m-%d-%H%M")
-    return f"{paths.project_folder(author.project)}/sessions/{started}{ending(author.session)}"
-
-
-def ending(session: str) -> str:
-    return f"-{content.digest(session.encode())[:6]}.md"
-
-
-def head(author: Author, progress: Progress) -> list[str]:
-    """In blocks, each replaced only while it still stands as it was written."""
-
-    def line(key: str, value: object) -> str:
-        return f"{key}: {record.quoted(value)}\n"
-
-    digest = progress["digest"]
-    title = digests.title(digest)
-    return [
-        "---\ntype: session\n",
-        line("title", title),
-        f"date: {dates.local(digest['updated'])}\n",
-        line("session", author.session),
-        line("host", author.host),
-        line("branch", digest["branch"]),
-        line("commit", digest.get("commit")),
-        line("files", digest["files"]),
-        line("hashes", {name: found for name, found in progress["hashes"].items() if found}),
-        "---\n",
-        f"\n# {title}\n",
-        f"\n## {STATE_HEADING}\n\n" + "".join(f"- {item}\n" for item in _state(digest, title)),
-    ]
-
-
-def _state(digest: Digest, title: str) -> list[str]:
-    items = []
-    main = digest["main"]
-    if main["asked"].rstrip(".:") not in ("", title):
-        items.append(f"Asked: {clip(main['asked'], 240)}")
-    if main["reply"]:
-        items.append(f"Outcome: {main['reply']}")
-    if then := digests.afterword(digest):
-        if then["asked"] not in ("", main["asked"]):
-            items.append(f"Then asked: {clip(then['asked'], 200)}")
-        if then["reply"]:
-            items.append(f"Then: {clip(then['reply'], 300)}")
-    if digest["is_open"]:
-        items.append("Unfinished: the last turn has no reply. It was cut off, or is still running.")
-    for event in digest["failing"][-3:]:
-        items.append(f"Left failing: {code(clip(event['text'], 120))}{failure(event)}")
-    if files := digest["files"]:
-        more = f" and {len(files) - 8} more" if len(files) > 8 else ""
-        items.append(f"Changed: {', '.join(map(code, files[-8:]))}{more}")
-    if digest["commits"]:
-        items.append(f"Committed: {'; '.join(digest['commits'][-3:])}")
-    return items or ["Only commands were run, and none was left failing."]
+    found = ws.history.head(path)
+    while found and "moved_to" in found.meta:
+        found = ws.history.head(found.meta["moved_to"])
+    return found if found and found.content else None

@@ -136,7 +136,10 @@ def file_count(ws: Workspace) -> int:
 @operation
 def anchored_projects(ws: Workspace) -> list[str]:
     """The projects that have a saved note about some of their source files."""
-    query = "SELECT DISTINCT project FROM cues WHERE cue GLOB 'file *' AND project != '' ORDER BY 1"
+    query = (
+        "SELECT DISTINCT project FROM triggers WHERE name GLOB 'file *' AND project != ''"
+        " ORDER BY 1"
+    )
     with ws.searching() as index:
         return [project for (project,) in index.db.execute(query)]
 

@@ -55,7 +55,7 @@ def inspect(ws: Workspace, path: str) -> Inspected:
     change = lookup.current(ws, path)
     if not (note := _indexed(ws, change.key)):
         raise lookup.missing(ws, change.key)
-    project_dir = place_of(ws, change.key) if note.anchors.hashes else None
+    project_dir = project_dir_of(ws, change.key) if note.anchors.hashes else None
     stale = project_dir.stale(note) if project_dir else None
     return Inspected(note, change, lookup.text(ws, change), stale)
 
@@ -93,7 +93,7 @@ def content(ws: Workspace, path: str, version: int | None = None) -> tuple[bytes
 
 
 @operation
-def place_of(ws: Workspace, path: str) -> ProjectDir | None:
+def project_dir_of(ws: Workspace, path: str) -> ProjectDir | None:
     """The checkout that the note's files are in, if it is on this machine."""
     note = _indexed(ws, path)
     project = (note and note.anchors.project) or paths.project_of(path)
@@ -134,7 +134,7 @@ def save(ws: Workspace, path: str, typed: str, version: int) -> WriteResult:
         ws,
         path,
         data,
-        place_of(ws, path) or ProjectDir.nowhere(),
+        project_dir_of(ws, path) or ProjectDir.nowhere(),
         content_type=head.meta.get("type") if head else None,
         expected_version=version,
         encoding=encoding,

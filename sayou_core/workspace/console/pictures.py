@@ -11,10 +11,11 @@ from itertools import islice
 from typing import TypedDict
 
 from sayou_core.errors import NotFoundError
-from sayou_core.search import catalog, tag_graph
+from sayou_core.search import catalog
 from sayou_core.search.catalog import Scope
 from sayou_core.search.index import Index
 from sayou_core.search.link_graph import DRAWN, LinkGraph
+from sayou_core.search.ranking import tag_graph
 from sayou_core.text import paths
 from sayou_core.text.fields import tag_key
 from sayou_core.workspace.console import browse

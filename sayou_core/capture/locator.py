@@ -1,0 +1,97 @@
+"""Which checkout and project a session's files and commands belong to."""
+
+from __future__ import annotations
+
+import os
+
+from sayou_core.capture.events import Event, Visit
+from sayou_core.capture.payloads import Payload, field
+from sayou_core.system import claude, git
+from sayou_core.system.projects import Registry
+from sayou_core.text.tokens import one_line
+
+
+class Location:
+    def __init__(self, root: str, project: str) -> None:
+        self.root = root  # of the checkout; outside any, the folder that the session was started in
+        self.project = project
+
+
+class Position:
+    """What a checkout has checked out. Each part is empty if it is unknown or does not apply."""
+
+    def __init__(self, branch: str = "", commit: str = "", worktree: str = "") -> None:
+        self.branch = branch
+        self.commit = commit
+        self.worktree = worktree
+
+
+class Locator:
+    """For a running session, which was started in `folder` and so belongs to `project`."""
+
+    is_live = True
+
+    def __init__(self, registry: Registry, folder: str, project: str) -> None:
+        self.registry = registry
+        self.folder = os.path.realpath(folder)
+        root = self._root_of(self.folder)
+        self.is_in_repository = root is not None
+        self.start = Location(root or self.folder, project)
+
+    def locate(self, folder: str) -> Location | None:
+        """None for a folder that is none of the user's work, such as a scratch repository."""
+        folder = os.path.realpath(folder)
+        root = self._root_of(folder)
+        if root is None or root == self.start.root:
+            return self.start if is_within(folder, self.start.root) else None
+        is_users = is_within(root, self.start.root) or is_in_users_home(root)
+        project = self._project_of(root, remember=is_users)
+        is_known = project == self.start.project or self.registry.folders(project)
+        return Location(root, project) if is_users or is_known else None
+
+    def working_folder(self, payload: Payload) -> str:
+        """Where the agent is now. Unlike `folder`, it follows the agent's `cd`."""
+        return field(payload, "cwd").replace("\0", "") or self.folder
+
+    def visits(self, locations: list[Location], time: int) -> list[Event]:
+        """A session that was started in a repository is known there, wherever else it looks."""
+        others = [] if self.is_in_repository else locations
+        return [Visit(time, each.root, each.project) for each in others if each is not self.start]
+
+    def position(self, payload: Payload) -> Position:
+        """Of the checkout that the agent is in, unless that is of another repository."""
+        cwd = self.working_folder(payload)
+        return position_at(git.working_root(self.folder, cwd) if self.is_in_repository else cwd)
+
+    def paused_project(self, paths: list[str]) -> str | None:
+        """The paused project that one of these files or folders is in, if there is one."""
+        for path in paths:
+            folder = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path))
+            project = self._project_of(self._root_of(folder) or folder, remember=False)
+            if paused := self.registry.pause_covering(project, folder):
+                return paused
+        return None
+
+    def _root_of(self, folder: str) -> str | None:
+        checkout = git.find(folder)
+        return checkout.root if checkout else None
+
+    def _project_of(self, root: str, *, remember: bool) -> str:
+        return self.registry.project_of(root, remember=remember)
+
+
+def position_at(root: str) -> Position:
+    if not (checkout := git.find(root)):
+        return Position()
+    branch = one_line(checkout.branch() or "", 100)
+    return Position(branch, checkout.commit() or "", checkout.worktree_name() or "")
+
+
+def is_within(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def is_in_users_home(path: str) -> bool:
+    """The host's own plans and memories are there too, but are not the user's work."""
+    user, hosts = (os.path.realpath(each) for each in (os.path.expanduser("~"), claude.folder()))
+    return is_within(path, user) and not is_within(path, hosts)

@@ -1,0 +1,135 @@
+"""The events for what is said in a session: prompts, replies and summaries.
+
+Text is masked first and cut afterwards, since half a secret matches no pattern.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+
+from sayou_core.capture import events
+from sayou_core.capture.events import Compaction, Event, Prompt, Reply, Report
+from sayou_core.capture.locator import Locator
+from sayou_core.capture.payloads import Payload, field, items
+from sayou_core.text.redact import scrub
+from sayou_core.text.tokens import clip_middle, one_line
+
+PROMPT_CHARS = 10_000
+PASTE_CHARS = 900
+REPLY_CHARS = 8000
+REPORT_CHARS = 2500
+COMPACTION_CHARS = 12_000
+
+_OUR_SKILLS = [f"/{prefix}{name}" for prefix in ("", "sayou:") for name in ("ws", "save", "recall")]
+# Blocks that an editor or the host puts beside the user's words.
+_CONTEXT_BLOCK = r"(?s)<(ide_\w+|system[-_](?:reminder|instruction)s?)\b[^>]*>.*?(?:</\1>|\Z)"
+# The host's fixed openings of a prompt that nobody typed.
+_NOTICES = ("<task-notification", "<local-command-", "<command-name", "<bash-", "Caveat: The mes")
+_AUTOMATIC = (
+    "Operation stopped by hook",
+    "Stop hook feedback:",
+    "Another Claude session sent a message",
+    "<<autonomous-loop",
+)
+_OTHER_AGENTS = r"<(?:(?:teammate|agent|peer|cross-session)[-_]message|scheduled-task|channel )"
+
+
+def speaker_and_words(raw: str) -> tuple[str, str]:
+    """Who a prompt is from, and its masked text without the blocks that the host added."""
+    text = scrub(raw).strip()
+    if "<" in text:
+        text = re.sub(_CONTEXT_BLOCK, "", text)
+        paste = r"(?s)<pasted_content[^>]*>(.*?)(?:</pasted_content[^>]*>|\Z)"
+        text = re.sub(paste, _as_code, text).strip()
+    if not text or text.startswith(_NOTICES):
+        return events.NOTICE, text
+    if text.startswith(_AUTOMATIC) or (text[0] == "<" and re.match(_OTHER_AGENTS, text)):
+        return events.AUTOMATIC, text
+    return events.OUR_SKILL if text.split()[0] in _OUR_SKILLS else events.USER, text
+
+
+def key_of(words: str) -> int:
+    return zlib.crc32("".join(words.split()).encode())
+
+
+def prompt(payload: Payload, locator: Locator, time: int) -> list[Event]:
+    if not (raw := field(payload, "prompt")).strip():
+        return []
+    speaker, words = speaker_and_words(raw)
+    if payload.get("is_automatic") is True and speaker != events.NOTICE:
+        speaker = events.AUTOMATIC
+    position = locator.position(payload)
+    event = Prompt(
+        time,
+        text=clip_middle(words, PROMPT_CHARS) if speaker == events.USER else "",
+        speaker=speaker,
+        key=key_of(words),
+        id=field(payload, "prompt_id")[:80],
+        branch=position.branch,
+        commit=position.commit,
+        worktree=position.worktree,
+        is_unattended=_is_unattended(payload, locator),
+    )
+    return [event, *background_report(words, time)]
+
+
+def background_report(words: str, time: int) -> list[Event]:
+    """A subagent that ran in the background reports through the host's notice."""
+    if not words.startswith("<task-notification"):
+        return []
+    subject = re.search(r'<summary>[^"<]*"(.*?)"', words)
+    result = words.partition("<result>")[2].rpartition("</result>")[0]
+    return report(subject[1] if subject else "", result, time)
+
+
+def report(subject: str, text: str, time: int) -> list[Event]:
+    text = prose(text, REPORT_CHARS)
+    return [Report(time, one_line(scrub(subject), 100), text)] if text else []
+
+
+def reply(payload: Payload, locator: Locator, time: int) -> list[Event]:
+    position = locator.position(payload)
+    scheduled = (field(cron, "prompt") for cron in items(payload, "session_crons")[:50])
+    event = Reply(
+        time,
+        text=clip_middle(scrub(field(payload, "last_assistant_message")).strip(), REPLY_CHARS),
+        is_forced=payload.get("stop_hook_active") is True,
+        branch=position.branch,
+        commit=position.commit,
+        worktree=position.worktree,
+        scheduled=tuple(key_of(speaker_and_words(text)[1]) for text in scheduled),
+    )
+    return [event]
+
+
+def compaction(payload: Payload, _: Locator, time: int) -> list[Event]:
+    summary = scrub(field(payload, "compact_summary"))
+    # The analysis is the model's scratch work.
+    summary = re.sub(r"(?s)<analysis>.*?(?:</analysis>|(?=<summary>))|</?summary>", "", summary)
+    summary = clip_middle(summary.strip(), COMPACTION_CHARS)
+    return [Compaction(time, summary)] if summary else []
+
+
+def prose(text: str, limit: int) -> str:
+    """Masked, and without its code blocks, which often quote a file's contents."""
+    text = scrub(text)
+    if "```" in text or "~~~" in text:
+        text = re.sub(r"(?ms)^[ \t]*(`{3,}|~{3,})[^\n`]*$.*?(?:^[ \t]*\1[ \t]*$\n?|\Z)", "", text)
+    return clip_middle(text.strip(), limit)
+
+
+def _as_code(paste: re.Match[str]) -> str:
+    """Short and fenced, so that the user's own words name the session and survive the cut."""
+    return f"\n~~~~\n{clip_middle(paste[1].strip(), PASTE_CHARS)}\n~~~~\n"
+
+
+def _is_unattended(payload: Payload, locator: Locator) -> bool:
+    """Whether this is a job, such as `claude -p`. A transcript records only the entry point."""
+    if not locator.is_live:
+        return field(payload, "entrypoint").startswith("sdk")
+    # An editor's extension also drives the client without a terminal, but a person is there.
+    entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
+    is_headless = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+    return is_headless and entrypoint.startswith(("sdk", "cli"))

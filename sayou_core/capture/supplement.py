@@ -1,0 +1,153 @@
+"""Adding to a running session's events what only its transcript has.
+
+That is: what the agent says between tool calls, the reason for a refusal, the session's title,
+which turns were taken back, and which prompts nobody typed.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+from typing import NamedTuple
+
+from sayou_core.capture import events, tools, transcript
+from sayou_core.capture.events import (
+    Event,
+    Interjection,
+    Prompt,
+    Refusal,
+    Remark,
+    Reply,
+    Rewind,
+    Title,
+)
+from sayou_core.capture.locator import Locator
+from sayou_core.capture.transcript import Call, Cursor, Entry
+
+_MAX_BYTES = 8 * 1024 * 1024  # read at once; of more, the oldest lines are passed over
+
+
+class News(NamedTuple):
+    entries: list[Entry]
+    has_gap: bool  # lines were passed over before these
+
+
+class Supplemented(NamedTuple):
+    events: list[Event]
+    paused_project: str | None  # that the session touched; its turns from there on are left out
+
+
+class _Turn:
+    """The hooks' events of one turn, and those that the transcript adds to it."""
+
+    def __init__(self, key: int, captured: list[Event]) -> None:
+        self.key = key
+        self.captured = captured
+        self.rewinds: list[Event] = []
+        self.added: list[Event] = []
+
+    def merged(self) -> list[Event]:
+        replies = (n for n, event in enumerate(self.captured) if isinstance(event, Reply))
+        end = next(replies, len(self.captured))
+        return [*self.rewinds, *self.captured[:end], *self.added, *self.captured[end:]]
+
+
+def read_new(path: str, cursor: Cursor, locator: Locator, now: int) -> News:
+    """What the transcript has gained since `cursor`, which is moved on. It may not exist."""
+    try:
+        if not os.path.isfile(path):
+            return News([], False)
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A file that has shrunk was rewritten. Reading it again would repeat its turns.
+            start = min(max(cursor["offset"], size - _MAX_BYTES), size)
+            file.seek(start)
+            data = file.read(size - start)
+    except OSError:
+        return News([], False)
+    data = data[: data.rfind(b"\n") + 1]  # the client may be in the middle of a line
+    has_gap, cursor["offset"] = start > cursor["offset"], start + len(data)
+    reader = transcript.Reader(locator, cursor, now, undated=now)
+    lines = filter(None, transcript.lines(io.BytesIO(data)))
+    return News([entry for line in lines for entry in reader.read(line)], has_gap)
+
+
+def merge(
+    captured: list[Event],
+    news: News,
+    running_key: int,
+    started: int,
+    locator: Locator,
+) -> Supplemented:
+    """`captured` with the transcript's `news` put into the turns that they belong to.
+
+    `running_key` is of the turn that the last summary ended in, and `started` is when the session
+    did. A turn that no hook saw adds
+    nothing: it was copied from a forked session, or ran while capture was paused.
+    """
+    turns = _split(captured, running_key)
+    position, resumed = 0, locator.registry.last_resumed()
+    if news.has_gap:  # the first entries are of the last turn whose prompt was passed over
+        keys = {entry.key for entry in news.entries if isinstance(entry, Prompt)}
+        position = max((n for n, turn in enumerate(turns) if turn.key not in keys), default=0)
+    current: _Turn | None = turns[position]
+    rewinds: list[Event] = []
+    for entry in news.entries:
+        if isinstance(entry, Prompt):
+            # The transcript lags, so the running turn's prompt may arrive only now.
+            order = [*range(position + 1, len(turns)), *([0] if position == 0 else [])]
+            found = next((n for n in order if turns[n].key == entry.key), None)
+            current = None if found is None else turns[found]
+            position = found or position
+            if current:
+                _mark_speaker(current, entry)
+            (current.rewinds if current else turns[position].added).extend(rewinds)
+            rewinds = []
+        elif isinstance(entry, Rewind):
+            rewinds.append(entry)
+        elif isinstance(entry, Title):
+            # The host makes its title from the session's words, which may be from a pause.
+            if entry.is_custom or resumed < started:
+                turns[position].added.append(entry)
+        elif not current or entry.time < resumed:
+            continue
+        elif isinstance(entry, Call):
+            if paused := tools.paused_project(entry.payload, locator):
+                return Supplemented(_joined(turns[:position]), paused)
+        elif isinstance(entry, (Remark, Interjection, Refusal)):
+            current.added.append(entry)
+    return Supplemented(_joined(turns), None)
+
+
+def _split(captured: list[Event], running_key: int) -> list[_Turn]:
+    turns = [_Turn(running_key, [])]
+    for event in captured:
+        if isinstance(event, Prompt):
+            turns.append(_Turn(event.key, []))
+        turns[-1].captured.append(event)
+    return turns
+
+
+def _joined(turns: list[_Turn]) -> list[Event]:
+    return [event for turn in turns for event in turn.merged()]
+
+
+def _mark_speaker(turn: _Turn, recorded: Prompt) -> None:
+    """To its hook, a prompt that a schedule sends looks like one that the user typed."""
+    first = turn.captured[0] if turn.captured else None
+    if isinstance(first, Prompt) and recorded.speaker == events.AUTOMATIC:
+        first.speaker, first.text = events.AUTOMATIC, ""
+
+
+def with_interjections(captured: list[Event], running_id: str) -> list[Event]:
+    """`captured`, in which a prompt with the id of the turn that is running starts no new turn."""
+    found: list[Event] = []
+    for event in captured:
+        if isinstance(event, Prompt) and event.id and event.id == running_id:
+            if event.speaker == events.USER:
+                found.append(transcript.interjection(event.text, event.time))
+            continue
+        if isinstance(event, (Prompt, Reply)):
+            running_id = event.id if isinstance(event, Prompt) else ""
+        found.append(event)
+    return found

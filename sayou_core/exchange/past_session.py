@@ -1,0 +1,117 @@
+"""A past Claude Code session, as the events that its hooks and its transcript would have given."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from sayou_core.capture import tools, transcript
+from sayou_core.capture.events import Event, Prompt, Rewind
+from sayou_core.capture.locator import Locator
+from sayou_core.capture.payloads import field
+from sayou_core.capture.transcript import Call, Entry
+from sayou_core.text import dates
+
+_MAX_DELEGATED = 10_000  # steps of subagents
+
+
+class Launch(NamedTuple):
+    folder: str
+    branch: str
+
+
+def launch_of(path: str) -> Launch | None:
+    """Where the session was started. None if the file has no conversation."""
+    with open(path, "rb") as file:
+        for line in filter(None, transcript.lines(file)):
+            is_main = line.get("type") in ("user", "assistant") and not line.get("isSidechain")
+            if is_main and (folder := field(line, "cwd").replace("\0", "")):
+                folder = folder.encode("utf-8", "replace").decode()
+                return Launch(os.path.realpath(folder), field(line, "gitBranch"))
+    return None
+
+
+class PastSession:
+    """`known_turns` has the turns of the transcripts read so far, since a fork repeats some."""
+
+    def __init__(
+        self, path: str, locator: Locator, known_turns: set[int], advanced: Callable[[int], None]
+    ) -> None:
+        self.id = ""  # these three are known once `turns` has been read to its end
+        self.unread_lines = 0
+        self.paused_project: str | None = None
+        self._path = path
+        self._locator = locator
+        self._known_turns = known_turns
+        self._advanced = advanced
+
+    def turns(self) -> Iterator[list[Event]]:
+        """Each turn's events, with its subagents' steps, until one touches a paused project."""
+        turn: list[Event] = []
+        for entry in self._with_subagents(self._own_entries()):
+            if isinstance(entry, (Rewind, Prompt)):
+                yield turn
+                turn = []
+            if not isinstance(entry, Call):
+                turn.append(entry)
+            elif paused := tools.paused_project(entry.payload, self._locator):
+                self.paused_project = paused
+                return
+            elif field(entry.payload, "hook_event_name"):
+                turn += tools.call(entry.payload, self._locator, entry.time)
+        yield turn
+
+    def _own_entries(self) -> Iterator[Entry]:
+        reader, own_turns, is_copy = self._reader(self._path), set(), False
+        with open(self._path, "rb") as file:
+            position = 0
+            for line in transcript.lines(file):
+                self._advanced(file.tell() - position)
+                position = file.tell()
+                if line is None:
+                    self.unread_lines += 1
+                    continue
+                if not line.get("isSidechain"):
+                    self.id = field(line, "sessionId") or self.id
+                for entry in reader.read(line):
+                    if isinstance(entry, Prompt):
+                        turn = hash(
+                            (field(line, "uuid"), entry.time, self._locator.folder, entry.key)
+                        )
+                        is_copy = turn in self._known_turns
+                        own_turns.add(turn)
+                    if not is_copy:
+                        yield entry
+        if not is_copy:
+            yield from reader.finish()
+        self._known_turns |= own_turns
+
+    def _with_subagents(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        delegated = self._delegated()
+        for entry in entries:
+            while delegated and delegated[0].time < entry.time:
+                yield delegated.popleft()
+            yield entry
+        yield from delegated
+
+    def _delegated(self) -> deque[Entry]:
+        """Calls are made into events at once, since their results can be large."""
+        found: list[Entry] = []
+        folder = os.path.join(glob.escape(self._path.removesuffix(".jsonl")), "subagents")
+        for path in filter(os.path.isfile, sorted(glob.glob(os.path.join(folder, "*.jsonl")))):
+            reader = self._reader(path)
+            with open(path, "rb") as file:
+                entries = (e for line in transcript.lines(file) for e in reader.read(line or {}))
+                for call in (entry for entry in entries if isinstance(entry, Call)):
+                    if tools.paused_project(call.payload, self._locator):
+                        found.append(call._replace(payload=call.payload | {"tool_response": {}}))
+                    elif field(call.payload, "hook_event_name") and len(found) < _MAX_DELEGATED:
+                        found += tools.call(call.payload, self._locator, call.time)
+        return deque(sorted(found, key=lambda entry: entry.time))
+
+    def _reader(self, path: str) -> transcript.Reader:
+        modified = min(os.stat(path).st_mtime_ns // 1000, dates.now())
+        return transcript.Reader(self._locator, transcript.new_cursor(), dates.now(), modified)

@@ -1,0 +1,129 @@
+"""The hook events that sayou handles. A new one is a row in EVENTS and an entry in hooks.json."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from sayou_core.capture import messages, tools
+from sayou_core.capture.events import OUR_SKILL, USER, Event, Prompt
+from sayou_core.capture.journal import Journal
+from sayou_core.capture.locator import Locator
+from sayou_core.capture.payloads import Payload, field
+from sayou_core.sessions.inject import triggers
+
+# The responses import what they use when they run. Most hooks need no database, and capture must
+# work before the core is installed.
+
+
+class Call:
+    """One run of a hook, once its events are in the journal."""
+
+    def __init__(
+        self, payload: Payload, journal: Journal, locator: Locator, events: list[Event]
+    ) -> None:
+        self.payload = payload
+        self.journal = journal
+        self.locator = locator
+        self.events = events
+
+
+class HookEvent:
+    def __init__(
+        self,
+        seconds: float,
+        capture: Callable[[Payload, Locator, int], list[Event]] | None,
+        respond: Callable[[Call], Iterator[str]],
+        condition: Callable[[Call], object] | None = None,
+    ) -> None:
+        self.seconds = (
+            seconds  # after which the hook gives up; it must be under the timeout in hooks.json
+        )
+        self.capture = capture
+        self.respond = respond  # gives what the agent is to be told
+        self.condition = condition  # for responding at all; it must need no library
+
+
+def _session_started(call: Call) -> Iterator[str]:
+    from sayou_core.sessions import lifecycle
+
+    _take_over_old_store(call)
+    source, idle = field(call.payload, "source"), call.payload.get("seconds_since_last_response")
+    if source == "fork" and isinstance(idle, (int, float)):
+        lifecycle.resume(call.journal, forked_after=idle)
+    elif source in ("resume", "fork") or call.payload.get("ignores_context"):
+        lifecycle.resume(call.journal)
+    else:
+        yield from lifecycle.start(call.journal)
+    _request_sync(call)
+
+
+def _is_users_prompt(call: Call) -> bool:
+    speakers = {event.speaker for event in call.events if isinstance(event, Prompt)}
+    return speakers <= {USER, OUR_SKILL} and not call.payload.get("ignores_context")
+
+
+def _prompt_submitted(call: Call) -> Iterator[str]:
+    from sayou_core.sessions import lifecycle
+
+    text = next((event.text for event in call.events if isinstance(event, Prompt)), "")
+    yield from lifecycle.prompt(call.journal, text)
+
+
+def _fired(call: Call) -> triggers.Fired | None:
+    return triggers.fired_by(call.payload, call.events, call.journal, call.locator)
+
+
+def _tool_used(call: Call) -> Iterator[str]:
+    from sayou_core.sessions import lifecycle
+
+    if fired := _fired(call):
+        yield lifecycle.tool_used(call.journal, fired)
+
+
+def _turn_ended(call: Call) -> Iterator[str]:
+    from sayou_core.sessions import lifecycle
+
+    lifecycle.turn_ended(call.journal)
+    yield from ()
+
+
+def _session_ended(call: Call) -> Iterator[str]:
+    if call.journal.has_events() or call.journal.about().get("transcript"):
+        yield from _turn_ended(call)
+    _request_sync(call)
+
+
+def _installed(call: Call) -> Iterator[str]:
+    """The plugin's installer sends this one when it has finished."""
+    from sayou_core.sessions import lifecycle
+
+    _take_over_old_store(call)
+    lifecycle.maintain(call.journal.home)
+    yield from ()
+
+
+def _take_over_old_store(call: Call) -> None:
+    from sayou_core.exchange.sayou022 import takeover
+    from sayou_core.system import settings
+
+    takeover.once(settings.load(call.journal.home))
+
+
+def _request_sync(call: Call) -> None:
+    from sayou_core.sync import background
+    from sayou_core.system import settings
+
+    background.request(settings.load(call.journal.home))
+
+
+EVENTS = {
+    "SessionStart": HookEvent(8, None, _session_started),
+    "UserPromptSubmit": HookEvent(2, messages.prompt, _prompt_submitted, _is_users_prompt),
+    "PostToolUse": HookEvent(2, tools.call, _tool_used, _fired),
+    "PostToolUseFailure": HookEvent(2, tools.call, _tool_used, _fired),
+    "Stop": HookEvent(4, messages.reply, _turn_ended),
+    "PostCompact": HookEvent(4, messages.compaction, _turn_ended),
+    # Claude Code allows this one 1.5 seconds, whatever hooks.json says.
+    "SessionEnd": HookEvent(1.2, None, _session_ended),
+    "Setup": HookEvent(30, None, _installed),
+}

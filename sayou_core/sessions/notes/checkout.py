@@ -1,0 +1,114 @@
+"""Looking at the disk when a turn ends, for what the events cannot say about the files."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from itertools import pairwise
+
+from sayou_core.capture import events
+from sayou_core.capture.events import Event
+from sayou_core.capture.locator import position_at
+from sayou_core.sessions.notes import changes
+from sayou_core.sessions.notes.digest import Digest, File
+from sayou_core.system import git, git_queries
+from sayou_core.text import dates, paths
+from sayou_core.text.redact import scrub
+from sayou_core.workspace.project_dir import ProjectDir
+
+_HASHING_SECONDS = 0.4
+_MAX_BYTES = 4 * 1024 * 1024  # a larger file is taken to have changed
+_MAX_SHELL_FILES = 50
+_SLACK = 2_000_000  # microseconds in which a formatter may still write after the last event
+_CLOCK_TICK = 10_000  # by which a file's time can lag the clock
+_OVERWRITTEN = "0" * 12  # a hash that no file has
+
+
+def examine(digest: Digest, batch: list[Event], root: str) -> None:
+    """Bring `digest["files"]` up to date after the events in `batch`. `root` is the session's."""
+    for project, folder in ({digest["project"]: root} | digest["roots"]).items():
+        if folder and digest["turns"]:
+            _add_shell_changes(digest, batch, project, folder)
+    files = [f for f in digest["files"].values() if f["root"] and paths.in_checkout(f["path"])]
+    for folder in {file["root"] for file in files if os.path.isdir(file["root"])}:
+        its_files = [file for file in files if file["root"] == folder]
+        _find_starts(folder, its_files)
+        project_dir = ProjectDir.at(digest["project"], folder, _HASHING_SECONDS)
+        branch = position_at(folder).branch
+        for file in its_files:
+            _look_at(file, project_dir, branch, batch[0].time, digest["updated"])
+
+
+def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: str) -> None:
+    """The files that git sees as changed, and that were written while a command ran."""
+    spans = [(a.time, b.time) for a, b in pairwise(batch) if isinstance(b, events.Command)]
+    if not spans or not (checkout := git.at(root)) or not (commit := checkout.commit()):
+        return
+    own = [each.sha for each in batch if isinstance(each, events.Commit)]
+    if project == digest["project"]:
+        prompts = (each for each in batch if isinstance(each, events.Prompt))
+        commit = next((each.commit for each in prompts if each.commit), commit)
+    names = dict.fromkeys([*git_queries.uncommitted(root), *git_queries.committed_in(root, own)])
+    added = 0
+    for name in names:
+        if changes.key_of(project, name) in digest["files"] or name.endswith("/"):
+            continue
+        changed_at = _changed_at(os.path.join(root, name))
+        is_ours = any(start - _CLOCK_TICK < changed_at <= end for start, end in spans)
+        if is_ours and scrub(name) == name and added < _MAX_SHELL_FILES:
+            edit = events.Edit(changed_at, name, root, project, commit, was_on_disk=True)
+            changes.edited(digest, edit)
+            added += 1
+
+
+def _changed_at(path: str) -> int:
+    """When the file was written or moved here, or else when its folder lost it."""
+    while not os.path.lexists(path) and path != os.path.dirname(path):
+        path = os.path.dirname(path)
+    with suppress(OSError):
+        status = os.lstat(path)
+        return max(status.st_mtime_ns, status.st_ctime_ns) // 1000
+    return 0
+
+
+def _find_starts(root: str, files: list[File]) -> None:
+    """Where no tool said what a file held before, the commit that was checked out stands in."""
+    unknown = [file for file in files if file["start"] == changes.UNKNOWN and file["commit"]]
+    versions = [(file["commit"], file["path"]) for file in unknown]
+    contents = git_queries.contents_at(root, versions) if unknown else None
+    for file, content in zip(unknown, contents or (), strict=False):
+        start = events.NO_FILE if content is None else git.checksum(content)
+        file["now"] = start if file["now"] == file["start"] else file["now"]
+        file["start"] = start
+
+
+def _look_at(file: File, project_dir: ProjectDir, branch: str, since: int, until: int) -> None:
+    """Record the file as this session left it: with its formatter's changes, but nobody's later."""
+    path = os.path.join(file["root"], file["path"])
+    try:
+        status = os.stat(path)
+    except OSError:
+        if file["was_on_disk"] and dates.now() < until + _SLACK and file["branch"] in ("", branch):
+            file.update({"now": events.NO_FILE, "hash": "", "modified": 0})
+        return
+    modified = status.st_mtime_ns // 1000
+    if modified > until + _SLACK:  # the session was cut off, and is summarised only now
+        file["hash"] = file["hash"] or _OVERWRITTEN
+        return
+    if modified == file["modified"] and modified < since - _CLOCK_TICK:
+        file["branch"] = branch  # a new branch was made with the file as it is
+        return
+    now = _checksum(path, status) or f"modified at {modified}"
+    is_earlier = now in (file["start"], *(mark for _, mark in file["states"][:-1]))
+    if is_earlier and file["branch"] not in ("", branch):
+        return  # the work is not undone: it is on a branch that is no longer checked out
+    if not file["hash"] or modified >= since - _CLOCK_TICK:
+        file["hash"] = project_dir.hash(file["path"]) or ""
+    file.update({"now": now, "modified": modified, "was_on_disk": True, "branch": branch})
+
+
+def _checksum(path: str, status: os.stat_result) -> str | None:
+    if os.path.isfile(path) and status.st_size <= _MAX_BYTES:
+        with suppress(OSError), open(path, "rb") as file:
+            return git.checksum(file.read())
+    return None

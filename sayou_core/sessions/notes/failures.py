@@ -1,0 +1,73 @@
+"""Which failed commands are still broken when the session stops.
+
+Most failures are a wrong flag, a probe or a step on the way, and a false "left failing" sends the
+next session on a hunt. So a failure stays only while nothing that followed could have mended it.
+"""
+
+from __future__ import annotations
+
+from sayou_core.capture import commands, events
+from sayou_core.sessions.notes.digest import Digest, Failure
+
+_MAX_FAILURES = 5
+
+
+def absorb(digest: Digest, event: events.Edit | events.Command) -> None:
+    kept = []
+    for failure in digest["failures"]:
+        if isinstance(event, events.Edit):
+            failure["is_followed_by_work"] = True
+        elif _is_outdated_by(failure, event):
+            continue
+        elif _may_have_mended(event, failure):
+            failure["is_followed_by_work"] = True
+        if commands.kinds_of_check(failure["text"]) or not failure["is_followed_by_work"]:
+            kept.append(failure)
+    if isinstance(event, events.Command) and event.outcome == events.FAILED:
+        failure = Failure(
+            text=event.text,
+            code=event.code,
+            error=event.error,
+            turn=digest["count"],
+            is_followed_by_work=False,
+        )
+        # With no output there is nothing to go on, and it is usually a search that found nothing.
+        kept += [failure] if event.error or commands.kinds_of_check(event.text) else []
+    digest["failures"] = kept[-_MAX_FAILURES:]
+
+
+def still_failing(digest: Digest) -> list[Failure]:
+    return [
+        failure
+        for failure in digest["failures"]
+        if not failure["is_followed_by_work"]
+        # Outside the last turn, the user may have dealt with anything but a check by hand.
+        if commands.kinds_of_check(failure["text"]) or failure["turn"] >= _last_working_turn(digest)
+    ]
+
+
+def unchecked(digest: Digest) -> list[Failure]:
+    """The checks that failed in the last working turn, which then went on without running them."""
+    last = _last_working_turn(digest)
+    return [f for f in digest["failures"] if f["is_followed_by_work"] and f["turn"] >= last]
+
+
+def _last_working_turn(digest: Digest) -> int:
+    return max((turn["number"] for turn in digest["turns"] if turn["steps"]), default=0)
+
+
+def _may_have_mended(later: events.Command, failure: Failure) -> bool:
+    """A commit's hooks may have run the check again."""
+    is_work = later.outcome != events.FAILED and commands.is_work(later.text, failure["text"])
+    return is_work or later.ran_hooks
+
+
+def _is_outdated_by(failure: Failure, later: events.Command) -> bool:
+    """Whether the later command is the same thing run again, however it is put."""
+    if later.outcome == events.INTERRUPTED:
+        return False
+    failed = failure["text"]
+    if commands.settles(later.text, failed) or commands.is_rewording(later.text, failed):
+        return True
+    same_kind = commands.kinds_of_check(later.text) & commands.kinds_of_check(failed)
+    return bool(same_kind) and (failure["is_followed_by_work"] or commands.mends(later.text))

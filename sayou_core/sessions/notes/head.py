@@ -1,0 +1,95 @@
+"""The head of a session's note: its frontmatter, its title and where it stopped."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from sayou_core.sessions.note_format import STATE_HEADING
+from sayou_core.sessions.notes import changes, handover, title
+from sayou_core.sessions.notes.digest import Digest, File
+from sayou_core.sessions.notes.fixes import Author
+from sayou_core.store import content
+from sayou_core.text import dates, paths, record
+
+# Whether a different session has this title. It is given the start of this one's outcome, by which
+# a second note of the very same session can be told from a neighbour.
+IsTaken = Callable[[str, str], bool]
+
+
+def project_of(digest: Digest) -> str:
+    """The project that the note belongs to: where it started, unless all its work was elsewhere."""
+    worked_in = _worked_in(digest)
+    if digest["project"] in worked_in:
+        return digest["project"]
+    return next(iter(worked_in), digest["project"])
+
+
+def new_path(author: Author, digest: Digest) -> str:
+    """No words of the session go into the name: titles change, and a name can be seen anywhere."""
+    started = dates.local(digest["started"], "%Y-%m-%d-%H%M")
+    return f"{paths.project_folder(author.project)}/sessions/{started}{path_ending(author.session)}"
+
+
+def path_ending(session: str) -> str:
+    return f"-{content.digest(session.encode())[:6]}.md"
+
+
+def hashes(digest: Digest, project: str) -> dict[str, str]:
+    """Of the changed files that are in `project`, by their paths."""
+    files = (file for file in changes.changed(digest) if file["project"] == project)
+    return {file["path"]: file["hash"] for file in files if file["hash"]}
+
+
+def blocks(author: Author, digest: Digest, is_taken: IsTaken) -> list[str]:
+    """The head in pieces. Each replaces the one at its position, if that was not edited by hand."""
+    main = handover.main_turn(digest)
+    chosen = title.choose(digest, partial(is_taken, main["reply"] if main else ""))
+    name_of = partial(_name, digest, author.project)
+    state = "".join(f"- {line}\n" for line in handover.lines(digest, chosen, name_of))
+    return [
+        "---\ntype: session\n",
+        _line("title", chosen),
+        f"date: {dates.local(digest['updated'])}\n",
+        _line("session", author.session),
+        _line("host", author.host),
+        _line("branch", digest["branch"] or None) + _whereabouts(digest, author.project),
+        _line("commit", digest["commit"] or None),
+        _line("files", [name_of(file) for file in changes.changed(digest)]),
+        _line("hashes", hashes(digest, author.project)),
+        "---\n",
+        f"\n# {chosen}\n",
+        f"\n## {STATE_HEADING}\n\n{state}",
+    ]
+
+
+def _whereabouts(digest: Digest, project: str) -> str:
+    """The fields by which a briefing finds this session, where they have anything to say."""
+    committed_on = {commit["branch"] for commit in digest["commits"]}
+    fields = {
+        "other_branches": sorted(committed_on - {"", digest["branch"], "detached"}),
+        "worktree": digest["worktree"],
+        "other_projects": sorted({digest["project"], *_worked_in(digest)} - {project}),
+        "unattended": not digest["is_attended"] and any(turn["asked"] for turn in digest["turns"]),
+    }
+    return "".join(_line(key, value) for key, value in fields.items() if value)
+
+
+def _worked_in(digest: Digest) -> list[str]:
+    """The projects that it edited, most first. If it edited none, those that it looked at."""
+    edited = Counter(file["project"] for file in digest["files"].values())
+    return [project for project, _ in (edited or Counter(digest["visits"])).most_common()]
+
+
+def _name(digest: Digest, project: str, file: File) -> str:
+    """A file's path from the root of the note's project, even if it is in another."""
+    root = digest["roots"].get(project)
+    if file["project"] == project or not root or file["path"].startswith("~/"):
+        return file["path"]
+    return os.path.relpath(os.path.join(file["root"], file["path"]), root).replace(os.sep, "/")
+
+
+def _line(key: str, value: object) -> str:
+    return f"{key}: {record.quoted(value)}\n"
