@@ -17,19 +17,22 @@ zoneinfo._common.ZoneInfoNotFoundError: 'No time zone found with key Europe/Oslo
 def first_session(session: Session) -> None:
     session.start()
     session.prompt("Fix the cart total: three items at 0.10 come to 0.30000000000000004")
+    session.record("ai-title", aiTitle="Move the cart and refunds to integer cents")
+    session.use(
+        "Agent",
+        {"description": "Compare ways to hold money"},
+        {"content": "I rejected Decimal: the Stripe API takes cents, so each call would convert."},
+    )
     session.edit("shop/cart.py", CART)
     session.run("pytest tests/test_cart.py", "4 passed in 0.08s")
     session.run("git commit -am 'Keep cents'", "[main 4f2a9c1] Keep prices in integer cents")
-    session.reply(
-        "Prices are now integer cents from end to end.\n\n"
-        "I rejected Decimal because the Stripe API takes cents, so we would convert at each call."
-    )
+    session.reply("Prices are now integer cents from end to end.")
     session.prompt("Print a sample invoice")
     session.run("python -m shop.invoice", ERROR.format("/srv/shop", 12), exit_code=1)
     session.run("pip install tzdata", "Successfully installed tzdata")
     session.run("python -m shop.invoice", "Total: 0.30")
     session.reply("It prints now. The slim image has no time zone database, so it needs tzdata.")
-    session.prompt("Now apply the same to refunds. <private>The client is Acme.</private>")
+    session.prompt("Now apply the same to the refunds for <private>Acme</private>.")
     session.edit("shop/refunds.py")
     session.run(
         "STRIPE_API_KEY=fake-key-123456 pytest tests/test_refunds.py",
@@ -38,7 +41,7 @@ def first_session(session: Session) -> None:
     )
     session.reply(
         "Refunds use cents too, but a refund split three ways loses one cent. "
-        "Next: give the remainder to the last line item."
+        "The remainder still needs to go to the last line item."
     )
     session.end()
 

@@ -111,6 +111,24 @@ def test_the_programs_run(page):
     subprocess.run([sys.executable, "-W", "error", "-c", program], check=True)
 
 
+def test_the_readmes_briefing_is_one_that_the_demo_prints():
+    def without_dates_and_ids(text):
+        return re.sub(r"\d{4}-\d\d-\d\d(-\d{4}-\w{6})?|(?<=shop-)\w{6}", "", text)
+
+    (example,) = re.findall(r"(?s)```\n(\[projects/.*?)```", PAGES["README.md"])
+    command = [sys.executable, "-m", "examples.demo"]
+    printed = subprocess.check_output(command, cwd=ROOT, encoding="utf-8")
+    assert f"\n\n{without_dates_and_ids(example)}\n" in without_dates_and_ids(printed)
+
+
+def test_every_file_that_the_architecture_names_exists():
+    named = re.findall(r"`/?([\w./-]+(?:\.py|/))`", PAGES["docs/architecture.md"])
+    of_the_home = {"files/", "state/"}
+    places = [ROOT, *(path.parent for path in ROOT.glob("sayou_core/**/__init__.py"))]
+    missing = {name for name in named if not any((place / name).exists() for place in places)}
+    assert named and missing == of_the_home
+
+
 def _typed(text):
     lines = (line for block in blocks(text, "sh") for line in block.splitlines())
     return [line for line in lines if line.startswith("sayou ") and not re.search(_ELSEWHERE, line)]
