@@ -65,10 +65,11 @@ class Locator:
 
     def paused_project(self, paths: list[str]) -> str | None:
         """The paused project that one of these files or folders is in, if there is one."""
-        for path in paths:
-            folder = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path))
-            project = self._project_of(self._root_of(folder) or folder, remember=False)
-            if paused := self.registry.pause_covering(project, folder):
+        targets = (os.path.realpath(path) if os.path.islink(path) else path for path in paths)
+        folders = (path if os.path.isdir(path) else os.path.dirname(path) for path in targets)
+        real = map(os.path.realpath, dict.fromkeys(folders))
+        for root in dict.fromkeys(self._root_of(folder) or folder for folder in real):
+            if paused := self.registry.pause_covering(self._project_of(root, remember=False), root):
                 return paused
         return None
 

@@ -22,7 +22,7 @@ _REFLOG_SLACK = 3  # seconds between a commit and the hook that follows it
 
 def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
     raw = field(payload.get("tool_input"), "command")
-    folder = _folder_of(raw[:_READ_CHARS], locator.working_folder(payload))
+    folder = folder_of(raw[:_READ_CHARS], locator.working_folder(payload))
     location = locator.locate(folder) if folder else None
     visits = locator.visits([location], time) if location else []
     if not raw.strip() or commands.only_looks(raw[:_READ_CHARS]):
@@ -38,7 +38,7 @@ def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
     ]
 
 
-def _folder_of(command: str, cwd: str) -> str | None:
+def folder_of(command: str, cwd: str) -> str | None:
     """Where the command works. None if that depends on a variable or is a new repository."""
     if "cd " not in command and "git " not in command:
         return cwd

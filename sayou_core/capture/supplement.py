@@ -40,8 +40,9 @@ class Supplemented(NamedTuple):
 class _Turn:
     """The hooks' events of one turn, and those that the transcript adds to it."""
 
-    def __init__(self, key: int, captured: list[Event]) -> None:
+    def __init__(self, key: int, started: int, captured: list[Event]) -> None:
         self.key = key
+        self.started = started
         self.captured = captured
         self.rewinds: list[Event] = []
         self.added: list[Event] = []
@@ -52,13 +53,13 @@ class _Turn:
         return [*self.rewinds, *self.captured[:end], *self.added, *self.captured[end:]]
 
 
-def read_new(path: str, cursor: Cursor, locator: Locator, now: int) -> News:
+def read_new(path: str, cursor: Cursor, locator: Locator, now: int, end: int | None = None) -> News:
     """What the transcript has gained since `cursor`, which is moved on. It may not exist."""
     try:
         if not os.path.isfile(path):
             return News([], False)
         with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
+            size = os.fstat(file.fileno()).st_size if end is None else end
             # A file that has shrunk was rewritten. Reading it again would repeat its turns.
             start = min(max(cursor["offset"], size - _MAX_BYTES), size)
             file.seek(start)
@@ -69,12 +70,25 @@ def read_new(path: str, cursor: Cursor, locator: Locator, now: int) -> News:
     has_gap, cursor["offset"] = start > cursor["offset"], start + len(data)
     reader = transcript.Reader(locator, cursor, now, undated=now)
     lines = filter(None, transcript.lines(io.BytesIO(data)))
-    return News([entry for line in lines for entry in reader.read(line)], has_gap)
+    entries = [entry for line in lines for entry in reader.read(line)]
+    # The cursor is saved, and these words may have been typed during a pause.
+    cursor["queue"] = [""] * len(cursor["queue"])
+    return News(entries, has_gap)
+
+
+def paused_before(path: str, end: int, locator: Locator, now: int) -> str | None:
+    """The paused project that was touched in the part of a transcript that a session inherited."""
+    if not locator.registry.has_pauses():
+        return None
+    news = read_new(path, transcript.new_cursor(), locator, now, end)
+    calls = (entry for entry in news.entries if isinstance(entry, Call))
+    return next(filter(None, (tools.paused_project(call.payload, locator) for call in calls)), None)
 
 
 def merge(
     captured: list[Event],
     news: News,
+    cursor: Cursor,
     running_key: int,
     started: int,
     locator: Locator,
@@ -82,11 +96,11 @@ def merge(
     """`captured` with the transcript's `news` put into the turns that they belong to.
 
     `running_key` is of the turn that the last summary ended in, and `started` is when the session
-    did. A turn that no hook saw adds
-    nothing: it was copied from a forked session, or ran while capture was paused.
+    did. A turn that no hook saw adds nothing: it was copied from a forked session, or ran while
+    capture was off.
     """
-    turns = _split(captured, running_key)
-    position, resumed = 0, locator.registry.last_resumed()
+    turns = _split(captured, running_key, started)
+    position, resumed, paused = 0, locator.registry.last_resumed(), None
     if news.has_gap:  # the first entries are of the last turn whose prompt was passed over
         keys = {entry.key for entry in news.entries if isinstance(entry, Prompt)}
         position = max((n for n, turn in enumerate(turns) if turn.key not in keys), default=0)
@@ -95,7 +109,7 @@ def merge(
     for entry in news.entries:
         if isinstance(entry, Prompt):
             # The transcript lags, so the running turn's prompt may arrive only now.
-            order = [*range(position + 1, len(turns)), *([0] if position == 0 else [])]
+            order = [*range(position + 1, len(turns)), position]
             found = next((n for n in order if turns[n].key == entry.key), None)
             current = None if found is None else turns[found]
             position = found or position
@@ -106,24 +120,26 @@ def merge(
         elif isinstance(entry, Rewind):
             rewinds.append(entry)
         elif isinstance(entry, Title):
-            # The host makes its title from the session's words, which may be from a pause.
-            if entry.is_custom or resumed < started:
-                turns[position].added.append(entry)
-        elif not current or entry.time < resumed:
-            continue
+            turns[position].added.append(entry)
         elif isinstance(entry, Call):
             if paused := tools.paused_project(entry.payload, locator):
-                return Supplemented(_joined(turns[:position]), paused)
+                del turns[position if current else position + 1 :]
+                break
+        elif not current or entry.time < max(resumed, current.started):
+            cursor["hides_title"] = True
         elif isinstance(entry, (Remark, Interjection, Refusal)):
             current.added.append(entry)
-    return Supplemented(_joined(turns), None)
+    merged = _joined(turns)
+    if cursor.get("hides_title") or resumed >= started:
+        merged = [event for event in merged if not isinstance(event, Title) or event.is_custom]
+    return Supplemented(merged, paused)
 
 
-def _split(captured: list[Event], running_key: int) -> list[_Turn]:
-    turns = [_Turn(running_key, [])]
+def _split(captured: list[Event], running_key: int, started: int) -> list[_Turn]:
+    turns = [_Turn(running_key, started, [])]
     for event in captured:
         if isinstance(event, Prompt):
-            turns.append(_Turn(event.key, []))
+            turns.append(_Turn(event.key, event.time, []))
         turns[-1].captured.append(event)
     return turns
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable
 
 from sayou_core.capture import events, planning, shell
@@ -43,17 +42,12 @@ def files_of(payload: Payload, locator: Locator) -> dict[str, Location]:
 
 
 def paused_project(payload: Payload, locator: Locator) -> str | None:
-    """The paused project that the agent is in, or that this call names a path in."""
     if not locator.registry.has_pauses():
         return None
-    cwd, given = locator.working_folder(payload), part(payload, "tool_input")
-    words = re.findall(r"[^\s\"'`;&|<>()=\0]+", field(given, "command"))[:_MAX_PATHS]
-    named = (os.path.join(cwd, os.path.expanduser(word)) for word in dict.fromkeys(words))
-    paths = list(filter(os.path.lexists, named))  # any word of a command could be a path
-    if searched := field(given, "path").replace("\0", ""):
-        paths.append(os.path.join(cwd, searched))
-    paths = [cwd, *paths, *_given_paths(payload, locator)]
-    return locator.paused_project(paths)
+
+    from sayou_core.capture import pauses  # most users have paused nothing
+
+    return pauses.touched(payload, locator, _given_paths(payload, locator))
 
 
 def _given_paths(payload: Payload, locator: Locator) -> list[str]:

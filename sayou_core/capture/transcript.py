@@ -16,6 +16,7 @@ from sayou_core.capture import events, messages
 from sayou_core.capture.events import Event, Interjection, Prompt, Refusal, Remark, Rewind, Title
 from sayou_core.capture.locator import Locator
 from sayou_core.capture.payloads import EDIT_TOOLS, Payload, blocks, field, part, text_of
+from sayou_core.text.decode import well_formed
 from sayou_core.text.redact import scrub
 from sayou_core.text.tokens import clip_middle, one_line
 
@@ -27,13 +28,16 @@ _MAX_COMMAND_CHARS = 50_000
 _REWINDABLE_TURNS = 100
 _TAIL_LINES = 6
 _INPUTS = (
-    "command file_path notebook_path path description plan todos subject taskId status".split()
-)
+    "command file_path notebook_path path description prompt plan todos subject taskId status"
+).split()
 _REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
 
 
 class Call(NamedTuple):
-    """A tool call, as the payload that its hook gets. One that never ran has no event name."""
+    """A tool call, as the payload that its hook gets. One that never ran has no event name.
+
+    A prompt is followed by such a call too, since it can name a file in a paused project.
+    """
 
     time: int
     payload: Payload
@@ -53,10 +57,11 @@ class Cursor(TypedDict):
     offset: int
     turns: list[_Turn]
     queue: list[str]  # messages that were typed mid-turn and that the agent has not been given yet
+    hides_title: bool  # the client may have made its title from words that must not be kept
 
 
 def new_cursor(offset: int = 0) -> Cursor:
-    return Cursor(offset=offset, turns=[_Turn(key=0, tail=[])], queue=[])
+    return Cursor(offset=offset, turns=[_Turn(key=0, tail=[])], queue=[], hides_title=False)
 
 
 def lines(file: BinaryIO) -> Iterator[Payload | None]:
@@ -165,6 +170,7 @@ class Reader:
                 turns = [*self._cursor["turns"], _Turn(key=event.key, tail=[])]
                 self._cursor["turns"] = turns[-_REWINDABLE_TURNS:]
             yield event
+        yield Call(self._time, payload)
 
     def _rewind_to(self, prompt_line: Payload) -> Iterator[Entry]:
         """A prompt whose parent ends an earlier turn than the last takes back those in between."""
@@ -236,7 +242,7 @@ def _short(uuid: str) -> str:
 
 
 def _context(line: Payload) -> Payload:
-    return {name: field(line, name) for name in ("cwd", "gitBranch", "entrypoint")}
+    return {name: well_formed(field(line, name)) for name in ("cwd", "gitBranch", "entrypoint")}
 
 
 def _call(block: Payload, line: Payload) -> Payload:

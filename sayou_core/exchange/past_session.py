@@ -107,8 +107,9 @@ class PastSession:
                 entries = (e for line in transcript.lines(file) for e in reader.read(line or {}))
                 for call in (entry for entry in entries if isinstance(entry, Call)):
                     if tools.paused_project(call.payload, self._locator):
-                        found.append(call._replace(payload=call.payload | {"tool_response": {}}))
-                    elif field(call.payload, "hook_event_name") and len(found) < _MAX_DELEGATED:
+                        found.append(call)
+                        break
+                    if field(call.payload, "hook_event_name") and len(found) < _MAX_DELEGATED:
                         found += tools.call(call.payload, self._locator, call.time)
         return deque(sorted(found, key=lambda entry: entry.time))
 

@@ -105,6 +105,8 @@ class Registry:
         names = [EVERYWHERE, project]
         if folder and self.has_pauses():
             checkout, inside = git.find(folder), os.path.realpath(folder) + os.sep
+            if os.environ.get("SAYOU_PROJECT"):  # another name must not switch capture back on
+                names.append(self._lookup(_Identity(folder, self._data["names"])))
             for key, entry in self._data["names"].items():
                 if checkout:  # it may have been paused before it was known as a checkout
                     covers = key == f"folder:{checkout.root}"

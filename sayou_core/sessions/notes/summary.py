@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from copy import deepcopy
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sayou_core.capture import events, supplement
 from sayou_core.capture import journal as journals
@@ -27,6 +28,9 @@ from sayou_core.system import disk, projects
 from sayou_core.text import dates, paths
 from sayou_core.workspace import lookup, write
 from sayou_core.workspace.core import Workspace, operation
+
+if TYPE_CHECKING:
+    from sayou_core.capture.journal import About
 
 SOURCE = "session"
 _MAX_HELD = 20_000
@@ -75,12 +79,13 @@ def _fold_batch(
         after["cursor"] = deepcopy(before["cursor"]) if before else after["cursor"]
     digest, after["batch"] = after["digest"], batch
     everything = _with_transcript(journal, after, captured)
-    if not everything and not captured:
+    if not everything:
         return
     addition = turn_log.absorb(digest, everything)
     mended = fixes.absorb(after["mending"], everything)
-    if captured:
-        checkout.examine(digest, captured, about.get("checkout", ""))
+    from_hooks = set(captured)
+    if kept := [event for event in everything if event in from_hooks]:
+        checkout.examine(digest, kept, about.get("checkout", ""))
     changes.settle(digest)
     log = turn_log.without_turns(after["held"] + addition.text, addition.rewound)
     if note or is_worth_a_note(digest):
@@ -94,15 +99,14 @@ def _with_transcript(journal: Journal, after: Progress, captured: list[Event]) -
     about, digest = journal.about(), after["digest"]
     captured = supplement.with_interjections(captured, digest["prompt_id"])
     registry, folder = projects.Registry(journal.home), about.get("folder", os.sep)
-    is_paused = registry.is_paused(digest["project"], folder) or about.get("withheld_for")
-    if is_paused or not about.get("transcript"):
+    if registry.is_paused(digest["project"], folder) or about.get("withheld_for"):
         return captured
-    locator, cursor = Locator(registry, folder, digest["project"]), after["cursor"]
-    cursor["offset"] = max(cursor["offset"], about.get("transcript_start", 0))
-    news = supplement.read_new(about["transcript"], cursor, locator, dates.now())
-    merged, paused_project = supplement.merge(
-        captured, news, digest["prompt_key"], digest["started"], locator
-    )
+    # A project that the session has worked in from outside may have been paused since.
+    paused_project = next(filter(registry.is_paused, digest["roots"]), None)
+    merged: list[Event] = []
+    if not paused_project:
+        locator = Locator(registry, folder, digest["project"])
+        merged, paused_project = _merged(about, after, captured, locator)
     if paused_project:
         journal.describe(about | {"withheld_for": paused_project})
     # A title that has not changed is no news.
@@ -112,6 +116,22 @@ def _with_transcript(journal: Journal, after: Progress, captured: list[Event]) -
         for event in merged
         if not (isinstance(event, events.Title) and (event.text, event.is_custom) == known_title)
     ]
+
+
+def _merged(
+    about: About, after: Progress, captured: list[Event], locator: Locator
+) -> supplement.Supplemented:
+    digest, cursor = after["digest"], after["cursor"]
+    if not (path := about.get("transcript")):
+        return supplement.Supplemented(captured, None)
+    if (inherited := about.get("transcript_start", 0)) > cursor["offset"]:
+        cursor.update({"offset": inherited, "hides_title": True})
+        if paused_project := supplement.paused_before(path, inherited, locator, dates.now()):
+            return supplement.Supplemented([], paused_project)
+    news = supplement.read_new(path, cursor, locator, dates.now())
+    return supplement.merge(
+        captured, news, cursor, digest["prompt_key"], digest["started"], locator
+    )
 
 
 def _write(

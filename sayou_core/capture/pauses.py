@@ -1,0 +1,55 @@
+"""Whether a session has touched a paused project. When in doubt, it has."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from sayou_core.capture import shell
+from sayou_core.capture.locator import Locator
+from sayou_core.capture.payloads import Payload, field, items, part
+
+_MAX_WORDS = 1000
+_MAX_OUTPUT_CHARS = 100_000
+_WORD = r"""(?:\\ |[^\s"'`;&|<>()=,@\0])+"""
+
+
+def touched(payload: Payload, locator: Locator, files: list[str]) -> str | None:
+    """The paused project that the agent is in, or that a call or a prompt names a path in."""
+    cwd, given = locator.working_folder(payload), part(payload, "tool_input")
+    command = field(given, "command")
+    folders = list(dict.fromkeys([cwd, shell.folder_of(command, cwd) or cwd]))
+    paths = [*folders, *files, *_resolved([field(given, "path")], folders)]
+
+    # A word with a slash may name files that are gone, or several by a wildcard.
+    words = _words(command)
+    paths += _resolved([word for word in words if "/" in word], folders)
+    paths += filter(os.path.lexists, _resolved(words, folders))
+    # In a sentence, a bare word that is also a folder's name is usually only a word.
+    prompt = field(payload, "prompt") or field(given, "prompt")
+    said = [word.rstrip(".:?!") for word in _words(prompt)]
+    paths += filter(os.path.lexists, _resolved([word for word in said if "/" in word], folders))
+    paths += filter(os.path.isfile, _resolved(_search_hits(payload), folders))
+    return locator.paused_project(paths)
+
+
+def _words(text: str) -> list[str]:
+    """A quoted text counts both whole and word by word."""
+    quoted = re.findall(r"""["']([^"'\n]{1,300})["']""", text)
+    return [*(word.replace("\\ ", " ") for word in re.findall(_WORD, text)), *quoted]
+
+
+def _search_hits(payload: Payload) -> list[str]:
+    """A search from a folder above lists what it found as `path` or `path:line`."""
+    result = part(payload, "tool_response")
+    output = field(result, "stdout")
+    if field(payload, "tool_name") == "Grep":
+        output = field(result, "content")
+    hits = re.findall(r"(?m)^[^:\n]{1,300}(?=:|$)", output[:_MAX_OUTPUT_CHARS])
+    return [*(name for name in items(result, "filenames") if isinstance(name, str)), *hits]
+
+
+def _resolved(names: list[str], folders: list[str]) -> list[str]:
+    usable = [name for name in dict.fromkeys(names) if name and name.isprintable()][:_MAX_WORDS]
+    expanded = (os.path.expandvars(os.path.expanduser(name)) for name in usable)
+    return [os.path.join(folder, name) for name in expanded for folder in folders]
