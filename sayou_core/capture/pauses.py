@@ -7,7 +7,7 @@ import re
 
 from sayou_core.capture import shell
 from sayou_core.capture.locator import Locator
-from sayou_core.capture.payloads import Payload, field, items, part
+from sayou_core.capture.payloads import Payload, field, items, part, text_of
 
 _MAX_WORDS = 1000
 _MAX_OUTPUT_CHARS = 100_000
@@ -27,7 +27,9 @@ def touched(payload: Payload, locator: Locator, files: list[str]) -> str | None:
     paths += filter(os.path.lexists, _resolved(words, folders))
     # In a sentence, a bare word that is also a folder's name is usually only a word.
     prompt = field(payload, "prompt") or field(given, "prompt")
-    said = [word.rstrip(".:?!") for word in _words(prompt)]
+    if field(payload, "tool_name") in ("Agent", "Task"):
+        prompt += f"\n{text_of(payload.get('tool_response'))}"  # no hook sees a subagent's searches
+    said = [word.partition(":")[0].rstrip(".?!") for word in _words(prompt)]
     paths += filter(os.path.lexists, _resolved([word for word in said if "/" in word], folders))
     paths += filter(os.path.isfile, _resolved(_search_hits(payload), folders))
     return locator.paused_project(paths)

@@ -41,6 +41,7 @@ ROUTES = {
     "Grep from above": lambda s: unhooked(s, "Grep", {}, {"filenames": ["api/ledger.py"]}),
     "Grep's lines": lambda s: unhooked(s, "Grep", {}, {"content": "api/ledger.py:1:sum"}),
     "subagent": lambda s: s.use("Agent", {"prompt": "Search api/ for it."}, {"content": CAUSE}),
+    "report": lambda s: s.use("Agent", {}, {"content": "The okapi is in `api/ledger.py:1`."}),
     "mention": lambda s: s.prompt("Explain the okapi in @api/ledger.py, please"),
 }
 
