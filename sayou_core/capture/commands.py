@@ -77,6 +77,21 @@ def hidden_outcome(command: str, output: str) -> str:
     return events.UNKNOWN if is_cut and not re.search(_SUCCESS, output[-1500:]) else events.OK
 
 
+def ends_in_search(command: str) -> bool:
+    """Whether its exit code is that of a filter, as in `tsc | grep error`."""
+    last = re.split(r"&&|\|\||[;\n]", re.sub(_QUOTED, "_", command).strip())[-1]
+    return last.rpartition("|")[2].split()[:1] in (["grep"], ["egrep"], ["rg"])
+
+
+def unstashes(command: str) -> bool:
+    return re.search(r"\bgit stash (?:pop|apply)\b", command) is not None
+
+
+def runs_on_stashed_tree(command: str) -> bool:
+    """Whether it puts the changes aside, runs something without them, and brings them back."""
+    return command.count("git stash") > 1 and unstashes(command)
+
+
 def excerpt(output: str) -> str:
     """The few lines of a failure's output that say what went wrong."""
     lines = [line.strip() for line in output.split("\n") if line.strip(" \t=-_^~")]

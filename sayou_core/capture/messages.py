@@ -24,7 +24,7 @@ COMPACTION_CHARS = 12_000
 
 _OUR_SKILLS = [f"/{prefix}{name}" for prefix in ("", "sayou:") for name in ("ws", "save", "recall")]
 # Blocks that an editor or the host puts beside the user's words.
-_CONTEXT_BLOCK = r"(?s)<(ide_\w+|system[-_](?:reminder|instruction)s?)\b[^>]*>.*?(?:</\1>|\Z)"
+_CONTEXT_TAG = r"<(ide_\w{1,40}|system[-_](?:reminder|instruction)s?)\b[^<>]{0,500}>"
 # The host's fixed openings of a prompt that nobody typed.
 _NOTICES = ("<task-notification", "<local-command-", "<command-name", "<bash-", "Caveat: The mes")
 _AUTOMATIC = (
@@ -38,9 +38,9 @@ _OTHER_AGENTS = r"<(?:(?:teammate|agent|peer|cross-session)[-_]message|scheduled
 
 def speaker_and_words(raw: str) -> tuple[str, str]:
     """Who a prompt is from, and its masked text without the blocks that the host added."""
-    text = scrub(raw).strip()
+    # The blocks go first: masking cuts the middle out of a huge text, and the request may be there.
+    text = scrub(_without_context(raw) if "<" in raw else raw).strip()
     if "<" in text:
-        text = re.sub(_CONTEXT_BLOCK, "", text)
         paste = r"(?s)<pasted_content[^>]*>(.*?)(?:</pasted_content[^>]*>|\Z)"
         text = re.sub(paste, _as_code, text).strip()
     if not text or text.startswith(_NOTICES):
@@ -48,6 +48,24 @@ def speaker_and_words(raw: str) -> tuple[str, str]:
     if text.startswith(_AUTOMATIC) or (text[0] == "<" and re.match(_OTHER_AGENTS, text)):
         return events.AUTOMATIC, text
     return events.OUR_SKILL if text.split()[0] in _OUR_SKILLS else events.USER, text
+
+
+def _without_context(text: str) -> str:
+    """A tag that is never closed opens a block only at a line's start. Elsewhere it is a word."""
+    kept, position, unclosed = [], 0, set()
+    for tag in re.finditer(_CONTEXT_TAG, text):
+        if tag.start() < position:
+            continue
+        closing = f"</{tag[1]}>"
+        end = -1 if closing in unclosed else text.find(closing, tag.end())
+        if end >= 0:
+            kept.append(text[position : tag.start()])
+            position = end + len(closing)
+        elif not text[position : tag.start()].rpartition("\n")[2].strip():
+            return "".join(kept) + text[position : tag.start()]
+        else:
+            unclosed.add(closing)
+    return "".join(kept) + text[position:]
 
 
 def key_of(words: str) -> int:
@@ -108,7 +126,7 @@ def compaction(payload: Payload, _: Locator, time: int) -> list[Event]:
     summary = scrub(field(payload, "compact_summary"))
     # The analysis is the model's scratch work.
     summary = re.sub(r"(?s)<analysis>.*?(?:</analysis>|(?=<summary>))|</?summary>", "", summary)
-    summary = clip_middle(summary.strip(), COMPACTION_CHARS)
+    summary = prose(summary, COMPACTION_CHARS)
     return [Compaction(time, summary)] if summary else []
 
 

@@ -22,7 +22,8 @@ _REFLOG_SLACK = 3  # seconds between a commit and the hook that follows it
 
 def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
     raw = field(payload.get("tool_input"), "command")
-    folder = folder_of(raw[:_READ_CHARS], locator.working_folder(payload))
+    cwd = locator.working_folder(payload)
+    folder = folder_of(raw[:_READ_CHARS], cwd)
     location = locator.locate(folder) if folder else None
     visits = locator.visits([location], time) if location else []
     if not raw.strip() or commands.only_looks(raw[:_READ_CHARS]):
@@ -31,11 +32,14 @@ def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
     text = _relative(commands.without_files(scrub(raw)), root)
     command = Command(time, one_line(text, COMMAND_CHARS))
     _record_outcome(command, payload, text, root)
-    return [
-        *visits,
-        command,
-        *(_commits(payload, text, location, locator, time) if location else ()),
-    ]
+    commits = _commits(payload, text, location, locator, time) if location else []
+    is_printed = "] " in field(payload.get("tool_response"), "stdout")
+    if folder is None and is_printed and locator.is_live and (here := locator.locate(cwd)):
+        # Wherever it went, the reflog tells whether it committed in this checkout.
+        checkout = git.find(here.root)
+        own = dict(checkout.commits_since(0)) if checkout else {}
+        commits = [each for each in _commits(payload, text, here, locator, time) if each.sha in own]
+    return [*visits, command, *commits]
 
 
 def folder_of(command: str, cwd: str) -> str | None:
@@ -63,6 +67,8 @@ def _record_outcome(command: Command, payload: Payload, whole_text: str, root: s
         first, _, rest = output.partition("\n")
         if (code := first.removeprefix("Exit code ")).isdecimal() and len(code) < 12:
             command.code, output = int(code), rest
+        if command.code == 1 and not output.strip() and commands.ends_in_search(whole_text):
+            command.outcome, command.code = events.UNKNOWN, 0  # the filter matched nothing
     elif result.get("outcome_unknown") is True:  # the host gave no exit code
         command.outcome = events.UNKNOWN
     elif result.get("backgroundTaskId"):
@@ -80,7 +86,7 @@ def _record_outcome(command: Command, payload: Payload, whole_text: str, root: s
 
 def _commits(
     payload: Payload, command: str, location: Location, locator: Locator, time: int
-) -> list[Event]:
+) -> list[Commit]:
     if not (count := "commit" in command and len(re.findall(_GIT_COMMIT, command))):
         return []
     output = scrub(field(payload.get("tool_response"), "stdout") or field(payload, "error"))

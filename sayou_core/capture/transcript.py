@@ -167,15 +167,24 @@ class Reader:
         for event in messages.prompt(payload, self._locator, self._time):
             if isinstance(event, Prompt):
                 yield from self._rewind_to(line)
+                if "[private]" in event.text:
+                    yield from self._hide_title()
                 turns = [*self._cursor["turns"], _Turn(key=event.key, tail=[])]
                 self._cursor["turns"] = turns[-_REWINDABLE_TURNS:]
             yield event
         yield Call(self._time, payload)
 
+    def _hide_title(self) -> Iterator[Entry]:
+        self._cursor["hides_title"] = True
+        if len(self._cursor["turns"]) == 1:  # the title can be recorded ahead of the first prompt
+            yield Title(self._time)
+
     def _rewind_to(self, prompt_line: Payload) -> Iterator[Entry]:
         """A prompt whose parent ends an earlier turn than the last takes back those in between."""
+        if "parentUuid" not in prompt_line:
+            return
         turns, parent = self._cursor["turns"], _short(field(prompt_line, "parentUuid"))
-        if len(turns) == 1 and not parent and "parentUuid" in prompt_line:
+        if len(turns) == 1 and not parent:
             turns[0]["tail"].append(parent)  # the very first prompt can be taken back too
         for position, turn in enumerate(turns[:-1]):
             if parent in turn["tail"]:
@@ -186,8 +195,10 @@ class Reader:
     def _other_line(self, kind: str, line: Payload) -> Iterator[Entry]:
         attachment = part(line, "attachment")
         if kind in ("ai-title", "custom-title"):
-            if text := one_line(scrub(field(line, "customTitle") or field(line, "aiTitle")), 200):
-                yield Title(self._time, text, kind == "custom-title")
+            text = one_line(scrub(field(line, "customTitle") or field(line, "aiTitle")), 200)
+            is_custom = kind == "custom-title"
+            if text and (is_custom or not self._cursor.get("hides_title")):
+                yield Title(self._time, text, is_custom)
         elif field(attachment, "type") == "queued_command" and not attachment.get("isMeta"):
             if field(attachment.get("origin"), "kind") in ("", "human", "task-notification"):
                 yield from self._interjection(text_of({"content": attachment.get("prompt")}))

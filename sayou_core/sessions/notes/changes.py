@@ -8,7 +8,7 @@ from sayou_core.capture import commands, events
 from sayou_core.sessions.notes.digest import Commit, Digest, File, Turn
 
 UNKNOWN = "unknown"  # in place of a checksum
-_MAX_FILES, _MAX_STATES = 100, 4
+_MAX_FILES, _MAX_STATES = 100, 8
 
 
 def changed(digest: Digest) -> list[File]:
@@ -78,7 +78,11 @@ def settle(digest: Digest) -> None:
         history = [(0, file["start"]), *states]
         same_since = next((number for number, mark in history if mark == file["now"]), None)
         if same_since is not None:
+            standing = _standing([state for state in history if state[0] <= same_since])
             for turn in earlier_turns:
+                if turn["number"] in standing and key in turn["undone"]:  # as by `git stash pop`
+                    turn["undone"].remove(key)
+                    turn["files"].append(key)
                 if turn["number"] > same_since and key in turn["files"]:
                     turn["files"].remove(key)
                     turn["undone"].append(key)
@@ -88,6 +92,15 @@ def settle(digest: Digest) -> None:
         if file["now"] != history[-1][1]:
             states.append((current["number"], file["now"]))
         file["states"] = states[-_MAX_STATES:]
+
+
+def _standing(history: list[tuple[int, str]]) -> list[int]:
+    """The turns whose edits lead up to a file's last state, without those that were taken back."""
+    line: list[tuple[int, str]] = []
+    for number, mark in history:
+        marks = [each for _, each in line]
+        line = line[: marks.index(mark) + 1] if mark in marks else [*line, (number, mark)]
+    return [number for number, _ in line]
 
 
 def _is_among(path: str, named: list[str]) -> bool:

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from itertools import pairwise
 
-from sayou_core.capture import events
+from sayou_core.capture import commands, events
 from sayou_core.capture.events import Event
 from sayou_core.capture.locator import position_at
 from sayou_core.sessions.notes import changes
@@ -41,7 +41,12 @@ def examine(digest: Digest, batch: list[Event], root: str) -> None:
 
 def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: str) -> None:
     """The files that git sees as changed, and that were written while a command ran."""
-    spans = [(a.time, b.time) for a, b in pairwise(batch) if isinstance(b, events.Command)]
+    spans = [
+        (before.time, event.time, event.text)
+        for before, event in pairwise(batch)
+        # Bringing back a stash writes the user's own changes again.
+        if isinstance(event, events.Command) and not commands.unstashes(event.text)
+    ]
     if not spans or not (checkout := git.at(root)) or not (commit := checkout.commit()):
         return
     own = [each.sha for each in batch if isinstance(each, events.Commit)]
@@ -54,8 +59,11 @@ def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: s
         if changes.key_of(project, name) in digest["files"] or name.endswith("/"):
             continue
         changed_at = _changed_at(os.path.join(root, name))
-        is_ours = any(start - _CLOCK_TICK < changed_at <= end for start, end in spans)
-        if is_ours and scrub(name) == name and added < _MAX_SHELL_FILES:
+        ran = [text for start, end, text in spans if start - _CLOCK_TICK < changed_at <= end]
+        if not os.path.lexists(os.path.join(root, name)):
+            # A check's caches move the folder's time on too, and a check removes no source.
+            ran = [text for text in ran if commands.is_work(text, failed="")]
+        if ran and scrub(name) == name and added < _MAX_SHELL_FILES:
             edit = events.Edit(changed_at, name, root, project, commit, was_on_disk=True)
             changes.edited(digest, edit)
             added += 1

@@ -10,9 +10,12 @@ from sayou_core.capture import commands, events
 from sayou_core.sessions.notes.digest import Digest, Failure
 
 _MAX_FAILURES = 5
+_STOPPED_BY_TIMEOUT = 124  # the exit code of `timeout`
 
 
 def absorb(digest: Digest, event: events.Edit | events.Command) -> None:
+    if isinstance(event, events.Command) and _says_nothing(event):
+        return
     kept = []
     for failure in digest["failures"]:
         if isinstance(event, events.Edit):
@@ -50,6 +53,13 @@ def unchecked(digest: Digest) -> list[Failure]:
     """The checks that failed in the last working turn, which then went on without running them."""
     last = _last_working_turn(digest)
     return [f for f in digest["failures"] if f["is_followed_by_work"] and f["turn"] >= last]
+
+
+def _says_nothing(command: events.Command) -> bool:
+    """A check without the session's changes, or a server that was meant to be stopped."""
+    if commands.kinds_of_check(command.text):
+        return commands.runs_on_stashed_tree(command.text)
+    return command.code == _STOPPED_BY_TIMEOUT and "timeout " in command.text
 
 
 def _last_working_turn(digest: Digest) -> int:
