@@ -36,7 +36,10 @@ _INDEX_FILE = "memory/index.json"
 def export_repository(
     ws: Workspace, directory: str, *, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
-    """Export the records. One history always gives the same commits, so a repeat only adds."""
+    """Export the records as a git repository.
+
+    The same history always gives the same commits, so exporting again only adds new ones.
+    """
     root, report = batch.outside(ws, directory), Report(dry_run)
     is_new = not os.path.lexists(root) or (os.path.isdir(root) and not os.listdir(root))
     if not (is_new or os.path.isdir(os.path.join(root, ".git", "sayou"))):

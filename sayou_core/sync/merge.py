@@ -63,7 +63,7 @@ class Merger:
             self._keep(head, [head])
 
     def _merge(self, a: Change, b: Change) -> Change:
-        """Merge two heads, of which `a` is the earlier by `_order`."""
+        """Merge two heads. `a` is the earlier by `_order`, so every machine merges them alike."""
         of_a, of_b = self._lineage([a]), self._lineage([b])
         # If all that one side adds is merges, it has no edit of its own, and the other side wins.
         for side, own, others in ((b, of_a, of_b), (a, of_b, of_a)):

@@ -191,7 +191,7 @@ def _is_secret(found: re.Match[str]) -> bool:
     is_password = name.lower().startswith(("passw", "passp"))
     if sign == "=" or is_quoted:
         return is_password or is_variable or not (value.isdigit() and len(value) < 6)
-    # What is left may be prose: "the token is base64-encoded", "auth: rate-limit logins".
+    # Any other match may be a sentence, not a secret: "auth: rate-limit logins".
     if re.fullmatch(_WORDS, value) and len(value) < 30:
         ends_line = found.string[found.end() : found.end() + 1] in ("", "\n")
         is_setting = ends_line and not sign.strip()[0].isalpha() and raw == value

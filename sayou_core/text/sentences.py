@@ -14,6 +14,8 @@ _BOUNDARY = (
     r"`[^`]*`|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)[.!?…؟।][\"”)*]{0,2}\s+"
     r"|[。！？][」）*]*\s*)"
 )
+# As in "(2) Retries are capped" or "Change 2: retries are capped", up to where its details start.
+_NUMBERED_PART = r"(?:\((\d+)\)|\w+ #?(\d+) ?[:—–-]) .{12,}?(?=: | \(| - |$)"
 _LEAST_CONCLUSION = 60
 _FIRST_WIDE_CHARACTER = "\u2e80"
 
@@ -54,21 +56,40 @@ def cut(text: str, limit: int) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """The opening sentences and, if there is room, the last, which is often the conclusion."""
+    """The opening sentences and, if there is room, what `_closing` picks of the rest."""
     if size(text) <= limit:
         return text
     first, *rest = [sentence for sentence in split(text) if sentence != "…"] or [text]
     kept, room = [cut(first, limit)], limit - size(first)
-    is_conclusion = len(rest) > 3 and _LEAST_CONCLUSION < size(rest[-1]) < room / 2
-    closing = [rest.pop()] if is_conclusion and rest[-1][0] not in "(`" else []
-    room -= size(join(closing))
-    for sentence in rest:
-        if size(sentence) >= room:
-            if room > limit * 2 / 3:  # the opening alone says next to nothing
-                kept.append(cut(sentence, room))
-            elif not kept[-1].endswith("…"):
-                kept.append("…")
-            break
+    closing = _closing(rest, room)
+    for position, sentence in enumerate(rest):
+        later = [each for n, each in closing.items() if n > position]
+        if size(join([sentence, *later])) >= room:
+            later = [each for n, each in closing.items() if n >= position]
+            if room > limit * 2 / 3 and not later:  # the opening alone says next to nothing
+                return join([*kept, cut(sentence, room)])
+            return join([*kept, *later] if kept[-1].endswith("…") else [*kept, "…", *later])
         kept.append(sentence)
         room -= size(sentence) + 1
-    return join([*kept, *closing])
+    return join(kept)
+
+
+def _closing(rest: list[str], room: int) -> dict[int, str]:
+    """The names of the numbered parts or else the last sentence, which is often the conclusion.
+
+    Each is given with its position in `rest`.
+    """
+    parts: dict[int, str] = {}
+    last_number = 0
+    for position, sentence in enumerate(rest):
+        if name := re.match(_NUMBERED_PART, sentence):
+            number = int(name[1] or name[2])
+            is_new_list = number <= last_number
+            if is_new_list or size(join([*parts.values(), name[0]])) >= room:
+                break
+            parts[position], last_number = ended(name[0]), number
+    # After a label, the last sentence is a detail of the last part, and would mislead by itself.
+    if parts or len(rest) < 4 or any(": " in sentence for sentence in rest[-4:]):
+        return parts
+    is_conclusion = _LEAST_CONCLUSION < size(rest[-1]) < room / 2 and rest[-1][0] not in "(`"
+    return {len(rest) - 1: rest[-1]} if is_conclusion else {}

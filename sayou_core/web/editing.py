@@ -130,5 +130,5 @@ def _matching(request: PageRequest, criteria: dict[str, Any]) -> list[ForgottenN
 
 
 def _fingerprint(notes: list[ForgottenNote]) -> str:
-    """A hash of the previewed paths, to detect that the matching notes have changed since."""
+    """A hash of the previewed paths, to detect that another set of notes matches by now."""
     return digest("\n".join(note["path"] for note in notes).encode())

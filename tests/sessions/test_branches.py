@@ -35,8 +35,10 @@ def test_the_branch_is_the_one_that_the_session_ended_on(session, repo, session_
 def test_a_worktree_carries_on_from_its_own_session(new_session, repo, tmp_path, options):
     git(repo, "worktree", "add", "-q", *options, "../envvar")
     half_done = new_session(tmp_path / "envvar")
-    half_done.use("TodoWrite", {"todos": [{"content": "Document it", "status": "pending"}]})
     work(half_done, "envvar parser")
+    half_done.prompt("What is left to do on the envvar parser?")
+    half_done.use("TodoWrite", {"todos": [{"content": "Document it", "status": "pending"}]})
+    half_done.reply("Only the documentation of the envvar parser.")
     for n in range(14):
         work(new_session(), f"report{n}")
     briefing = new_session(tmp_path / "envvar").start()
@@ -54,11 +56,13 @@ def test_a_new_branch_carries_on_from_the_latest_session(new_session, repo):
     assert "webhook retries" in lead(new_session().start())
 
 
-def test_one_busy_branch_does_not_hide_the_others(new_session, repo):
-    for branch, count in (("export", 1), ("retries", 6)):
+def test_a_new_branch_is_told_of_more_sessions_than_one_with_its_own(new_session, repo):
+    for branch, count in (("export", 1), ("retries", 5)):
         git(repo, "checkout", "-qb", branch)
         for n in range(count):
             work(new_session(), f"{branch}{n}")
+    assert "export0" not in new_session().start()
+    git(repo, "checkout", "-qb", "fresh")
     assert "on branch export]\nRewrite the export0" in new_session().start()
 
 

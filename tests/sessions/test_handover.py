@@ -5,6 +5,7 @@ import re
 import pytest
 
 from sayou_core.sessions.notes.gist import Gist
+from sayou_core.text import sentences
 from tests.support.machine import files_holding, git
 from tests.support.notes import commit, head_of, title_of
 
@@ -339,3 +340,27 @@ def test_commits_in_a_scratch_repository_are_not_the_projects(session, repo, hea
     session.run(f"cd {repo} && git commit -m y", "[main 2222222] Fire the hook")
     session.reply("It fires.")
     assert "- Committed: 2222222 Fire the hook\n" in head()
+
+
+def test_a_task_list_that_later_work_ignored_says_how_old_it_is(session, head):
+    session.prompt("Compare the issue templates of other projects")
+    session.use("TodoWrite", {"todos": [{"content": "Read the templates", "status": "pending"}]})
+    session.reply("I have started on the templates.")
+    assert "Tasks left: Read the templates" in head()
+    session.prompt("Now write our own issue template")
+    session.edit("issue.yml", "name: Bug\n")
+    session.reply("The template is written.")
+    assert "Tasks left: (as of turn 1 of 2, so perhaps done since) Read the templates" in head()
+
+
+def test_every_part_of_a_reply_is_named_before_the_details_of_any():
+    parts = [
+        f"**Part {n} — The {name} now checks its input** (`{name}.py`):\n"
+        + "".join(f"- The {name} refuses malformed field number {k} early\n" for k in range(4))
+        for n, name in enumerate(("parser", "exporter", "scheduler"), 1)
+    ]
+    text = Gist("All three parts are built:\n\n" + "\n".join(parts), "Check inputs").text(330)
+    assert text.startswith("All three parts are built: Part 1")
+    assert "Part 2" in text and "Part 3" in text
+    short = sentences.shorten(Gist("\n".join(parts), "Check inputs").text(2000), 260)
+    assert short.endswith("Part 3 — The scheduler now checks its input.") and "Part 2" in short

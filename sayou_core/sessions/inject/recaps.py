@@ -22,7 +22,8 @@ from sayou_core.workspace.core import Workspace
 # Sizes in characters: of the session to carry on from, of the runner-up, and of any other.
 FULL, MEDIUM, BRIEF = 1250, 280, 130
 _PER_EXCHANGE, _MAX_EXTRA_EXCHANGES = 270, 7  # a long session gets more
-_LATEST, _USUAL_OTHERS, _MAX_OTHERS = 2, 3, 4
+# How many other sessions are named. On a new branch it is less clear which one the work continues.
+_OTHERS, _OTHERS_ON_A_NEW_BRANCH = 2, 5
 _RECENT = 13  # sessions that are looked through for some that are more than a chore
 _ROUTINE = 55
 _TELLING_TITLE = 85  # so long a title says by itself what the session was about
@@ -42,6 +43,7 @@ class Recap(NamedTuple):
 class _Line(NamedTuple):
     label: str  # empty for a line that a person added
     text: str
+    full_size: int = 0  # before it was shortened
 
     def __str__(self) -> str:
         return f"- {self.label}: {self.text}" if self.label else self.text
@@ -53,7 +55,10 @@ _GAP = _Line("", "- …")
 def choose(
     ws: Workspace, index: Index, sessions: Scope, here: Position, own_note: str | None
 ) -> list[Recap]:
-    """This branch's last session, and then the newest of the others."""
+    """The sessions to tell of: the last one on this branch, then the project's latest few.
+
+    Chores and unattended jobs are passed over unless there is nothing else.
+    """
     attended = sessions.where("n.id NOT IN (SELECT note FROM fields WHERE key = 'unattended')")
     if catalog.ids(index, attended, 1):
         sessions = attended
@@ -70,13 +75,13 @@ def choose(
         return []
     own = catalog.notes(index, sessions.at(own_note)) if own_note else []
     lead = (own or our_notes)[0]
-    others = _spread([note for note in newest(sessions) if note != lead], branch_of(lead))
+    count = _OTHERS_ON_A_NEW_BRANCH if here.branch and ours is sessions else _OTHERS
+    others = [note for note in newest(sessions) if note != lead][:count]
     # Neither questions nor other branches push out the last work that was done here before.
     has_edits = "n.id IN (SELECT note FROM fields WHERE key = 'files')"
     edited = catalog.notes(index, ours.where(has_edits), "n.time DESC", 2)
     earlier = [note for note in edited if note != lead][:1]
-    if earlier and earlier[0] not in others:
-        others = [*others[: _MAX_OTHERS - 1], *earlier]
+    others += [note for note in earlier if note not in others]
     # More is said of the very latest session, and of the last one here that changed files.
     notable = [*edited[:1], *(note for note in others[:1] if note.time > lead.time)]
     sizes = [FULL, *(MEDIUM if note in notable else BRIEF for note in others)]
@@ -95,7 +100,8 @@ def text(recap: Recap, size: int) -> str:
     size = min(size, recap.size)
     by_label = {line.label: line.text for line in lines}
     main = next((each for each in (labels.OUTCOME, *_REPLIED, *_ASKED) if each in by_label), None)
-    kept = [_Line(main, _from_its_point(by_label[main]))] if main else lines[:1]
+    kept = [_Line(main, _beyond(recap.note.title, by_label[main]))] if main else lines[:1]
+    kept = [line for line in kept if line.text]
     if recap.size == MEDIUM:
         kept += [line for line in lines if line.label in _LEFT_OPEN and line not in kept][:1]
     return "\n".join(str(_shortened(line, max(size // len(kept), BRIEF))) for line in kept)
@@ -112,14 +118,10 @@ def _places(sessions: Scope, here: Position) -> Iterator[Scope]:
     yield sessions
 
 
-def _spread(recent: list[IndexedNote], leads_branch: str) -> list[IndexedNote]:
-    """The very latest, then the last of each branch: one busy branch must not hide the others."""
-    chosen, branches = [], {leads_branch}
-    for position, note in enumerate(recent):
-        if position < _LATEST or branch_of(note) not in branches:
-            chosen.append(note)
-        branches.add(branch_of(note))
-    return recent[:_USUAL_OTHERS] if len(chosen) < _USUAL_OTHERS else chosen[:_MAX_OTHERS]
+def _beyond(title: str, reply: str) -> str:
+    """The reply without the sentence that the title was taken from."""
+    rest = [each for each in sentences.split(reply) if each.rstrip(sentences.ENDINGS) != title]
+    return _from_its_point(sentences.join(rest))
 
 
 def _from_its_point(reply: str) -> str:
@@ -154,7 +156,10 @@ def _is_chore(ws: Workspace, note: IndexedNote) -> bool:
 
 def _parsed(state: str) -> list[_Line]:
     matches = ((re.fullmatch(r"- ([\w ,]{1,60}): (.*)", line), line) for line in state.split("\n"))
-    return [_Line(found[1], found[2]) if found else _Line("", line) for found, line in matches]
+    return [
+        _Line(found[1], found[2], len(line)) if found else _Line("", line)
+        for found, line in matches
+    ]
 
 
 def _fitted(lines: list[_Line], size: int) -> list[_Line]:
@@ -176,7 +181,7 @@ def _fitted(lines: list[_Line], size: int) -> list[_Line]:
     shorten((340,), spared=kept_whole)
     shorten((160,), spared=(*kept_whole, labels.EARLIER, labels.SAID, labels.DECIDED))
     shorten((500,), spared=_LEFT_OPEN)
-    shorten((240,), spared=kept_whole)
+    shorten((240,), spared=(labels.OUTCOME, *_LEFT_OPEN))
     while not fits() and (rest := _without_an_exchange(lines)) != lines:
         lines = rest
     shorten((340, 220, 150, 90), spared=_LEFT_OPEN)
@@ -185,7 +190,7 @@ def _fitted(lines: list[_Line], size: int) -> list[_Line]:
 
 
 def _without_an_exchange(lines: list[_Line]) -> list[_Line]:
-    """Talk goes before work, and the older before the newer.
+    """Talk goes before work, and of either, the exchange that the note says least about.
 
     The first exchange, the outcome and the last exchange stay, as does whatever the user ruled.
     """
@@ -194,7 +199,9 @@ def _without_an_exchange(lines: list[_Line]) -> list[_Line]:
     talk = [(a, b) for a, b in spans if any(line.label == labels.TALK for line in lines[a:b])]
     if not spans:
         return lines
-    start, end = (talk or spans)[0]
+    start, end = min(
+        talk or spans, key=lambda span: sum(line.full_size for line in lines[slice(*span)])
+    )
     own = (*_ASKED, *_REPLIED, labels.NOTED, labels.PLANNED)
     rulings = [line for line in lines[start:end] if line.label not in own and line != _GAP]
     gap = [] if lines[start - 1] == _GAP else [_GAP]

@@ -65,7 +65,8 @@ class Failure(TypedDict):
 class Task(TypedDict):
     subject: str
     status: str
-    turn: int
+    turn: int  # in which it was added
+    updated_in: int  # also a turn's number
 
 
 class Commit(TypedDict):

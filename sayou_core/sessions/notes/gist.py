@@ -70,6 +70,10 @@ def _names(sentence: str) -> set[str]:
     return {name for name in names if content_words(name) and name not in _LITERALS}
 
 
+def _heads_a_part(node: Node) -> bool:
+    return node.kind == HEADING or (node.kind == LEAD_IN and node.is_bold)
+
+
 def _is_open_label(label: str) -> bool:
     label = label.casefold().strip()
     return label in _OPEN_LABELS or any(phrase in label for phrase in _OPEN_PHRASES)
@@ -105,6 +109,8 @@ class Gist:
         self.size = sum(sentences.size(nodes[n].text) for n in (*self._usable, *open_positions))
         if all(nodes[n].is_label for n in self._usable) and not self.open_items:
             self._usable = list(range(len(nodes)))
+        parts = (n for n in self._usable if _heads_a_part(nodes[n]) and not self._is_bare_label(n))
+        self._has_parts = len(list(parts)) > 1
         self._ranked = sorted(self._usable, key=self._scores().__getitem__, reverse=True)
 
     def text(self, limit: int) -> str:
@@ -177,7 +183,7 @@ class Gist:
         node = self._nodes[position]
         if not node.is_label or (self._is_prompt and node.kind == LEAD_IN):
             return False
-        if node.kind == LEAD_IN and node.text.endswith((":", "：")):
+        if node.kind == LEAD_IN and not node.is_bold and node.text.endswith((":", "：")):
             return sentences.size(node.text) < _WHOLE_LEAD_IN
         # A numbered heading names one change of several, and one with a colon makes a statement.
         is_statement = node.text.startswith("(") or re.search(r"[:：] ?\S", node.text)
@@ -241,10 +247,12 @@ class Gist:
 
     def _score(self, position: int, is_opening: bool, is_closing: bool) -> float:
         node, words = self._nodes[position], self._words[position]
+        # Every part of a reply is named before the first and the last get their details.
+        is_detail = node.kind == ITEM and self._has_parts
         traits = (
-            (is_opening, _OPENING),
-            (is_closing and not is_opening, _CLOSING),
-            (node.kind == HEADING and not self._is_prompt, _SECTION),
+            (is_opening and not is_detail, _OPENING),
+            (is_closing and not is_opening and not is_detail, _CLOSING),
+            (_heads_a_part(node) and not self._is_prompt, _SECTION),
             (node.is_bold and not node.is_label, _BOLD),
             (self._is_prompt and node.text.endswith(sentences.QUESTION_MARKS), _QUESTION),
         )

@@ -122,12 +122,7 @@ def _left_open(digest: Digest) -> Iterator[Line]:
             items = [item for item in turn["open"] if not _is_addressed(item, later)]
             as_of = f"(as of turn {turn['number']} of {digest['count']}) " if later else ""
             yield from ((labels.OPEN, as_of + item) for item in items)
-    left = [task for task in digest["tasks"].values() if task["status"] != "completed"]
-    subjects = [
-        f"{task['subject']} (begun)" if task["status"] == "in_progress" else task["subject"]
-        for task in left
-    ]
-    yield labels.TASKS, "; ".join(subjects[:_MAX_TASKS]) + _more(len(subjects) - _MAX_TASKS)
+    yield labels.TASKS, _tasks_left(digest)
     if digest["is_open"] and turns and turns[-1]["refused"]:
         yield labels.UNFINISHED, f"it stopped when the user did not approve {turns[-1]['refused']}."
     elif digest["is_open"]:
@@ -141,6 +136,21 @@ def _left_open(digest: Digest) -> Iterator[Line]:
         (labels.FAILING, _failure(f)) for f in failures.still_failing(digest)[-_MAX_FAILURES:]
     )
     yield from ((labels.UNCHECKED, _failure(f)) for f in failures.unchecked(digest)[-1:])
+
+
+def _tasks_left(digest: Digest) -> str:
+    tasks = digest["tasks"].values()
+    left = [
+        f"{task['subject']} (begun)" if task["status"] == "in_progress" else task["subject"]
+        for task in tasks
+        if task["status"] != "completed"
+    ]
+    listed = "; ".join(left[:_MAX_TASKS]) + _more(len(left) - _MAX_TASKS)
+    # Agents often finish a task and forget to tick it off.
+    updated_in = max((task["updated_in"] for task in tasks), default=0)
+    if left and any(turn["steps"] and turn["number"] > updated_in for turn in digest["turns"]):
+        return f"(as of turn {updated_in} of {digest['count']}, so perhaps done since) {listed}"
+    return listed
 
 
 def _is_addressed(item: str, later: list[Turn]) -> bool:

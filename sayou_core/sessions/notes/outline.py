@@ -111,6 +111,7 @@ class _Builder:
         self.nodes: list[Node] = []
         self._heading: int | None = None
         self._lead_in: int | None = None
+        self._overview: int | None = None  # a lead-in to several parts, each with a bold label
         self._items: list[tuple[int, int]] = []  # the indent and node of each open list item
         self._block = -1
         self._is_in_block = False
@@ -124,7 +125,7 @@ class _Builder:
             self._lead_in = None
 
     def heading(self, text: str) -> None:
-        self._lead_in, self._items, self._is_in_block = None, [], False
+        self._lead_in, self._overview, self._items, self._is_in_block = None, None, [], False
         text = re.sub(r"^(\d{1,2})[.)]\s+", r"(\1) ", _plain(text))
         self._heading = self._add(Node(text, HEADING, None, self._block + 1))
 
@@ -155,7 +156,13 @@ class _Builder:
             return
         last = self.nodes[added[-1]]
         if last.text.endswith(_COLONS) or (is_bold_line and last.text[-1] not in sentences.ENDINGS):
-            self.nodes[added[-1]] = last._replace(kind=LEAD_IN, parent=self._heading)
+            # Bold lines act as headings, so they all stand below the lead-in before the first.
+            if not text.startswith("**"):
+                self._overview = None
+            elif follows_lead_in:
+                self._overview = parent
+            above = self._heading if self._overview is None else self._overview
+            self.nodes[added[-1]] = last._replace(kind=LEAD_IN, parent=above)
             self._lead_in = added[-1]
         elif text.startswith("**"):  # as in "**a.py** — what changed", with a list below it
             self._lead_in = added[0]

@@ -207,7 +207,7 @@ def _step(
 
 
 def _task(digest: Digest, event: events.Task) -> None:
-    tasks = digest["tasks"]
+    tasks, number = digest["tasks"], digest["count"]
     if event.starts_list:
         tasks.clear()
     if event.status == DELETED:
@@ -215,9 +215,10 @@ def _task(digest: Digest, event: events.Task) -> None:
     elif task := tasks.get(event.id):
         task["subject"] = event.subject or task["subject"]
         task["status"] = event.status or task["status"]
+        task["updated_in"] = number
     elif event.subject:
         status = event.status or "pending"
-        tasks[event.id] = Task(subject=event.subject, status=status, turn=digest["count"])
+        tasks[event.id] = Task(subject=event.subject, status=status, turn=number, updated_in=number)
         if len(tasks) > _MAX_TASKS:
             del tasks[min(tasks, key=lambda key: tasks[key]["status"] != "completed")]
 
