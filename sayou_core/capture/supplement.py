@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import io
 import os
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sayou_core.capture import events, tools, transcript
@@ -30,6 +31,8 @@ _MAX_BYTES = 8 * 1024 * 1024  # read at once; of more, the oldest lines are pass
 class News(NamedTuple):
     entries: list[Entry]
     has_gap: bool  # lines were passed over before these
+    enqueued: Collection[str] = ()  # as in `transcript.Reader`
+    dequeued: Collection[int] = ()
 
 
 class Supplemented(NamedTuple):
@@ -73,7 +76,7 @@ def read_new(path: str, cursor: Cursor, locator: Locator, now: int, end: int | N
     entries = [entry for line in lines for entry in reader.read(line)]
     # The cursor is saved, and these words may have been typed during a pause.
     cursor["queue"] = [""] * len(cursor["queue"])
-    return News(entries, has_gap)
+    return News(entries, has_gap, reader.enqueued, reader.dequeued)
 
 
 def paused_before(path: str, end: int, locator: Locator, now: int) -> str | None:
@@ -99,6 +102,10 @@ def merge(
     did. A turn that no hook saw adds nothing: it was copied from a forked session, or ran while
     capture was off.
     """
+    # The hook runs when a message is queued. Only the transcript says what became of it.
+    captured = [
+        e for e in captured if not (isinstance(e, Interjection) and e.text in news.enqueued)
+    ]
     turns = _split(captured, running_key, started)
     position, resumed, paused = 0, locator.registry.last_resumed(), None
     if news.has_gap:  # the first entries are of the last turn whose prompt was passed over
@@ -111,6 +118,10 @@ def merge(
             # The transcript lags, so the running turn's prompt may arrive only now.
             order = [*range(position + 1, len(turns)), position]
             found = next((n for n in order if turns[n].key == entry.key), None)
+            is_queued = entry.key in news.dequeued and found in (None, position)
+            if is_queued and current and entry.time >= resumed:
+                found = position + 1
+                turns.insert(found, _queued_turn(entry, current))
             current = None if found is None else turns[found]
             position = found or position
             if current:
@@ -142,6 +153,14 @@ def _split(captured: list[Event], running_key: int, started: int) -> list[_Turn]
             turns.append(_Turn(event.key, event.time, []))
         turns[-1].captured.append(event)
     return turns
+
+
+def _queued_turn(prompt: Prompt, previous: _Turn) -> _Turn:
+    """A queued message starts a turn without a hook. It takes its events from the one before."""
+    prompt.branch = prompt.commit = prompt.worktree = ""  # these were read after the turn
+    later = [e for e in previous.captured if e.time > prompt.time and not isinstance(e, Prompt)]
+    previous.captured = [event for event in previous.captured if event not in later]
+    return _Turn(prompt.key, prompt.time, [prompt, *later])
 
 
 def _joined(turns: list[_Turn]) -> list[Event]:

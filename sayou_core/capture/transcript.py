@@ -30,6 +30,7 @@ _TAIL_LINES = 6
 _INPUTS = (
     "command file_path notebook_path path description prompt plan todos subject taskId status"
 ).split()
+_AFTER_SUMMARY = "\n\nIf you need specific details from before compaction"
 _REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
 
 
@@ -97,6 +98,9 @@ class Reader:
         self._said_in: Payload = {}
         self._said_at = 0
         self._is_forced = False
+        self._queued_line: str | None = None  # the id of the last user line, if it had been queued
+        self.enqueued: set[str] = set()  # the messages that were typed while the agent worked
+        self.dequeued: set[int] = set()  # the keys of those that then started a turn of their own
 
     def read(self, line: Payload) -> Iterator[Entry]:
         kind, is_main = field(line, "type"), not line.get("isSidechain")
@@ -143,6 +147,7 @@ class Reader:
         if not text or any(block.get("type") == "tool_result" for block in blocks(message)):
             return
         origin = field(line, "turnOrigin") or field(line.get("origin"), "kind")
+        is_queued = field(line, "promptSource") == "queued"
         if text.startswith("[Request interrupted"):  # no Stop hook follows
             yield from self._remark()
         elif text.startswith("Stop hook feedback:"):
@@ -150,11 +155,15 @@ class Reader:
             self._is_forced = True
         elif line.get("isCompactSummary"):
             yield from self.finish()
-            summary = {"compact_summary": text.partition("Summary:\n")[2] or text}
+            text = (text.partition("Summary:\n")[2] or text).partition(_AFTER_SUMMARY)[0]
+            summary = {"compact_summary": text}
             yield from messages.compaction(summary, self._locator, self._time)
+        elif is_queued and field(line, "parentUuid") == self._queued_line:
+            yield from self._interjection(text)  # queued together, and answered by one reply
         elif not line.get("isMeta") or origin == "scheduled":
             is_automatic = field(line, "promptSource") == "system" or origin == "scheduled"
             yield from self._prompt(line, text, is_automatic)
+        self._queued_line = field(line, "uuid") if is_queued else None
 
     def _prompt(self, line: Payload, text: str, is_automatic: bool) -> Iterator[Entry]:
         if text.startswith(("<command-name", "<local-command-", "<bash-")):
@@ -166,6 +175,8 @@ class Reader:
         payload = _context(line) | {"prompt": text, "is_automatic": is_automatic}
         for event in messages.prompt(payload, self._locator, self._time):
             if isinstance(event, Prompt):
+                if field(line, "promptSource") == "queued":
+                    self.dequeued.add(event.key)
                 yield from self._rewind_to(line)
                 if "[private]" in event.text:
                     yield from self._hide_title()
@@ -213,6 +224,7 @@ class Reader:
         if operation == "enqueue":
             speaker, words = messages.speaker_and_words(text_of(line))
             queue.append(clip_middle(words, _INTERJECTION_CHARS) if speaker == events.USER else "")
+            self.enqueued.add(queue[-1])
             del queue[:-10]
         elif operation == "popAll":
             queue.clear()

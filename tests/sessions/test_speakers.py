@@ -106,6 +106,46 @@ def test_what_the_user_says_mid_turn_is_kept_once(session, home, session_notes, 
     assert files_holding(home, "canary7") == []
 
 
+def type_during_the_reply(session, *messages):
+    """The client runs the prompt hook at once, and not again when the message starts its turn."""
+    session.send("UserPromptSubmit", prompt="Fix the paging of the orders list", prompt_id="p1")
+    session.record("user", message={"content": "Fix the paging of the orders list"})
+    session.edit("orders.py", "by id")
+    for text in messages:
+        session.send("UserPromptSubmit", prompt=text, prompt_id="p1")
+        session.record("queue-operation", operation="enqueue", content=text)
+
+
+def test_messages_typed_during_the_reply_start_the_next_turn(session, session_notes):
+    messages = ("next, speed up the invoices page", "and tag the release afterwards")
+    type_during_the_reply(session, *messages)
+    session.reply("Paging is stable now.")
+    for text in messages:
+        session.record("user", message={"content": text}, promptSource="queued")
+    session.edit("invoices.py", "joined")
+    session.reply("Invoices load their customers in one query.")
+    first, second = session_notes()[0].split("\n## Turn")[1:]
+    assert "invoices" not in first and "**Asked:** next, speed up" in second
+    head = head_of(session_notes()[0])
+    assert [kept for kept in (*messages, "is stable", "one query") if kept not in head] == []
+
+
+def test_a_queued_message_that_was_taken_back_is_not_kept(session, session_notes):
+    type_during_the_reply(session, "delete the licence file")
+    session.record("queue-operation", operation="popAll")
+    session.reply("Paging is stable now.")
+    assert "licence" not in session_notes()[0]
+
+
+def test_an_interrupted_turn_keeps_its_finding_and_a_bare_refusal(session, session_notes):
+    session.prompt("Find out why the orders list skips rows")
+    session.say(CAUSE)
+    session.use("Bash", {"command": "psql"}, error=REFUSAL.partition(" To tell")[0])
+    fix_paging(session)
+    assert CAUSE in head_of(session_notes()[0])
+    assert "**Refused a call:** No reason was given." in session_notes()[0]
+
+
 def test_a_cause_between_tool_calls_is_kept_but_not_the_chatter(session, home, session_notes):
     session.prompt("Fix the paging of the orders list")
     session.say("Let me read the file.")

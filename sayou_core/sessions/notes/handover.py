@@ -65,6 +65,7 @@ def _exchanges(digest: Digest, title: str) -> Iterator[Line]:
                 yield asked, _asked(turn)
             is_named = turn["heading"] and title in turn["heading"]
             heading = "" if is_named else sentences.ended(turn["heading"])
+            heading = heading.removeprefix(f"{labels.PLANNED}: ")
             yield labels.PLANNED, f"{heading} {turn['plan']}".strip()
             yield from _rulings(turn)
             if turn is main or not turn["reply"]:
@@ -81,7 +82,7 @@ def _shown_turns(digest: Digest) -> list[Turn]:
     weight, main = weights.of(digest["turns"]), main_turn(digest)
     turns = [turn for turn in digest["turns"] if weight[turn["number"]]]
     # A prompt that was interrupted before anything came of it is usually typed again.
-    turns = [t for t in turns if t["reply"] or t["steps"] or t["plan"] or t is digest["turns"][-1]]
+    turns = [turn for turn in turns if _has_result(turn) or turn is digest["turns"][-1]]
     weighty = [
         turn
         for turn in turns
@@ -91,6 +92,10 @@ def _shown_turns(digest: Digest) -> list[Turn]:
     wanted = [*([main] if main else []), *turns[-_LAST_EXCHANGES:], *weighty[:1], *by_weight]
     numbers = list(dict.fromkeys(turn["number"] for turn in wanted))[:_MAX_EXCHANGES]
     return [turn for turn in turns if turn["number"] in numbers]
+
+
+def _has_result(turn: Turn) -> bool:
+    return bool(turn["reply"] or turn["steps"] or turn["plan"] or turn["remark"])
 
 
 def _asked(turn: Turn) -> str:
@@ -106,7 +111,7 @@ def _rulings(turn: Turn) -> Iterator[Line]:
 
 def _remark(turn: Turn) -> str:
     if not turn["reply"]:
-        return turn["last_remark"]
+        return turn["last_remark"] or turn["remark"]
     if sentences.size(turn["reply"]) > _SHORT_REPLY and turn["remark_score"] < _LONG_REMARK:
         return ""
     words = content_words(turn["remark"])

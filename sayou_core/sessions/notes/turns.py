@@ -45,7 +45,7 @@ def absorb(digest: Digest, event: Event) -> Event | None:
         digest["turns"][-1]["refused"] = ""
     if isinstance(event, events.Refusal):
         _current(digest)["refused"] = f"the plan “{event.plan}”" if event.plan else "a tool call"
-        return None
+        return event
     if isinstance(event, events.Reply):
         return _reply(digest, event)
     if isinstance(event, (events.Remark, events.Interjection)):
