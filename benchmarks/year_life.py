@@ -145,7 +145,7 @@ def sizes(home: Path) -> dict[str, int]:
         "files/, KiB": kib(f"{store}/files/**/*"),
         "history.db, KiB": kib(f"{store}/history.db*"),
         "index.db, KiB": kib(f"{store}/index.db*"),
-        "of it cues, KiB": kib(f"{store}/index.db.cues"),
+        "of it triggers, KiB": kib(f"{store}/index.db.triggers"),
         "state/, KiB": kib("state/**/*"),
         "sessions in state/": count("state/sessions/*"),
         "unfolded journals": count("state/sessions/*/events.jsonl"),
