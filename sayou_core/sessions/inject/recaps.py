@@ -170,10 +170,13 @@ def _fitted(lines: list[_Line], size: int) -> list[_Line]:
 
     def shorten(widths: tuple[int, ...], spared: tuple[str, ...]) -> None:
         for width in widths:
-            if not fits():
-                lines[:] = [
-                    each if each.label in spared else _shortened(each, width) for each in lines
-                ]
+            if fits():
+                return
+            # The last reply says how things were left, so it is spared whenever the outcome is.
+            last = [n for n, each in enumerate(lines) if each.label == labels.THEN][-1:]
+            for n, each in enumerate(lines):
+                if (labels.OUTCOME if n in last else each.label) not in spared:
+                    lines[n] = _shortened(each, width)
 
     kept_whole = (labels.OUTCOME, labels.THEN, *_LEFT_OPEN)
     shorten((500, 340, 240), spared=(*kept_whole, labels.EARLIER))

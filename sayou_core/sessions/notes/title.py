@@ -29,6 +29,7 @@ _ALL_CODE = 0.5  # what is left of the score of a sentence that is nothing but c
 _LEAST_MENTIONS = 3
 _USUAL_WORDS = 7  # a longer sentence does not win by its length alone
 _LEAST_SIZE = 20
+_PASTED_PROMPT = 2000  # so long a prompt is mostly a pasted log or page, whose lines name nothing
 _PER_MESSAGE = 4  # candidates that a prompt or a reply keeps
 _TRIES = 6  # candidates that are checked against other sessions' titles
 _POLITENESS = r"(?i)^(?:(?:hi|hey|hello|ok|okay|so|now|please|(?:can|could|would) you)[ ,!.]+)+"
@@ -43,7 +44,8 @@ def candidates(gist: Gist, *, is_prompt: bool) -> dict[str, str]:
     nodes = [node for node in gist.statements() if node.kind != outline.ITEM]
     if is_prompt:
         texts = [_tidied(node.text) for node in nodes or gist.statements()]
-        ranked = sorted(texts[1:], key=lambda text: -_score(text, PROMPT, gist.word_counts))
+        others = texts[1:] if gist.size < _PASTED_PROMPT else []
+        ranked = sorted(others, key=lambda text: -_score(text, PROMPT, gist.word_counts))
         return dict.fromkeys(ranked[:_PER_MESSAGE], PROMPT) | dict.fromkeys(texts[:1], REQUEST)
     found: dict[str, str] = {}
     for node in nodes[: _PER_MESSAGE + 1]:
