@@ -18,7 +18,8 @@ _GIT_LOOKS = frozenset(
     "status log diff show blame grep ls-files rev-parse describe shortlog reflog --version".split()
 )
 _WRAPPERS = frozenset("sudo time timeout env uv poetry run npx python python3 -m".split())
-_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
+# An escaped quote opens nothing. Trying each of thousands of them would take seconds.
+_QUOTED = r"""'[^']*'|(?<!\\)"(?:[^"\\]|\\.)*\""""
 _HARMLESS_REDIRECT = r"\d?>&\d|[\d&]?>\s*/dev/null"
 
 # The closing lines of test runners and compilers when something failed.
@@ -144,6 +145,12 @@ def discarded_paths(command: str) -> tuple[list[str], list[str]]:
         elif program[:1] == ["rm"] or (program[:2] == ["git", "rm"] and "--cached" not in words):
             removed += program[program.index("rm") + 1 :]
     return restored, removed
+
+
+def moved_paths(command: str) -> dict[str, str]:
+    """The paths that it moves, each with its destination."""
+    runs = (run[1:] if run[0] == "git" else run for run in _targets(command))
+    return {path: run[-1] for run in runs if run[:1] == ["mv"] for path in run[1:-1]}
 
 
 def _naming_words(run: list[str]) -> list[str]:

@@ -33,6 +33,10 @@ _AUTOMATIC = (
     "Another Claude session sent a message",
     "<<autonomous-loop",
 )
+# It may be in a quote, or open a list's item.
+_CODE_BLOCK = (
+    r"(?ms)^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})[^\n`]*$.*?(?:^[ \t>]*\1[ \t]*$\n?|\Z)"
+)
 _OTHER_AGENTS = r"<(?:(?:teammate|agent|peer|cross-session)[-_]message|scheduled-task|channel )"
 
 
@@ -134,7 +138,7 @@ def prose(text: str, limit: int) -> str:
     """Masked, and without its code blocks, which often quote a file's contents."""
     text = scrub(text)
     if "```" in text or "~~~" in text:
-        text = re.sub(r"(?ms)^[ \t]*(`{3,}|~{3,})[^\n`]*$.*?(?:^[ \t]*\1[ \t]*$\n?|\Z)", "", text)
+        text = re.sub(_CODE_BLOCK, "", text)
     return clip_middle(text.strip(), limit)
 
 

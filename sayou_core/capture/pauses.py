@@ -10,6 +10,7 @@ from sayou_core.capture.locator import Locator
 from sayou_core.capture.payloads import Payload, field, items, part, text_of
 
 _MAX_WORDS = 1000
+_MAX_PATH_CHARS = 1000
 _MAX_OUTPUT_CHARS = 100_000
 _WORD = r"""(?:\\ |[^\s"'`;&|<>()=,@\0])+"""
 
@@ -52,6 +53,7 @@ def _search_hits(payload: Payload) -> list[str]:
 
 
 def _resolved(names: list[str], folders: list[str]) -> list[str]:
-    usable = [name for name in dict.fromkeys(names) if name and name.isprintable()][:_MAX_WORDS]
+    usable = [name for name in dict.fromkeys(names) if 0 < len(name) < _MAX_PATH_CHARS]
+    usable = [name for name in usable if name.isprintable()][:_MAX_WORDS]
     expanded = (os.path.expandvars(os.path.expanduser(name)) for name in usable)
     return [os.path.join(folder, name) for name in expanded for folder in folders]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from sayou_core.capture import messages
 from sayou_core.capture.events import Answer, Event, Plan, Task
 from sayou_core.capture.locator import Locator
 from sayou_core.capture.payloads import Payload, field, items, part, text_of
-from sayou_core.text.redact import scrub
+from sayou_core.text.redact import MASK, scrub
 from sayou_core.text.tokens import one_line
 
 DELETED = "deleted"
@@ -28,8 +30,16 @@ def answers(payload: Payload, _: Locator, time: int) -> list[Event]:
         parts = [*parts, field(part(result, "annotations").get(question), "notes")]
         text = "; ".join(dict.fromkeys(each for each in parts if each and isinstance(each, str)))
         if text:
+            text = MASK if _is_secret(question, text) else text
             found.append(Answer(time, _line(question, 400), _line(text, 1000)))
     return found
+
+
+def _is_secret(question: str, answer: str) -> bool:
+    """Whether a bare value would be masked if a word of the question stood before it."""
+    if len(answer) > 500 or len(answer.split()) > 1 or not re.search(r"\d", answer):
+        return False
+    return any(MASK in scrub(f"{word} is {answer}") for word in re.findall(r"\w+", question[:400]))
 
 
 def task_list(payload: Payload, _: Locator, time: int) -> list[Event]:

@@ -10,6 +10,7 @@ from sayou_core.capture.events import Command, Commit, Event
 from sayou_core.capture.locator import Location, Locator
 from sayou_core.capture.payloads import Payload, field, part
 from sayou_core.system import git
+from sayou_core.text.decode import well_formed
 from sayou_core.text.redact import scrub
 from sayou_core.text.tokens import one_line
 
@@ -23,7 +24,7 @@ _REFLOG_SLACK = 3  # seconds between a commit and the hook that follows it
 def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
     raw = field(payload.get("tool_input"), "command")
     cwd = locator.working_folder(payload)
-    folder = folder_of(raw[:_READ_CHARS], cwd)
+    folder = folder_of(raw, cwd)
     location = locator.locate(folder) if folder else None
     visits = locator.visits([location], time) if location else []
     if not raw.strip() or commands.only_looks(raw[:_READ_CHARS]):
@@ -44,6 +45,7 @@ def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
 
 def folder_of(command: str, cwd: str) -> str | None:
     """Where the command works. None if that depends on a variable or is a new repository."""
+    command = well_formed(command[:_READ_CHARS])
     if "cd " not in command and "git " not in command:
         return cwd
     if re.search(r"\bgit (?:-C \S+ )?init\b", command) and re.search(r"\b(?:cd|-C) ", command):

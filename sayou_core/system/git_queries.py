@@ -35,6 +35,12 @@ def committed_in(root: str, commits: Sequence[str]) -> list[str]:
     return _names(_run(root, arguments)) if commits else []
 
 
+def abandoned(root: str, commits: Sequence[str]) -> list[str]:
+    """Those of the commits that no branch, tag or checkout leads to any more."""
+    found = _run(root, ["rev-list", "--ignore-missing", *commits, "--not", "--all", "--"]).split()
+    return [commit for commit in commits if any(each.startswith(commit.encode()) for each in found)]
+
+
 def contents_at(root: str, versions: Sequence[tuple[str, str]]) -> list[bytes | None] | None:
     """For each (commit, path), the file's bytes, or None if the commit has no such file."""
     names = b"".join(os.fsencode(f"{commit}:{path}\n") for commit, path in versions)

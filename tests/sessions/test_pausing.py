@@ -134,3 +134,11 @@ def test_a_run_with_sayou_disabled_is_not_read_afterwards(session, home, session
     session.reply("All the invoices are in Parquet.")
     assert files_holding(home, "okapi") == []
     assert "zebra column" in session_notes()[0]
+
+
+def test_a_command_that_names_no_real_path_is_captured_as_usual(session, sayou, api, session_notes):
+    sayou.at(api)("pause")
+    session.prompt("Move the invoices to Parquet")
+    session.run(f"cd \ud83d && convert ~\ud83d/x {'a/' * 20_000}")
+    session.reply("The invoices are in Parquet.")
+    assert "convert" in session_notes()[0]

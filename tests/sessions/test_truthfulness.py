@@ -136,3 +136,53 @@ def test_a_pass_without_the_sessions_changes_settles_nothing(session, session_no
     session.run("git stash && pytest; git stash pop", "4 passed")
     session.reply("My change broke it.")
     assert "Left failing: `pytest`" in session_notes()[0]
+
+
+@pytest.mark.parametrize("command", ["mv lib/p.py paging.py", "git mv lib src"])
+def test_work_that_was_moved_is_not_undone(session, repo, session_notes, command):
+    session.prompt("Add a paging module")
+    session.edit("lib/p.py", "1")
+    session.reply("Paging is added.")
+    session.prompt("Give it a better name")
+    source, target = command.split()[-2:]
+    (repo / source).rename(repo / target)
+    session.run(command)
+    session.reply("It is renamed.")
+    head = head_of(session_notes()[0])
+    assert "Undone" not in head and f"- Changed: `{target}" in head
+
+
+def test_a_commit_that_was_amended_or_dropped_is_not_listed(session, repo, session_notes):
+    session.prompt("Add paging to the orders list")
+    for options in ("-m Pagign", "--amend -m Paging"):
+        git(repo, "commit", "--allow-empty", *options.split())
+        session.run(f"git commit -q {options}")
+    session.reply("Paging is added.")
+    sha = git(repo, "rev-parse", "--short=7", "HEAD").strip()
+    assert f"- Committed: {sha} Paging\n" in session_notes()[0]
+    session.prompt("Drop that commit entirely")
+    git(repo, "reset", "--hard", "HEAD~1")
+    session.run("git reset --hard HEAD~1")
+    session.reply("It is dropped.")
+    assert "Committed" not in head_of(session_notes()[0])
+
+
+def test_a_secret_is_masked_when_only_the_question_says_what_it_is(session, home, session_notes):
+    answers = {
+        "What is the password of the database?": "fake-pw-91xq",
+        "How is the password hashed?": "argon2id",
+        "Which token format?": "JWT",
+        "Which bucket?": "logs-2031x",
+    }
+    session.prompt("Set up the staging database")
+    session.use("AskUserQuestion", {}, {"answers": answers})
+    session.reply("It is set up.")
+    assert [each for each in answers.values() if not files_holding(home, each)] == ["fake-pw-91xq"]
+
+
+@pytest.mark.parametrize("block", ["1. ```py\n   okapi\n   ```", "> ```\n> okapi\n> ```"])
+def test_a_code_block_in_a_list_or_a_quote_is_left_out(session, home, block):
+    session.prompt("Find out why the paging skips rows")
+    session.use("Agent", {}, {"content": f"Found:\n{block}\nTies are skipped."})
+    session.reply("It skips ties.")
+    assert files_holding(home, "okapi") == [] != files_holding(home, "Ties are skipped")

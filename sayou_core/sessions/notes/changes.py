@@ -43,6 +43,11 @@ def edited(digest: Digest, edit: events.Edit) -> None:
 
 def ran(digest: Digest, command: str) -> None:
     """Follow a command that discards changes. In a running session the disk has the last word."""
+    if moved := list(commands.moved_paths(command)):
+        # The file's absence will not mean that its turns were undone.
+        keys = {key for key, file in digest["files"].items() if _is_among(file["path"], moved)}
+        for turn in digest["turns"]:
+            turn["files"] = [key for key in turn["files"] if key not in keys]
     restored, removed = commands.discarded_paths(command)
     for file in digest["files"].values() if restored or removed else ():
         if _is_among(file["path"], removed):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from contextlib import suppress
 from itertools import pairwise
 
@@ -29,6 +30,7 @@ def examine(digest: Digest, batch: list[Event], root: str) -> None:
     for project, folder in ({digest["project"]: root} | digest["roots"]).items():
         if folder and digest["turns"]:
             _add_shell_changes(digest, batch, project, folder)
+            _drop_abandoned_commits(digest, batch, folder)
     files = [f for f in digest["files"].values() if f["root"] and paths.in_checkout(f["path"])]
     for folder in {file["root"] for file in files if os.path.isdir(file["root"])}:
         its_files = [file for file in files if file["root"] == folder]
@@ -54,7 +56,7 @@ def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: s
         prompts = (each for each in batch if isinstance(each, events.Prompt))
         commit = next((each.commit for each in prompts if each.commit), commit)
     names = dict.fromkeys([*git_queries.uncommitted(root), *git_queries.committed_in(root, own)])
-    added = 0
+    added, moved = 0, _moved_with_folders(digest, [text for _, _, text in spans])
     for name in names:
         if changes.key_of(project, name) in digest["files"] or name.endswith("/"):
             continue
@@ -63,10 +65,28 @@ def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: s
         if not os.path.lexists(os.path.join(root, name)):
             # A check's caches move the folder's time on too, and a check removes no source.
             ran = [text for text in ran if commands.is_work(text, failed="")]
-        if ran and scrub(name) == name and added < _MAX_SHELL_FILES:
+        if (ran or name in moved) and scrub(name) == name and added < _MAX_SHELL_FILES:
             edit = events.Edit(changed_at, name, root, project, commit, was_on_disk=True)
             changes.edited(digest, edit)
             added += 1
+
+
+def _drop_abandoned_commits(digest: Digest, batch: list[Event], root: str) -> None:
+    ran = " ".join(each.text for each in batch if isinstance(each, events.Command))
+    if digest["commits"] and ("--amend" in ran or "git reset" in ran):
+        gone = git_queries.abandoned(root, [commit["sha"] for commit in digest["commits"]])
+        digest["commits"] = [commit for commit in digest["commits"] if commit["sha"] not in gone]
+
+
+def _moved_with_folders(digest: Digest, ran: list[str]) -> set[str]:
+    """Where the session's files would be after these moves, which leave their times as they are."""
+    return {
+        posixpath.normpath(posixpath.join(target, file["path"].removeprefix(folder)))
+        for command in ran
+        for source, target in commands.moved_paths(command).items()
+        for file in digest["files"].values()
+        if file["path"].startswith(folder := f"{posixpath.normpath(source)}/")
+    }
 
 
 def _changed_at(path: str) -> int:
