@@ -17,7 +17,7 @@ _AGENTS_SHELL = ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE")
 
 
 def of_shell(sayou_home: str, host: str, origin: str = OWNER) -> Caller:
-    """A command or a program is the agent's if Claude Code started it."""
+    """The caller of a command or a program. It is the agent if Claude Code started it."""
     project_dir = ProjectDir.here(sayou_home, remember=True)
     if any(map(os.environ.get, _AGENTS_SHELL)):
         return Caller(project_dir, AGENT, "claude", os.environ.get(_AGENTS_SHELL[0]) or None)

@@ -11,7 +11,7 @@ from sayou_core.text import tokens
 
 
 def offer_import(sayou_home: str, budget: int) -> str:
-    """What to tell the first session that has transcripts behind it. Nothing after that."""
+    """The offer to import past transcripts. Empty if there are none, or it was made before."""
     if os.path.exists(_marker(sayou_home)):
         return ""
     found = glob.glob(os.path.join(glob.escape(claude.transcripts_folder()), "*", "*.jsonl"))

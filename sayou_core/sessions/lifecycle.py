@@ -17,7 +17,7 @@ from sayou_core.workspace.core import Workspace
 
 
 def resume(journal: Journal, forked_after: float | None = None) -> None:
-    """A resumed or forked conversation still has what it was told, so it is not briefed again."""
+    """Continue a resumed or forked conversation. It still has its briefing, so it gets no new one."""
     if forked_after is not None:
         Context(journal).inherit(forked_after)
     _finish_pending(journal.home, seconds=2)
@@ -64,7 +64,7 @@ def maintain(sayou_home: str) -> None:
 
 
 def _open_briefly(journal: Journal) -> Workspace:
-    """For the hooks that the user waits for: they would rather say nothing than wait for a lock."""
+    """Open the workspace with short timeouts, for the hooks that keep the user waiting."""
     return Workspace(settings.load(journal.home), timeout=0.2, catch_up_time=0.1, scans=False)
 
 

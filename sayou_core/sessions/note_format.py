@@ -6,7 +6,7 @@ import re
 
 STATE_HEADING = "Where it stopped"
 
-# The labels of the lines under that heading. An exchange has one for each side.
+# The labels of the lines under that heading. A pair labels a prompt and its reply.
 EARLIER_ASKED, EARLIER = "Earlier asked", "Earlier"
 TALK = "Earlier, without edits"
 MAIN_ASKED, OUTCOME = "Asked", "Outcome"
@@ -33,7 +33,7 @@ def turn_number(heading: str) -> int:
 
 
 def quote(label: str, text: str) -> str:
-    """Quoted, so that a heading or a code fence in `text` cannot change the note's structure."""
+    """Make a block quote, so that a heading or fence in `text` cannot break the note's layout."""
     return "\n".join(f"> {line}".rstrip() for line in f"{label} {text}".split("\n"))
 
 

@@ -24,7 +24,7 @@ def split(text: str) -> list[str]:
     found, start = [], 0
     for boundary in re.finditer(_BOUNDARY, text):
         sentence = text[start : boundary.end()].strip()
-        if boundary["end"] and not re.search(r"(?:^|: )\d+\.$", sentence):  # a list's number
+        if boundary["end"] and not re.search(r"(?:^|: )\d+\.$", sentence):  # "1." ends no sentence
             found.append(sentence)
             start = boundary.end()
     return [sentence for sentence in (*found, text[start:].strip()) if sentence]
@@ -48,7 +48,7 @@ def join(sentences: Iterable[str]) -> str:
 
 
 def cut(text: str, limit: int) -> str:
-    """At most `limit` in `size`, even if that ends in the middle of a sentence."""
+    """Cut `text` to a `size` of about `limit`, even in the middle of a sentence."""
     if size(text) <= limit:
         return text
     short = clip(text, limit * len(text) // size(text))
@@ -56,7 +56,7 @@ def cut(text: str, limit: int) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """The opening sentences and, if there is room, what `_closing` picks of the rest."""
+    """Shorten `text` to its first sentences, plus its numbered parts or conclusion if they fit."""
     if size(text) <= limit:
         return text
     first, *rest = [sentence for sentence in split(text) if sentence != "…"] or [text]
@@ -75,7 +75,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def _closing(rest: list[str], room: int) -> dict[int, str]:
-    """The names of the numbered parts or else the last sentence, which is often the conclusion.
+    """Pick what to keep after a cut: the numbered parts' names, or else the last sentence.
 
     Each is given with its position in `rest`.
     """

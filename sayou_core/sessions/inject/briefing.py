@@ -1,4 +1,4 @@
-"""What a session is told at its start. `_Page.render` has its lines and their order."""
+"""The briefing that a session gets at its start. `_Page.render` lays it out."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from sayou_core.workspace.record_results import ToldItem
 
 _MAX_PREFERENCES = 60
-# How full the briefing may be after each part, so that no part crowds out the next.
+# The share of the budget that may be used after each part, so that none crowds out the next.
 _AFTER_PREFERENCES, _AFTER_SESSIONS = 0.5, 0.8
-# Up to _FEW_NOTES key notes are each given with their opening. Of more, only the first few are.
+# With up to _FEW_NOTES key notes, each shows its opening. With more, only the first few do.
 _FEW_NOTES, _WITH_OPENING, _MAX_NOTES = 12, 6, 30
 _RECENT = 14 * dates.DAY
 # Recent notes get the same bonus as decisions, or a year of decisions would keep them all out.
@@ -104,7 +104,7 @@ def compose(ws: Workspace, context: Context, budget: int) -> tuple[str, list[Tol
     lead_and_others = [_session(recap, project_dir, here, own_note) for recap in sessions]
     page.fill(page.sessions, lead_and_others[:1], budget * _AFTER_SESSIONS)
     page.fill(page.sessions, lead_and_others[1:], budget * _AFTER_SESSIONS)
-    # Of many notes it helps more to know that each exists: a prompt on its subject brings it.
+    # With many notes, list most by name only: a prompt on a note's subject brings up its text.
     opened = _FEW_NOTES if len(notes) <= _FEW_NOTES else _WITH_OPENING
     page.fill(page.notes, [key_note(note, note.summary) for note in notes[:opened]], budget)
     page.fill(page.preferences, wishes_left, budget)
@@ -209,12 +209,13 @@ class _Page:
         return [injection_log.item(i.note.path, i.reason, i.text, i.label) for i in self._all()]
 
     def fill(self, part: list[_Item], items: list[_Item], limit: float) -> list[_Item]:
-        """Add to `part` each item that fits, shortened if need be. Gives back those that do not."""
+        """Add to `part` each item that fits, shortened if need be. Return those that do not."""
         left = []
         sizes = [len(item.cut_to(10**6)) + _LABEL_CHARS for item in items]
         for position, item in enumerate(items):
             room = (limit - tokens.count(self.render())) * tokens.CHARS_PER_TOKEN - _LABEL_CHARS
-            # Whole if the rest would fit too; otherwise one long item leaves half for the others.
+            # Keep the item whole if the later ones fit too. Otherwise it gets at least half the
+            # room.
             size = int(max(room - sum(sizes[position + 1 :]), room / 2, _LEAST_CHARS))
             # Outside ASCII a character costs more, so the first estimate can be too large.
             for chars in (size, size // 2, size // 4):

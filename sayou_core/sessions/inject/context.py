@@ -13,7 +13,7 @@ from sayou_core.workspace.project_dir import ProjectDir
 
 # Claude Code replaces more than 10,000 UTF-16 units with a file's path.
 HOST_LIMIT_TOKENS = 2450
-_STALENESS_SECONDS = 0.25  # that a hook may spend reading files, to see whether notes are stale
+_STALENESS_SECONDS = 0.25  # how long a hook may read files to see whether notes are stale
 _MAX_SEEN = 20_000
 _FORK_SLACK = 5_000_000  # microseconds
 _ALSO_OURS = "n.id IN (SELECT note FROM fields WHERE key = 'other_projects' AND value = ?)"
@@ -45,7 +45,7 @@ class Context:
         return ProjectDir.at(location.project, location.root, _STALENESS_SECONDS)
 
     def tellable(self) -> Scope:
-        """The notes that still hold, without our copies of those that the host loads by itself."""
+        """The notes that are still valid, except copies of memories that the host loads itself."""
         scope = Scope().valid()
         if not self.has_own_memory:
             return scope
@@ -62,7 +62,7 @@ class Context:
         return self.tellable().where(ours, self.project, self.project.casefold())
 
     def restart(self) -> None:
-        """The window has been emptied, by `/clear` or a compaction, or is new."""
+        """Forget what was told: the window is new, or `/clear` or a compaction emptied it."""
         self.is_briefed, self.seen, self.parent_note = False, Seen(), None
         self.forgotten_turns = self.own_note().turns
         self.save()

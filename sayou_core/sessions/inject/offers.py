@@ -77,7 +77,7 @@ def _items(hits: list[Hit], query: str, remark: excerpts.Remark) -> list[ToldIte
 
 
 def _few_sessions(hits: list[Hit]) -> list[Hit]:
-    """After a year any subject has more sessions than fit, and they mostly say the same."""
+    """Keep a few passages of a few sessions, since sessions on one subject mostly repeat."""
     taken: dict[int, int] = {}
     kept = []
     for hit in hits:
@@ -98,7 +98,7 @@ def _quotable(hit: Hit) -> Hit:
 
 
 def _is_routine(hit: Hit) -> bool:
-    """Whether it matches only by a command that worked, such as an earlier `npm install`."""
+    """Whether the hit matches only a heading, a label or a command that simply worked."""
     if not hit.note.is_session or len(hit.roots) > 2:
         return False
     matched = {root for root in hit.roots if vocabulary.is_telling(root)}
@@ -112,7 +112,7 @@ def _roots(text: str) -> set[str]:
 
 
 def _with_reply(index: Index, hit: Hit) -> list[Hit]:
-    """A past question is worth telling only with the reply that it got."""
+    """The hit, followed by the passage with its reply if the hit is a past question."""
     is_question = note_format.ASKED in hit.text and note_format.REPLY not in hit.text
     for passage in (
         catalog.passages(index, hit.note.id) if hit.note.is_session and is_question else ()

@@ -1,4 +1,4 @@
-"""Which past sessions the briefing tells of, and how much it says of each."""
+"""Which past sessions the briefing mentions, and how much it says about each."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ from sayou_core.workspace.core import Workspace
 
 # Sizes in characters: of the session to carry on from, of the runner-up, and of any other.
 FULL, MEDIUM, BRIEF = 1250, 280, 130
-_PER_EXCHANGE, _MAX_EXTRA_EXCHANGES = 270, 7  # a long session gets more
+_PER_EXCHANGE, _MAX_EXTRA_EXCHANGES = 270, 7  # extra room for a long session's exchanges
 # How many other sessions are named. On a new branch it is less clear which one the work continues.
 _OTHERS, _OTHERS_ON_A_NEW_BRANCH = 2, 5
-_RECENT = 13  # sessions that are looked through for some that are more than a chore
+_RECENT = 13  # how many of the latest sessions are searched for ones that are not chores
 _ROUTINE = 55
-_TELLING_TITLE = 85  # so long a title says by itself what the session was about
+_TELLING_TITLE = 85  # a title longer than this says by itself what the session was about
 _HEAD_CHARS = 60_000
 
 _ASKED = (labels.EARLIER_ASKED, labels.MAIN_ASKED, labels.THEN_ASKED)
@@ -55,7 +55,7 @@ _GAP = _Line("", "- …")
 def choose(
     ws: Workspace, index: Index, sessions: Scope, here: Position, own_note: str | None
 ) -> list[Recap]:
-    """The sessions to tell of: the last one on this branch, then the project's latest few.
+    """Choose the last session on this branch, then the project's latest few.
 
     Chores and unattended jobs are passed over unless there is nothing else.
     """
@@ -77,7 +77,8 @@ def choose(
     lead = (own or our_notes)[0]
     count = _OTHERS_ON_A_NEW_BRANCH if here.branch and ours is sessions else _OTHERS
     others = [note for note in newest(sessions) if note != lead][:count]
-    # Neither questions nor other branches push out the last work that was done here before.
+    # Always include the previous session that edited files here, even if newer ones would push it
+    # out.
     has_edits = "n.id IN (SELECT note FROM fields WHERE key = 'files')"
     edited = catalog.notes(index, ours.where(has_edits), "n.time DESC", 2)
     earlier = [note for note in edited if note != lead][:1]
@@ -89,7 +90,7 @@ def choose(
 
 
 def text(recap: Recap, size: int) -> str:
-    """What is told of the session, in at most about `size` characters."""
+    """The briefing's text about the session, in at most about `size` characters."""
     lines = _parsed(recap.state)
     if recap.size == FULL:
         exchanges = sum(line.label in _REPLIED for line in lines)
@@ -108,7 +109,7 @@ def text(recap: Recap, size: int) -> str:
 
 
 def _places(sessions: Scope, here: Position) -> Iterator[Scope]:
-    """The sessions of this branch, those of this worktree, and all of them."""
+    """Yield ever wider scopes: this branch's sessions, this worktree's, then all of them."""
     if here.branch:
         fields = "key IN ('branch', 'other_branches') AND value = ?"
         on_branch = f"n.id IN (SELECT note FROM fields WHERE {fields})"
@@ -125,7 +126,7 @@ def _beyond(title: str, reply: str) -> str:
 
 
 def _from_its_point(reply: str) -> str:
-    """Without opening sentences too short to say what the work was, such as "All tests pass."."""
+    """Drop a long reply's short opening sentences, such as "All tests pass."."""
     parts = sentences.split(reply)
     start = next((n for n, each in enumerate(parts[:3]) if sentences.size(each) > _ROUTINE), 0)
     return sentences.join(parts[start:]) if sentences.size(reply) > BRIEF else reply
@@ -141,7 +142,7 @@ def _state(ws: Workspace, note: IndexedNote) -> str:
 
 
 def _is_chore(ws: Workspace, note: IndexedNote) -> bool:
-    """Like "run the tests": nothing was changed, found out, or left to do."""
+    """Whether the session changed, found and left open nothing, as with "run the tests"."""
 
     def names_a_subject(text: str) -> bool:
         return any(term.isalpha() and vocabulary.is_telling(term) for term in terms(text))
@@ -163,7 +164,7 @@ def _parsed(state: str) -> list[_Line]:
 
 
 def _fitted(lines: list[_Line], size: int) -> list[_Line]:
-    """Older exchanges give way first, then the outcome's details, and open items last."""
+    """Fit the lines into `size`: cut older exchanges first, then the outcome, then open items."""
 
     def fits() -> bool:
         return sum(sentences.size(str(line)) + 1 for line in lines) <= size
@@ -193,7 +194,7 @@ def _fitted(lines: list[_Line], size: int) -> list[_Line]:
 
 
 def _without_an_exchange(lines: list[_Line]) -> list[_Line]:
-    """Talk goes before work, and of either, the exchange that the note says least about.
+    """Drop the shortest exchange, preferring one in which the agent only talked.
 
     The first exchange, the outcome and the last exchange stay, as does whatever the user ruled.
     """

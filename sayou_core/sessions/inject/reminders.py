@@ -18,12 +18,15 @@ from sayou_core.workspace.core import Workspace, operation
 FILE_TOKENS, FIX_TOKENS = 300, 450
 _MAX_NOTES, _MAX_FIXES, _MAX_PASSAGES = 4, 2, 12
 _FIX_HEADING = "This error came up in an earlier session. What fixed it then:"
-_LEAST = 25  # tokens of a note's text, under which it is not worth showing
+_LEAST = 25  # a note is not worth showing in fewer tokens than this
 
 
 @operation
 def offer(ws: Workspace, context: Context, fired: Fired) -> str:
-    """A reader gets each trigger and each note once, even if its tools run in parallel."""
+    """The reminder for the triggers that fired, or an empty string.
+
+    Each agent gets each trigger and each note only once, even if its tools run in parallel.
+    """
     journal, reader = context.journal, fired.reader
     is_file = fired.triggers[0].startswith("file ")
     budget = FILE_TOKENS if is_file else FIX_TOKENS
@@ -76,7 +79,7 @@ def _ranked(
 
 
 def _distinct(fixes: list[IndexedNote], answers: dict[IndexedNote, list[str]]) -> list[IndexedNote]:
-    """Only the newest fix of each error."""
+    """Keep the best-ranked fix for each error, up to _MAX_FIXES in all."""
     chosen: list[IndexedNote] = []
     for fix in fixes:
         if set(answers[fix]).difference(*(answers[other] for other in chosen)):
@@ -94,7 +97,10 @@ def _text(index: Index, note: IndexedNote) -> str:
 def _fitted(
     heading: str, blocks: list[tuple[str, str]], total: int, budget: int
 ) -> tuple[str, list[tuple[str, str]]]:
-    """As many notes as fit with a useful part of each. A short one leaves room for the others."""
+    """Fit as many notes as `budget` allows. Return the fenced text and the blocks in it.
+
+    Room that a short note does not use goes to the longer ones.
+    """
     for count in range(len(blocks), 0, -1):
         more = [f"{total - count} more: memory_recall finds them."] if total > count else []
         kept = [(fence.defuse(label), fence.defuse(body)) for label, body in blocks[:count]]

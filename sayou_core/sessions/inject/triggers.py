@@ -28,7 +28,7 @@ class Fired:
 def fired_by(
     payload: Payload, events: list[Event], journal: Journal, locator: Locator
 ) -> Fired | None:
-    """The triggers of this call that some note has, and that this reader has not had yet."""
+    """The call's triggers that match a note and have not yet fired for this agent."""
     commands = (event for event in events if isinstance(event, Command))
     found = [f"error {each}" for command in commands for each in command.signatures]
     location = None
@@ -56,7 +56,7 @@ def remember_list(journal: Journal, list_path: str) -> None:
 
 
 def unused(journal: Journal, reader: str, names: list[str]) -> list[str]:
-    """Those of these triggers or notes that `mark_used` has not recorded for this reader."""
+    """The `names` (triggers or notes) that `mark_used` has not recorded for this reader."""
     used = (disk.read(journal.file(journals.TRIGGERS_USED)) or b"") if names else b""
     return [name for name in names if _line(reader, name) not in used]
 

@@ -12,7 +12,7 @@ _MAX_FILES, _MAX_STATES = 100, 8
 
 
 def changed(digest: Digest) -> list[File]:
-    """The most recently edited last."""
+    """The files that differ from when the session started, the most recently edited last."""
     return [file for file in digest["files"].values() if file["now"] != file["start"]]
 
 
@@ -53,7 +53,7 @@ def ran(digest: Digest, command: str) -> None:
         if _is_among(file["path"], removed):
             file.update({"now": events.NO_FILE, "hash": "", "modified": 0})
         elif file["is_committed"] or file["start"] == events.NO_FILE:
-            continue  # git restores neither a commit's work nor the absence of a new file
+            continue  # `git restore` neither undoes a commit nor removes a new file
         elif _is_among(file["path"], restored):
             file.update({"now": file["start"], "hash": "", "modified": 0})
 
@@ -65,7 +65,10 @@ def committed(digest: Digest, commit: Commit) -> None:
 
 
 def rewound(digest: Digest, turn: Turn) -> None:
-    """The host restores the files too, unless the user says not to. The disk will tell."""
+    """Take back the edits of a turn that the user rewound.
+
+    The user may have chosen to keep the files. `checkout.examine` then finds that on the disk.
+    """
     for key in turn["files"]:
         if file := digest["files"].get(key):
             file["states"] = [state for state in file["states"] if state[0] < turn["number"]]
@@ -74,7 +77,7 @@ def rewound(digest: Digest, turn: Turn) -> None:
 
 
 def settle(digest: Digest) -> None:
-    """After a turn: where a file is as it was earlier, the turns in between were undone."""
+    """After a turn, mark as undone the edits to each file that is back in an earlier state."""
     if not digest["turns"]:
         return
     *earlier_turns, current = digest["turns"]

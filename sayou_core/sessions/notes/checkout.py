@@ -21,7 +21,7 @@ _HASHING_SECONDS = 0.4
 _MAX_BYTES = 4 * 1024 * 1024  # a larger file is taken to have changed
 _MAX_SHELL_FILES = 50
 _SLACK = 2_000_000  # microseconds in which a formatter may still write after the last event
-_CLOCK_TICK = 10_000  # by which a file's time can lag the clock
+_CLOCK_TICK = 10_000  # microseconds by which a file's timestamp can lag the clock
 _OVERWRITTEN = "0" * 12  # a hash that no file has
 
 
@@ -42,7 +42,7 @@ def examine(digest: Digest, batch: list[Event], root: str) -> None:
 
 
 def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: str) -> None:
-    """The files that git sees as changed, and that were written while a command ran."""
+    """Record as edits the files that git sees as changed and that were written during a command."""
     spans = [
         (before.time, event.time, event.text)
         for before, event in pairwise(batch)
@@ -63,7 +63,8 @@ def _add_shell_changes(digest: Digest, batch: list[Event], project: str, root: s
         changed_at = _changed_at(os.path.join(root, name))
         ran = [text for start, end, text in spans if start - _CLOCK_TICK < changed_at <= end]
         if not os.path.lexists(os.path.join(root, name)):
-            # A check's caches move the folder's time on too, and a check removes no source.
+            # A deletion is dated by its folder's timestamp, which a test's cache files also change.
+            # Tests and linters delete no source, so they do not count.
             ran = [text for text in ran if commands.is_work(text, failed="")]
         if (ran or name in moved) and scrub(name) == name and added < _MAX_SHELL_FILES:
             edit = events.Edit(changed_at, name, root, project, commit, was_on_disk=True)
@@ -90,7 +91,7 @@ def _moved_with_folders(digest: Digest, ran: list[str]) -> set[str]:
 
 
 def _changed_at(path: str) -> int:
-    """When the file was written or moved here, or else when its folder lost it."""
+    """When the file was last written or moved. For a deleted file, when its folder last changed."""
     while not os.path.lexists(path) and path != os.path.dirname(path):
         path = os.path.dirname(path)
     with suppress(OSError):
@@ -100,7 +101,7 @@ def _changed_at(path: str) -> int:
 
 
 def _find_starts(root: str, files: list[File]) -> None:
-    """Where no tool said what a file held before, the commit that was checked out stands in."""
+    """Fill in each unknown starting checksum from the commit that was checked out at the time."""
     unknown = [file for file in files if file["start"] == changes.UNKNOWN and file["commit"]]
     versions = [(file["commit"], file["path"]) for file in unknown]
     contents = git_queries.contents_at(root, versions) if unknown else None
@@ -111,7 +112,7 @@ def _find_starts(root: str, files: list[File]) -> None:
 
 
 def _look_at(file: File, project_dir: ProjectDir, branch: str, since: int, until: int) -> None:
-    """Record the file as this session left it: with its formatter's changes, but nobody's later."""
+    """Record the file as this session left it, with a formatter's changes but no later ones."""
     path = os.path.join(file["root"], file["path"])
     try:
         status = os.stat(path)

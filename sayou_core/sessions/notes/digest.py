@@ -11,31 +11,31 @@ class Turn(TypedDict):
     """One of the user's prompts, and what came of it."""
 
     number: int
-    key: int  # of its prompt
+    key: int  # the checksum of its prompt, from `messages.key_of`
     asked: str
     answers: str  # the question that ended the turn before, if `asked` is too short to stand alone
     plan: str
-    said: list[str]  # by the user, while it ran
+    said: list[str]  # what the user typed while the turn ran
     decided: list[str]  # the user's answers, each after its question
-    remark: str  # the weightiest thing that the agent said on the way
+    remark: str  # the most informative thing that the agent said between tool calls
     remark_score: float
     last_remark: str
     refused: str  # what the user turned down, if nothing has happened since
     reply: str
     short_reply: str
-    afterword: str  # a lesser reply that followed, as to the notice of a background task
-    question: str  # with which the reply ended
+    afterword: str  # a minor later reply, such as one to a background task's notice
+    question: str  # the question that the reply ended with
     open: list[str]
     titles: dict[str, str]  # sentences that could name the session, each with its source
-    heading: str  # of the plan or other document that the turn carried out
-    words: dict[str, int]  # that it uses most, each with the number of sentences that have it
+    heading: str  # the heading of the plan or other document that the turn carried out
+    words: dict[str, int]  # its commonest words, each with the number of sentences that have it
     names: dict[str, int]  # likewise for the names in inline code
-    size: int  # of what was said, without code, tables and pleasantries
+    size: int  # the length of what was said, without code, tables and pleasantries
     is_brief: bool  # its prompt is short enough for a greeting
     is_small_talk: bool
     steps: int
     files: list[str]  # keys of `Digest.files`, for its edits that still stand
-    undone: list[str]  # and for those that a later turn took back
+    undone: list[str]  # the same, for its edits that a later turn took back
     undoes: bool
 
 
@@ -43,15 +43,15 @@ class File(TypedDict):
     path: str
     root: str
     project: str
-    commit: str  # that was checked out when the session first changed it
-    branch: str  # that the session's version of it is on
-    start: str  # checksums: of the content before the session changed it, and as last known
+    commit: str  # HEAD when the session first changed the file
+    branch: str  # the branch that has the session's version of the file
+    start: str  # the checksum before the session changed the file; `now` is the latest one
     now: str
-    states: list[tuple[int, str]]  # the last few turns that ended with new content, and that
+    states: list[tuple[int, str]]  # (turn number, checksum) for the last few turns that changed it
     hash: str  # git's id of the content, by which the note is later found to be stale
-    modified: int  # when the file on the disk was, as of the last look at it
+    modified: int  # the file's modification time when it was last examined
     was_on_disk: bool
-    is_committed: bool  # since it was last changed
+    is_committed: bool  # a commit has followed its last edit
 
 
 class Failure(TypedDict):
@@ -65,8 +65,8 @@ class Failure(TypedDict):
 class Task(TypedDict):
     subject: str
     status: str
-    turn: int  # in which it was added
-    updated_in: int  # also a turn's number
+    turn: int  # the number of the turn that added it
+    updated_in: int  # the number of the turn that last changed it
 
 
 class Commit(TypedDict):
@@ -79,14 +79,14 @@ class Commit(TypedDict):
 class Digest(TypedDict):
     started: int
     updated: int
-    project: str  # that it was started in
+    project: str  # the project that the session was started in
     branch: str
     commit: str
     worktree: str
-    title: str  # the host's
+    title: str  # the host's title for the session
     has_custom_title: bool
     is_attended: bool
-    count: int  # of turns; `turns` has only the weightiest and the last of them
+    count: int  # the number of turns so far; `turns` keeps only the most important and the latest
     turns: list[Turn]
     files: dict[str, File]
     commits: list[Commit]
@@ -122,7 +122,7 @@ def new_turn(number: int, key: int = 0) -> Turn:
 
 
 def is_worth_a_note(digest: Digest) -> bool:
-    """A request counts even if the session was cut off before anything came of it."""
+    """Whether the session was more than small talk. A request that got no reply counts."""
     return digest["has_substance"] or any(not turn["is_small_talk"] for turn in digest["turns"])
 
 

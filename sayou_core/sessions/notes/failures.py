@@ -44,19 +44,19 @@ def still_failing(digest: Digest) -> list[Failure]:
         failure
         for failure in digest["failures"]
         if not failure["is_followed_by_work"]
-        # Outside the last turn, the user may have dealt with anything but a check by hand.
+        # An older failure counts only if it is a check: the user may have fixed others by hand.
         if commands.kinds_of_check(failure["text"]) or failure["turn"] >= _last_working_turn(digest)
     ]
 
 
 def unchecked(digest: Digest) -> list[Failure]:
-    """The checks that failed in the last working turn, which then went on without running them."""
+    """The checks that failed in the last working turn, and were not run again after more work."""
     last = _last_working_turn(digest)
     return [f for f in digest["failures"] if f["is_followed_by_work"] and f["turn"] >= last]
 
 
 def _says_nothing(command: events.Command) -> bool:
-    """A check without the session's changes, or a server that was meant to be stopped."""
+    """Whether to ignore the result: a check ran on a stashed tree, or `timeout` ended a server."""
     if commands.kinds_of_check(command.text):
         return commands.runs_on_stashed_tree(command.text)
     return command.code == _STOPPED_BY_TIMEOUT and "timeout " in command.text
@@ -67,13 +67,18 @@ def _last_working_turn(digest: Digest) -> int:
 
 
 def _may_have_mended(later: events.Command, failure: Failure) -> bool:
-    """A commit's hooks may have run the check again."""
+    """Whether `later` may have fixed the failure, or run the check again in a commit's hooks."""
     is_work = later.outcome != events.FAILED and commands.is_work(later.text, failure["text"])
     return is_work or later.ran_hooks
 
 
 def _is_outdated_by(failure: Failure, later: events.Command) -> bool:
-    """Whether the later command is the same thing run again, however it is put."""
+    """Whether `later` replaces the failure, so that the failure is forgotten.
+
+    It does if it runs the same command again, a wider form of it, or the same under a wrapper. So
+    does a check of the same kind (test, lint or build) that follows other work or fixes what it
+    finds.
+    """
     if later.outcome == events.INTERRUPTED:
         return False
     failed = failure["text"]

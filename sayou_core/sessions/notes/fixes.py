@@ -33,7 +33,7 @@ class Fix(TypedDict):
     """An error, and what was done after it. It is a fix once a command has `passed`."""
 
     errors: list[str]
-    commands: list[str]  # that failed with these errors
+    commands: list[str]  # the commands that failed with these errors
     files: list[str]
     ran: list[str]
     passed: str
@@ -53,7 +53,7 @@ def empty() -> Mending:
 
 
 def absorb(state: Mending, batch: Iterable[Event]) -> list[Fix]:
-    """Update `state`, and give the fixes that are new or newly explained."""
+    """Update `state`, and return the fixes that are new or newly explained."""
     touched: dict[int, Fix] = {}
     for event in batch:
         if isinstance(event, events.Edit):
@@ -87,7 +87,10 @@ def save(
     commit: str | None,
     stamp: Stamp,
 ) -> None:
-    """Call it inside a transaction. The user's edit or deletion of the fix's note is kept."""
+    """Write the fix's note, unless the user edited or deleted it. Call this in a transaction.
+
+    An existing note only gains the explanation, at its end.
+    """
     path = path_of(author, fix)
     explanation = (
         fix["explanation"] and f"\n{note_format.quote('**Explanation:**', fix['explanation'])}\n"
@@ -109,7 +112,7 @@ def _with(items: list[str], item: str, most: int) -> list[str]:
 
 
 def _failed(state: Mending, event: events.Command) -> None:
-    """A new error starts a fix of its own, even if it only shows because another was mended."""
+    """Record a failure. A new error starts its own fix, even if fixing another revealed it."""
     new = list(event.signatures)
     for failure in state["failing"]:
         if not set(new).isdisjoint(failure["errors"]):
@@ -143,7 +146,7 @@ def _ran(state: Mending, event: events.Command) -> list[Fix]:
 
 
 def _explanation(fix: Fix, reply: str) -> str:
-    """Of a long reply, the sentences that have most to do with this fix, in their order."""
+    """The sentences of `reply` that have most to do with this fix, in their original order."""
     sentences = split(Gist(reply, prompt="").text(len(reply) * 2))
     subject = content_words(" ".join([*fix["errors"], *fix["files"], *fix["ran"]]))
     own = [len(subject & content_words(sentence)) for sentence in sentences]

@@ -21,8 +21,9 @@ _CLOSING = 0.7  # and the conclusion, or what is left to do, comes last
 _SECTION = 0.7  # a heading that says something sums up its section
 _BOLD = 0.25
 _QUESTION = 0.8  # in a prompt
-_ASKED_WORDS, _REPEATED_WORDS = 0.5, 0.4  # at most, for words of the prompt and of the reply
-_PER_LEVEL = 0.3  # lost for each list item or sentence that it hangs on
+# the most for words shared with the prompt, and for words that the text repeats
+_ASKED_WORDS, _REPEATED_WORDS = 0.5, 0.4
+_PER_LEVEL = 0.3  # lost for each list item or sentence above it in the outline
 # These multiply the score of a sentence that has only everyday words, and of a pasted line.
 _EVERYDAY, _PASTED = 0.6, 0.3
 
@@ -91,7 +92,7 @@ def is_pasted(sentence: str) -> bool:
 
 
 class Gist:
-    """Of the reply to `prompt`, or with no `prompt`, of a text whose questions are its point."""
+    """The ranked sentences of `text`, which replies to `prompt`, or is a prompt if that is None."""
 
     def __init__(self, text: str, prompt: str | None = None) -> None:
         self._nodes = nodes = outline.parse(text)
@@ -128,7 +129,7 @@ class Gist:
         return self._joined(sorted(chosen))
 
     def opening(self, limit: int) -> str:
-        """What a document says after its own heading: a plan gives its reasons first."""
+        """The first sentences after a document's heading, where a plan gives its reasons."""
         first = next((n for n in self._usable[:3] if self._nodes[n].kind == HEADING), -1)
         chosen: list[int] = []
         for position in (n for n in self._usable if n > first):
@@ -149,7 +150,7 @@ class Gist:
         return next((node.text for node in self._nodes[:3] if node.kind == HEADING), "")
 
     def _needed_for(self, position: int) -> set[int]:
-        """With what it hangs on, and the items before it: a list with gaps would mislead."""
+        """The node, its ancestors and the list items before it, since a list with gaps misleads."""
         needed, waiting = set(), [position]
         while waiting:
             if (current := waiting.pop()) not in needed:
@@ -159,7 +160,7 @@ class Gist:
         return needed.intersection(self._usable)
 
     def _joined(self, chosen: list[int]) -> str:
-        """An ellipsis stands for the rest of a list, and for any gap in the user's words."""
+        """Join the chosen sentences. An ellipsis marks a shortened list, or a gap in a prompt."""
         parts: list[str] = []
         left_out = set(self._usable).difference(chosen)
         cut_lists = {self._nodes[n].previous for n in left_out}
@@ -179,7 +180,7 @@ class Gist:
         return sentences.join(parts)
 
     def _is_bare_label(self, position: int) -> bool:
-        """Whether it says nothing without what it introduces."""
+        """Whether the node is a label, such as "Changes:", that says nothing by itself."""
         node = self._nodes[position]
         if not node.is_label or (self._is_prompt and node.kind == LEAD_IN):
             return False
@@ -199,7 +200,7 @@ class Gist:
         return node.kind != ITEM and _FILLER.fullmatch(node.text.lower()) is not None
 
     def _closing_questions(self) -> list[int]:
-        """The offers to go on, with which a reply ends."""
+        """The positions of the questions that end a reply, such as "Shall I commit this?"."""
         nodes = self._nodes
         last = [n for n, node in enumerate(nodes) if node.block == nodes[-1].block]
         return [
@@ -220,7 +221,7 @@ class Gist:
         return found
 
     def _open_items(self, positions: list[int]) -> list[str]:
-        """Each list item or paragraph, with the sentences that hang on it."""
+        """The text of each unfinished item at `positions`, with the sentences below it."""
         items: list[list[int]] = []
         for position in positions:
             if self._nodes[position].is_label:

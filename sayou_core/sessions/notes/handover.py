@@ -15,15 +15,15 @@ from sayou_core.sessions.notes.gist import content_words
 from sayou_core.text import sentences
 from sayou_core.text.tokens import clip
 
-# Turns' weights, of which the heaviest is 1.
-_MAIN_WORK = 0.75  # the last turn of this weight is the outcome
+# These two are turn weights, on a scale where the heaviest turn has 1.
+_MAIN_WORK = 0.75  # the last turn with at least this weight gives the outcome
 _WORTH_A_LINE = 0.35
 _MAX_EXCHANGES, _LAST_EXCHANGES = 12, 3
 _MAX_FILES, _MAX_COMMITS, _MAX_TASKS, _MAX_FAILURES = 8, 3, 10, 3
-_CURT = 8  # "stop" or "wait" is no ruling
+_CURT = 8  # a message this short, such as "stop", is not kept as an instruction
 _SHORT_REPLY, _LONG_REMARK = 300, 200
-_NEW_WORDS = 0.5  # the share of a remark's words that the reply must lack, for it to add anything
-_ADDRESSED = 0.5  # the share of an open item's words that later work must use, to have closed it
+_NEW_WORDS = 0.5  # a remark is shown if more than this share of its words is new
+_ADDRESSED = 0.5  # an open item counts as done once later work uses this share of its words
 
 Line = tuple[str, str]  # a label and its text
 
@@ -35,7 +35,7 @@ def lines(digest: Digest, title: str, name_of: Callable[[File], str]) -> list[st
 
 
 def main_turn(digest: Digest) -> Turn | None:
-    """The last turn of the main work that has a reply: a discussion ends on its conclusion."""
+    """The turn that gives the session's outcome: the last heavy one, preferably with a reply."""
     weight = weights.of(digest["turns"])
     turns = [turn for turn in digest["turns"] if weight[turn["number"]]]
     turns = [turn for turn in turns if turn["reply"]] or turns
@@ -78,7 +78,7 @@ def _exchanges(digest: Digest, title: str) -> Iterator[Line]:
 
 
 def _shown_turns(digest: Digest) -> list[Turn]:
-    """The first, the last few, and the weightiest of those in between."""
+    """The turns to show: the main one, the first, the last few, and the heaviest in between."""
     weight, main = weights.of(digest["turns"]), main_turn(digest)
     turns = [turn for turn in digest["turns"] if weight[turn["number"]]]
     # A prompt that was interrupted before anything came of it is usually typed again.
@@ -159,7 +159,7 @@ def _tasks_left(digest: Digest) -> str:
 
 
 def _is_addressed(item: str, later: list[Turn]) -> bool:
-    """Whether later work was on it, or was the user's "yes" to the reply that listed it."""
+    """Whether a later turn worked on the open item, or began with a short answer such as "yes"."""
     words = content_words(item)
     for turn in later:
         used = {*turn["words"], *content_words(f"{turn['asked']} {turn['reply']}")}

@@ -14,8 +14,8 @@ from sayou_core.sessions.notes.fixes import Author
 from sayou_core.store import content
 from sayou_core.text import dates, paths, record
 
-# Whether a different session has this title. It is given the start of this one's outcome, by which
-# a second note of the very same session can be told from a neighbour.
+# Takes (outcome, title), and says whether a different session has that title. The outcome
+# tells a second note of the same session from the note of another session.
 IsTaken = Callable[[str, str], bool]
 
 
@@ -28,7 +28,7 @@ def project_of(digest: Digest) -> str:
 
 
 def new_path(author: Author, digest: Digest) -> str:
-    """No words of the session go into the name: titles change, and a name can be seen anywhere."""
+    """The path for a new note. It has no title in it: titles change, and paths are shown widely."""
     started = dates.local(digest["started"], "%Y-%m-%d-%H%M")
     return f"{paths.project_folder(author.project)}/sessions/{started}{path_ending(author.session)}"
 
@@ -38,13 +38,13 @@ def path_ending(session: str) -> str:
 
 
 def hashes(digest: Digest, project: str) -> dict[str, str]:
-    """Of the changed files that are in `project`, by their paths."""
+    """The content hash of each changed file in `project`, by its path."""
     files = (file for file in changes.changed(digest) if file["project"] == project)
     return {file["path"]: file["hash"] for file in files if file["hash"]}
 
 
 def blocks(author: Author, digest: Digest, is_taken: IsTaken) -> list[str]:
-    """The head in pieces. Each replaces the one at its position, if that was not edited by hand."""
+    """The head as blocks. A later turn replaces each block that was not edited by hand."""
     main = handover.main_turn(digest)
     chosen = title.choose(digest, partial(is_taken, main["reply"] if main else ""))
     name_of = partial(_name, digest, author.project)
@@ -66,7 +66,7 @@ def blocks(author: Author, digest: Digest, is_taken: IsTaken) -> list[str]:
 
 
 def _whereabouts(digest: Digest, project: str) -> str:
-    """The fields by which a briefing finds this session, where they have anything to say."""
+    """The optional frontmatter lines that a briefing selects sessions by, such as `worktree`."""
     committed_on = {commit["branch"] for commit in digest["commits"]}
     fields = {
         "other_branches": sorted(committed_on - {"", digest["branch"], "detached"}),

@@ -54,7 +54,7 @@ def parse(text: str) -> list[Node]:
 
 
 def ancestors(nodes: list[Node], position: int) -> list[int]:
-    """From its parent upwards."""
+    """The positions of the node's ancestors, nearest first."""
     found = []
     while (parent := nodes[position].parent) is not None:
         found.append(position := parent)
@@ -62,7 +62,7 @@ def ancestors(nodes: list[Node], position: int) -> list[int]:
 
 
 def _with_short_code_inline(lines: Iterable[markdown.Line]) -> list[markdown.Line]:
-    """A message or command that completes a sentence, as in "it fails with:", stays with it."""
+    """Copy a short code block into the line that introduces it, such as "it fails with:"."""
     kept: list[markdown.Line] = []
     for is_code, group in groupby(lines, lambda line: line.is_code):
         block = list(group)
@@ -78,7 +78,7 @@ def _with_short_code_inline(lines: Iterable[markdown.Line]) -> list[markdown.Lin
 
 
 def _unwrapped(lines: Iterable[markdown.Line]) -> list[markdown.Line]:
-    """With each paragraph that a terminal or an editor has wrapped on one line again."""
+    """Rejoin the lines of each paragraph that a terminal or an editor has wrapped."""
     joined: list[markdown.Line] = []
     for line in lines:
         last = joined[-1] if joined else None
@@ -120,7 +120,7 @@ class _Builder:
         self._is_in_block = self._is_in_block and bool(self._items)
 
     def skip(self) -> None:
-        """The lead-in was of this code or table, and not of what follows."""
+        """Skip a line of code or of a table. A lead-in to it does not introduce what follows."""
         if not self._items:
             self._lead_in = None
 
@@ -171,7 +171,7 @@ class _Builder:
         return self._heading if self._lead_in is None else self._lead_in
 
     def _sentences(self, text: str, kind: str, parent: int | None) -> list[int]:
-        """Each sentence of a line leans on the one before it."""
+        """Add a line's sentences, each as the child of the one before. Return their positions."""
         added = []
         for sentence in sentences.split(text)[:_MAX_SENTENCES]:
             if plain := _plain(sentence):

@@ -1,4 +1,4 @@
-"""Finishing the sessions that a kill or an unfinished install left, and clearing out old ones."""
+"""Summarising sessions that a kill or an unfinished install left behind, and removing old ones."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def _fold(journal: journals.Journal) -> None:
 
 
 def _drop_password(journal: journals.Journal) -> None:
-    """The reference agent of release 0.3.0 kept its database's URL whole."""
+    """Remove the database password that release 0.3.0's reference agent saved with a session."""
     about = journal.about()
     url = about.get("workspace", {}).get("database_url", "")
     if url != home.without_secrets(url):

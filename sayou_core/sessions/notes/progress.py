@@ -21,12 +21,12 @@ class Progress(TypedDict):
     format: int
     digest: Digest
     mending: fixes.Mending
-    cursor: Cursor  # in the transcript
-    batch: str  # the hash of the last batch of events that is in it
+    cursor: Cursor  # how far the transcript has been read
+    batch: str  # the hash of the last batch of events that was summarised
     path: str | None
-    project: str  # that `path` was chosen for
+    project: str  # the project that `path` was chosen for
     head: list[str]  # the blocks of the note's head, as last written
-    held: str  # log that waits for the session to become worth a note
+    held: str  # log text that is held back until the session is worth a note
     content: str | None  # the hash of the note as last written
 
 
@@ -38,7 +38,7 @@ def fresh(started: int, project: str) -> Progress:
 
 
 def load(history: History, session: Journal) -> Progress | None:
-    """Progress is saved ahead of the note, so it counts only if the history has that note."""
+    """Load the saved progress, or the one before it if a crash kept its note from being stored."""
     saved = disk.read_state(session.file(journal.PROGRESS)) or disk.read_state(session.imported)
     found = saved.get("after")
     if found and found["content"]:
@@ -55,7 +55,7 @@ def save(session: Journal, after: Progress, before: Progress | None = None) -> N
 
 
 def _from_format_1(old: dict[str, Any], project: str) -> Progress:
-    """Release 0.3.0 kept three turns, and the files as a list. Its note goes on from there."""
+    """Convert the progress that release 0.3.0 saved, which has three turns and a list of files."""
     was = old["digest"]
     progress = fresh(was["started"], project)
     progress.update({"mending": old["mending"], "batch": old["batch"], "path": old["path"]})

@@ -38,7 +38,7 @@ _MAX_HELD = 20_000
 
 @operation
 def fold(ws: Workspace, journal: Journal, timeout: float = 1) -> None:
-    """Bring the note up to date. Each event lands exactly once, wherever a crash falls."""
+    """Bring the note up to date. Each event is added exactly once, even after a crash."""
     with disk.locked(journal.file(journals.PROGRESS_LOCK), timeout):
         had_events = False
         for batch in journal.batches():

@@ -25,10 +25,10 @@ class Addition(NamedTuple):
 
 
 def absorb(digest: Digest, batch: Iterable[Event]) -> Addition:
-    """Update `digest`, and give the Markdown to append to the log."""
+    """Update `digest`, and return the Markdown to append to the log and the turns to remove."""
     blocks: list[str] = []
     rewound: list[int] = []
-    middle: list[Event] = []  # between a prompt and its reply
+    middle: list[Event] = []  # the events between a prompt and its reply
     for event in batch:
         count, numbers = digest["count"], [turn["number"] for turn in digest["turns"]]
         if isinstance(event, (events.Prompt, events.Reply, events.Compaction, events.Rewind)):
@@ -53,7 +53,7 @@ def absorb(digest: Digest, batch: Iterable[Event]) -> Addition:
 
 
 def without_turns(text: str, numbers: list[int]) -> str:
-    """Only lines of the forms that we write are removed, so a person's own remark stays."""
+    """Remove these turns from the log. Lines in a form that sayou does not write are kept."""
     for number in numbers:
         text = re.sub(
             rf"(?m)\n^## Turn {number} · .*\n(?:\n*(?:>|- |### Compaction).*\n)*", "", text
@@ -68,7 +68,10 @@ def _heading(digest: Digest, time: int) -> str:
 
 
 def _middle(digest: Digest, middle: list[Event]) -> list[str]:
-    """Grouped by kind, since the hooks and the transcript do not agree on an order."""
+    """The log's blocks for the events between a prompt and its reply.
+
+    They are grouped by kind, since the hooks and the transcript do not agree on an order.
+    """
     said = [each for each in middle if isinstance(each, events.Interjection)]
     blocks = [quote(note_format.INTERJECTION, each.text) for each in said if not each.is_refusal]
     blocks += [quote(note_format.REFUSAL, each.text) for each in said if each.is_refusal]
@@ -101,7 +104,7 @@ def _tasks(digest: Digest) -> str:
 
 
 def _steps(middle: list[Event]) -> str:
-    # Of repeats the last is kept, so that the order still shows how things were left.
+    # A repeated step keeps its last place, so that the order shows how things were left.
     lines = list(dict.fromkeys(filter(None, map(_step, reversed(middle)))))[::-1]
     if (extra := len(lines) - _MAX_STEPS) > 1:
         passed_over = slice(_FIRST_STEPS, _FIRST_STEPS + extra)

@@ -1,4 +1,4 @@
-"""Taking a session's events into its digest."""
+"""Updating a session's digest with its events."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ _LEAST_REMARK = 55
 _BEFORE_EDIT = 2  # what is said right before an edit is its reason, and rarely a guess
 # A greeting and its answer have fewer letters than these.
 _GREETING, _CURT_PROMPT, _GREETING_REPLY = 34, 14, 80
-_IDLE_PROMPT = 20  # as has a prompt such as "look around", if it names no subject
+_IDLE_PROMPT = 20  # a shorter prompt with no subject, such as "look around", is small talk
 
 
 def absorb(digest: Digest, event: Event) -> Event | None:
-    """Update `digest`. Gives the event as the log should show it, or None if it should not."""
+    """Update `digest`. Return the event as the log should show it, or None to leave it out."""
     if isinstance(event, events.Prompt):
         return _prompt(digest, event)
     if isinstance(event, events.Title):
@@ -70,7 +70,7 @@ def absorb(digest: Digest, event: Event) -> Event | None:
 
 
 def statement(remark: str) -> str:
-    """A remark without a last sentence that only announces the call. Often nothing is left."""
+    """The remark without a closing announcement such as "Let me check:". Empty if little is left."""
     *kept, last = sentences.split(" ".join(remark.split())) or [""]
     is_announcement = last.endswith((":", "：")) or (kept and sentences.size(last) < _LEAST_REMARK)
     text = remark[: remark.rfind(last[:20])].strip() if is_announcement else remark
@@ -78,7 +78,7 @@ def statement(remark: str) -> str:
 
 
 def _current(digest: Digest) -> Turn:
-    """The last turn. Capture may have begun in the middle of one."""
+    """The last turn. One is created if capture began in the middle of a turn."""
     if not digest["turns"]:
         digest["count"] += 1
         digest["turns"].append(new_turn(digest["count"]))
@@ -124,7 +124,7 @@ def _prompt(digest: Digest, event: events.Prompt) -> Event | None:
 
 
 def _worth_keeping(turns: list[Turn]) -> list[Turn]:
-    """When there are too many, the lightest goes, but never the first or one of the last."""
+    """Drop the lightest turn if there are too many, but never the first or one of the last few."""
     if len(turns) < _MAX_TURNS:
         return turns
     weight = weights.of(turns)
@@ -154,7 +154,7 @@ def _commonest(counts: Counter[str], limit: int) -> dict[str, int]:
 
 def _words(digest: Digest, event: events.Remark | events.Interjection) -> Event | None:
     if isinstance(event, events.Interjection):
-        # A hook and the transcript may both have it.
+        # The same message may arrive from both a hook and the transcript.
         turn, said = _current(digest), Gist(event.text).text(_ASKED)
         if not said or said in turn["said"]:
             return None
@@ -165,7 +165,7 @@ def _words(digest: Digest, event: events.Remark | events.Interjection) -> Event 
         return None
     turn, text = digest["turns"][-1], statement(event.text)
     gist = Gist(text, turn["asked"])
-    # If the turn is cut off, an older remark than the very last could be overtaken by events.
+    # A turn that is cut off shows its last remark, since earlier ones may be out of date.
     turn["last_remark"] = gist.text(_REMARK)
     if not text or gist.text(_REPLY) == turn["reply"]:
         return None
@@ -253,7 +253,7 @@ def _reply(digest: Digest, event: events.Reply) -> Event | None:
 
 
 def _is_small_talk(prompt: str, reply: str) -> bool:
-    """A greeting or thanks, in any language: both sides are brief, and the reply states little."""
+    """Whether this is a greeting or thanks: both sides are brief, and the reply states little."""
     asked, answered = content_words(prompt), content_words(reply)
     if _letters(prompt) < _IDLE_PROMPT and len(asked) < 2 and len(answered) < (2 if asked else 5):
         return True

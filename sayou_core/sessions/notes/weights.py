@@ -10,13 +10,13 @@ from sayou_core.sessions.notes.digest import Turn, is_undone
 # Work counts as this much text, in characters.
 _PER_FILE, _PER_STEP = 90, 6
 _MAX_FILES, _MAX_STEPS, _MAX_SIZE = 12, 40, 2500
-_UNDOING = 400  # a veto is brief, and matters more than its length
+_UNDOING = 400  # undoing earlier work takes few words, but matters
 _ONLY_TALK = 0.8  # explanations run long, so a turn that changed nothing counts for less
 _FEW_WORDS = 4
 
 
 def of(turns: list[Turn]) -> dict[int, float]:
-    """By each turn's number. The heaviest has 1, and one that was taken back has 0."""
+    """Each turn's weight, by its number. The heaviest has 1; small talk and undone turns have 0."""
     used_in = Counter(word for turn in turns for word in turn["words"])
     found = {}
     for turn in turns:
