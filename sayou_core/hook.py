@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from sayou_core.capture.journal import About
 
 MAX_INPUT_BYTES = 32 * 1024 * 1024
-_LIBRARIES = ("yaml", "ftfy", "platformdirs")  # all that a hook may come to import
+_LIBRARIES = ("yaml", "ftfy", "platformdirs")  # every third-party library that a hook may import
 _INPUT, _INSTALL = "input", "install"
 _NOT_A_PAYLOAD = "A hook's input was not the JSON object that Claude Code sends."
 
@@ -129,7 +129,7 @@ def _handle(sayou_home: str, host: str, name: str, payload: Payload) -> Iterator
 
 
 def _is_core_installed() -> bool:
-    """Until its install ends, the plugin runs on the machine's Python or on an outdated venv."""
+    """Whether the libraries can be imported. During an install they may be missing or outdated."""
     if not os.environ.get("CLAUDE_PLUGIN_DATA"):
         return True
 
@@ -166,7 +166,10 @@ def _describe_session(
 
 
 def _stop_if_paused(journal: Journal, about: About, payload: Payload, locator: Locator) -> None:
-    """Once a session has touched a paused project, anything that it says could be about that."""
+    """Raise _Paused if the session's project is paused, or it has touched one that is.
+
+    After such a touch, anything that the session says could be about the paused project.
+    """
     registry = locator.registry
     if registry.is_paused(about["project"], about["folder"]):
         raise _Paused(None)
@@ -182,7 +185,7 @@ def _stop_if_paused(journal: Journal, about: About, payload: Payload, locator: L
 
 
 def _install_warning(sayou_home: str) -> str | None:
-    """The plugin's server has no way to tell the user that it could not install itself."""
+    """A warning if the plugin's install failed, since its server cannot tell the user itself."""
     if not (data := os.environ.get("CLAUDE_PLUGIN_DATA")):
         return None
     if cause := disk.read(os.path.join(data, "install-failure.txt")):

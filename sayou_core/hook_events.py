@@ -35,12 +35,10 @@ class HookEvent:
         respond: Callable[[Call], Iterator[str]],
         condition: Callable[[Call], object] | None = None,
     ) -> None:
-        self.seconds = (
-            seconds  # after which the hook gives up; it must be under the timeout in hooks.json
-        )
+        self.seconds = seconds  # the time limit; keep it below the timeout in hooks.json
         self.capture = capture
-        self.respond = respond  # gives what the agent is to be told
-        self.condition = condition  # for responding at all; it must need no library
+        self.respond = respond  # yields the text for the agent
+        self.condition = condition  # whether to respond; it must use only the standard library
 
 
 def _session_started(call: Call) -> Iterator[str]:
@@ -94,7 +92,7 @@ def _session_ended(call: Call) -> Iterator[str]:
 
 
 def _installed(call: Call) -> Iterator[str]:
-    """The plugin's installer sends this one when it has finished."""
+    """Respond to the Setup event, which the plugin's installer sends when it has finished."""
     from sayou_core.sessions import lifecycle
 
     _take_over_old_store(call)

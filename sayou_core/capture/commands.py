@@ -58,7 +58,7 @@ def without_files(command: str) -> str:
 
 
 def only_looks(command: str) -> bool:
-    """True if it reads and changes nothing, like `ls` or `git status | head`."""
+    """Whether the command only reads, like `ls` or `git status | head`."""
     bare = re.sub(_HARMLESS_REDIRECT, "", re.sub(_QUOTED, _placeholder, command))
     return ">" not in bare and all(_looks(step.split()) for step in re.split(r"[;&|\n]+", bare))
 
@@ -89,7 +89,7 @@ def unstashes(command: str) -> bool:
 
 
 def runs_on_stashed_tree(command: str) -> bool:
-    """Whether it puts the changes aside, runs something without them, and brings them back."""
+    """Whether it runs something without the changes: `git stash; pytest; git stash pop`."""
     return command.count("git stash") > 1 and unstashes(command)
 
 
@@ -105,7 +105,7 @@ def excerpt(output: str) -> str:
 
 
 def settles(passed: str, failed: str) -> bool:
-    """Whether a pass ends a failure. `pytest` settles `pytest a.py`, but not the reverse."""
+    """Whether `passed` covers `failed`: `pytest` covers `pytest a.py`, but not the reverse."""
     runs, needed = _targets(passed), _targets(failed)
     if passed == failed or not needed:
         return passed == failed
@@ -116,7 +116,7 @@ def settles(passed: str, failed: str) -> bool:
 
 
 def is_rewording(later: str, failed: str) -> bool:
-    """Whether one is the other under a wrapper, as `wrap npm test` is `npm test`."""
+    """Whether one command is the other with a prefix, like `wrap npm test` and `npm test`."""
     return any(
         len(shorter) > 1 and longer[-len(shorter) :] == shorter
         for run in _targets(later)
@@ -126,13 +126,13 @@ def is_rewording(later: str, failed: str) -> bool:
 
 
 def kinds_of_check(command: str) -> set[str]:
-    """Whether it tests, lints or builds, going by its programs and their first few operands."""
+    """Which of "test", "lint" and "build" the command does, judged by its first few words."""
     names = " ".join(word for run in _targets(command) for word in _naming_words(run))
     return {kind for kind, pattern in _KINDS_OF_CHECK.items() if re.search(pattern, names)}
 
 
 def discarded_paths(command: str) -> tuple[list[str], list[str]]:
-    """The paths that it makes git restore, and those that it removes. "." is everything."""
+    """The paths that the command restores with git, and those it removes. "." means all."""
     restored: list[str] = []
     removed: list[str] = []
     for step in re.split(r"&&|[;\n]", command) if "cd " not in command else ():
@@ -199,7 +199,7 @@ def _is_check(target: list[str]) -> bool:
 
 
 def _targets(command: str) -> list[list[str]]:
-    """Each program that it runs, with its operands: `cd a && pytest -x b | tail` is pytest b."""
+    """Each program run, with its operands: `cd a && pytest -x b | tail` gives [["pytest", "b"]]."""
     found = []
     bare = re.sub(_QUOTED, lambda quoted: re.sub(r"[\s;&|'\"]", "", quoted[0]), command)
     for step in re.split(r"&&|\|\||[;\n]", re.sub(_HARMLESS_REDIRECT, "", bare)):

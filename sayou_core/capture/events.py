@@ -21,7 +21,7 @@ NO_FILE = "absent"  # in place of a checksum
 
 
 class Event:
-    """The events are plain classes, as `dataclasses` would add half to the capture hook's time."""
+    """The base of all events. Importing `dataclasses` would add half to the capture hook's time."""
 
     def __init__(self, time: int) -> None:
         self.time = time
@@ -45,10 +45,8 @@ class Prompt(Event):
         super().__init__(time)
         self.text = text
         self.speaker = speaker
-        self.key = (
-            key  # a checksum of the words, by which the transcript's copy of them is recognised
-        )
-        self.id = id  # the host's; a message that is typed mid-turn has that of the running turn
+        self.key = key  # a checksum that matches the prompt to its copy in the transcript
+        self.id = id  # the host's id for the turn; a message typed mid-turn shares it
         self.branch = branch
         self.commit = commit
         self.worktree = worktree
@@ -266,7 +264,7 @@ def encode(event: Event) -> str:
 
 
 def decode(line: bytes) -> Event | None:
-    """None for a line that a crash cut off, or whose kind only a later release knows."""
+    """Parse a journal line. None if a crash cut it off, or only a later release knows its kind."""
     try:
         stored = json.loads(line)
         if stored["kind"] == "aside":  # as release 0.3.0 wrote it

@@ -50,7 +50,7 @@ def succeeded(sayou_home: str, *hooks: str) -> None:
 
 
 def failed(sayou_home: str, hook: str, error: str, warn_after: int = WARN_AFTER) -> str | None:
-    """Count a failure. Gives a warning for the user when that is due, and otherwise None."""
+    """Count a failure. Return a warning for the user if one is due, and otherwise None."""
     error = one_line(scrub(error), 500)
     failing = failures(sayou_home)
     count = failing.get(hook, {}).get("count", 0) + 1

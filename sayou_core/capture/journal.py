@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     class About(TypedDict, total=False):
         """Where a session runs."""
 
-        folder: str  # that it was started in
-        checkout: str  # that it works in now, which may be a worktree of the same repository
+        folder: str  # the folder that the session was started in
+        checkout: str  # where it works now, which may be another worktree of the repository
         project: str
         host: str
         workspace: dict[str, str]  # see `workspace_settings`
         transcript: str
         transcript_start: (
-            int  # its size when it was first seen; what it held then is not this session's
+            int  # the transcript's size at a resume or fork; what precedes that is not read
         )
         withheld_for: str  # a paused project that it has touched
 
@@ -77,7 +77,8 @@ class Journal:
         self.id = session_id
         self.home = sayou_home
         self.folder = home.state(sayou_home, "sessions", session_id)
-        # How far an import of its transcript came, in case the session is resumed.
+        # The progress saved by an import of this session's transcript, used if the session is
+        # resumed.
         self.imported = home.state(sayou_home, "imported", f"{session_id}.json")
 
     def file(self, name: str) -> str:
@@ -103,7 +104,7 @@ class Journal:
                 file.write(_lines(new))
 
     def drop_running_turn(self) -> None:
-        """Remove the last prompt and what followed it, as far as that is not summarised yet."""
+        """Remove the last prompt and what followed it from the events not yet summarised."""
         with disk.locked(self.file("events.lock"), _LOCK_TIMEOUT):
             if kept := before_running_turn(parse(disk.read(self.file(EVENTS)) or b"")):
                 disk.write(self.file(EVENTS), _lines(kept))
@@ -128,7 +129,7 @@ class Journal:
         return any(os.path.exists(self.file(name)) for name in (EVENTS, TAKEN))
 
     def batches(self) -> Iterator[bytes]:
-        """What an interrupted summary left, then what is new. Each is removed after its use."""
+        """Yield what an interrupted summary left, then the new events. Delete each after use."""
         taken = self.file(TAKEN)
         for is_new in (False, True):
             if is_new and os.path.exists(self.file(EVENTS)):

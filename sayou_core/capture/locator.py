@@ -13,7 +13,7 @@ from sayou_core.text.tokens import one_line
 
 class Location:
     def __init__(self, root: str, project: str) -> None:
-        self.root = root  # of the checkout; outside any, the folder that the session was started in
+        self.root = root  # the checkout's root or, outside git, the session's start folder
         self.project = project
 
 
@@ -27,7 +27,7 @@ class Position:
 
 
 class Locator:
-    """For a running session, which was started in `folder` and so belongs to `project`."""
+    """Finds the checkout and project of each path, for a running session started in `folder`."""
 
     is_live = True
 
@@ -39,7 +39,7 @@ class Locator:
         self.start = Location(root or self.folder, project)
 
     def locate(self, folder: str) -> Location | None:
-        """None for a folder that is none of the user's work, such as a scratch repository."""
+        """The checkout and project of `folder`. None if it is not the user's work, as in /tmp."""
         folder = os.path.realpath(folder)
         root = self._root_of(folder)
         if root is None or root == self.start.root:
@@ -54,12 +54,15 @@ class Locator:
         return field(payload, "cwd").replace("\0", "") or self.folder
 
     def visits(self, locations: list[Location], time: int) -> list[Event]:
-        """A session that was started in a repository is known there, wherever else it looks."""
+        """A Visit for each repository in `locations`, if the session was started outside any."""
         others = [] if self.is_in_repository else locations
         return [Visit(time, each.root, each.project) for each in others if each is not self.start]
 
     def position(self, payload: Payload) -> Position:
-        """Of the checkout that the agent is in, unless that is of another repository."""
+        """The position of the checkout that the agent is in.
+
+        A session that was started in a repository does not follow a `cd` into another.
+        """
         cwd = self.working_folder(payload)
         return position_at(git.working_root(self.folder, cwd) if self.is_in_repository else cwd)
 
@@ -93,6 +96,6 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def is_in_users_home(path: str) -> bool:
-    """The host's own plans and memories are there too, but are not the user's work."""
+    """Whether `path` is in the user's home, but not in Claude Code's own folder there."""
     user, hosts = (os.path.realpath(each) for each in (os.path.expanduser("~"), claude.folder()))
     return is_within(path, user) and not is_within(path, hosts)

@@ -33,7 +33,7 @@ _AUTOMATIC = (
     "Another Claude session sent a message",
     "<<autonomous-loop",
 )
-# It may be in a quote, or open a list's item.
+# A fenced code block, which may be inside a block quote or at the start of a list item.
 _CODE_BLOCK = (
     r"(?ms)^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})[^\n`]*$.*?(?:^[ \t>]*\1[ \t]*$\n?|\Z)"
 )
@@ -55,7 +55,10 @@ def speaker_and_words(raw: str) -> tuple[str, str]:
 
 
 def _without_context(text: str) -> str:
-    """A tag that is never closed opens a block only at a line's start. Elsewhere it is a word."""
+    """Remove the blocks that the host added, such as `<system-reminder>…</system-reminder>`.
+
+    An unclosed tag at the start of a line removes the rest of the text. Elsewhere it is kept.
+    """
     kept, position, unclosed = [], 0, set()
     for tag in re.finditer(_CONTEXT_TAG, text):
         if tag.start() < position:
@@ -98,7 +101,7 @@ def prompt(payload: Payload, locator: Locator, time: int) -> list[Event]:
 
 
 def background_report(words: str, time: int) -> list[Event]:
-    """A subagent that ran in the background reports through the host's notice."""
+    """The Report in the host's notice that a background subagent has finished, if there is one."""
     if not words.startswith("<task-notification"):
         return []
     subject = re.search(r'<summary>[^"<]*"(.*?)"', words)
@@ -135,7 +138,7 @@ def compaction(payload: Payload, _: Locator, time: int) -> list[Event]:
 
 
 def prose(text: str, limit: int) -> str:
-    """Masked, and without its code blocks, which often quote a file's contents."""
+    """Mask and shorten `text`, and drop its code blocks, which often quote a file's contents."""
     text = scrub(text)
     if "```" in text or "~~~" in text:
         text = re.sub(_CODE_BLOCK, "", text)
@@ -143,7 +146,7 @@ def prose(text: str, limit: int) -> str:
 
 
 def _as_code(paste: re.Match[str]) -> str:
-    """Short and fenced, so that the user's own words name the session and survive the cut."""
+    """Shorten and fence pasted text, so that it does not crowd out the user's own words."""
     return f"\n~~~~\n{clip_middle(paste[1].strip(), PASTE_CHARS)}\n~~~~\n"
 
 

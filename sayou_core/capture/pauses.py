@@ -1,4 +1,4 @@
-"""Whether a session has touched a paused project. When in doubt, it has."""
+"""Whether a session has touched a paused project. A doubtful case counts as touching it."""
 
 from __future__ import annotations
 
@@ -37,13 +37,13 @@ def touched(payload: Payload, locator: Locator, files: list[str]) -> str | None:
 
 
 def _words(text: str) -> list[str]:
-    """A quoted text counts both whole and word by word."""
+    """The words of `text` that could be paths. Quoted text is given both whole and word by word."""
     quoted = re.findall(r"""["']([^"'\n]{1,300})["']""", text)
     return [*(word.replace("\\ ", " ") for word in re.findall(_WORD, text)), *quoted]
 
 
 def _search_hits(payload: Payload) -> list[str]:
-    """A search from a folder above lists what it found as `path` or `path:line`."""
+    """The paths in a search's output, since a search from a parent folder can enter a project."""
     result = part(payload, "tool_response")
     output = field(result, "stdout")
     if field(payload, "tool_name") == "Grep":

@@ -16,7 +16,7 @@ _MAX_ITEMS = 50
 
 
 def plan(payload: Payload, _: Locator, time: int) -> list[Event]:
-    """The call succeeds only if the user approves. The result has their edits of the plan."""
+    """The plan that the user approved, with their edits. A rejected plan does not reach here."""
     text = field(payload.get("tool_response"), "plan") or field(payload.get("tool_input"), "plan")
     text = messages.prose(text, messages.PROMPT_CHARS)
     return [Plan(time, text)] if text and not _is_subagents(payload) else []
@@ -36,14 +36,14 @@ def answers(payload: Payload, _: Locator, time: int) -> list[Event]:
 
 
 def _is_secret(question: str, answer: str) -> bool:
-    """Whether a bare value would be masked if a word of the question stood before it."""
+    """Whether a one-word answer is a secret, as "hunter22" is to "What is the password?"."""
     if len(answer) > 500 or len(answer.split()) > 1 or not re.search(r"\d", answer):
         return False
     return any(MASK in scrub(f"{word} is {answer}") for word in re.findall(r"\w+", question[:400]))
 
 
 def task_list(payload: Payload, _: Locator, time: int) -> list[Event]:
-    """Each call gives the whole list. A subagent's is a list of its own."""
+    """The events that replace the whole task list. A subagent's own list is ignored."""
     if _is_subagents(payload):
         return []
     todos = items(payload.get("tool_response"), "newTodos")

@@ -36,7 +36,7 @@ def call(payload: Payload, locator: Locator, time: int) -> list[Event]:
     commits = _commits(payload, text, location, locator, time) if location else []
     is_printed = "] " in field(payload.get("tool_response"), "stdout")
     if folder is None and is_printed and locator.is_live and (here := locator.locate(cwd)):
-        # Wherever it went, the reflog tells whether it committed in this checkout.
+        # The command's folder is unknown, so keep only the commits in this checkout's reflog.
         checkout = git.find(here.root)
         own = dict(checkout.commits_since(0)) if checkout else {}
         commits = [each for each in _commits(payload, text, here, locator, time) if each.sha in own]
@@ -107,7 +107,7 @@ def _commits(
 
 
 def _relative(text: str, root: str) -> str:
-    """`text` with the paths in the checkout given from its root."""
+    """`text` with each path inside the checkout made relative to `root`."""
     if len(root) < 5 or root not in text:
         return text
     text = re.sub(rf"""^cd ["']?{re.escape(root)}/?["']? *&& *""", "", text)

@@ -29,7 +29,7 @@ _ROUTINE = (
     "compilation terminated", "build failed", "tests failed", "test failed", "timed out after",
     "*** [", "node.js v", "short test summary", "traceback (most",
 )  # fmt: skip
-# Too many errors read alike under these names, so they are known by where they were raised too.
+# These errors often share a message, so their signatures add the test or the source line.
 _VAGUE = ("AssertionError", "SyntaxError", "IndentationError")
 _COUNTED = ("failed", "failing", "passed", "error", "errors")
 # A path loses its folders but keeps its file name, since another missing file is another error.
@@ -45,14 +45,14 @@ _NUMBERS = (
 
 
 def of(output: str) -> list[str]:
-    """Empty for a failure that says nothing about its cause."""
+    """The signatures of the errors in `output`. Empty if it says nothing about a cause."""
     lines = output.split("\n")
     lines = lines[:_LINES] + lines[_LINES:][-_LINES:]
     lines = [line for raw in lines if (line := raw[:_WIDTH].strip())]
     found = _usable(_causes(lines))
     if not found:
         lines = [line for line in lines if not _is_routine(line)]
-        # With no line in a known form, it is the same error only if all that it says is.
+        # No line has a known form, so the last few lines together make one signature.
         said = [line for line in lines if any(word in line.lower() for word in _WEAKER)] or lines
         found = _usable([" | ".join(map(_without_place, said[-4:]))])
     return found[:MAX_SIGNATURES]
@@ -82,7 +82,7 @@ def _causes(lines: list[str]) -> list[str]:
 
 
 def _of_test(test: str, message: str) -> str:
-    """Any test can say `assert 1 == 2`, so an assertion is known by its test too."""
+    """The cause in a pytest message. A vague one, such as `assert 1 == 2`, gets the test's name."""
     if message.startswith(("assert ", "Failed: ", *_VAGUE)):
         return f"{test}: {message}"
     found = re.search(_CAUSE, message)
@@ -107,7 +107,10 @@ def _cause(lines: list[str], n: int) -> str:
 
 
 def _following(lines: list[str], n: int) -> str:
-    """The message that a line announces, up to its stack."""
+    """Join up to three lines after line `n`, stopping where a stack trace or summary begins.
+
+    Some tools print an error's message below its heading, as Rust does after "panicked at".
+    """
     said = []
     for line in lines[n + 1 : n + 4]:
         if line.startswith(("at ", "note: ", "stack ", "---", "code: ", "FAIL", "failures:")):
@@ -135,7 +138,7 @@ def _usable(causes: list[str]) -> list[str]:
         if not given or _is_routine(given) or len(found) > MAX_SIGNATURES:
             continue
         cause = given.replace("‘", "'").replace("’", "'").replace("\\", "/")
-        # Compiling a pattern is a good part of a hook's time, so each waits until it is needed.
+        # Compiling a pattern is slow for a hook, so each is used only if it could match.
         if "tmp" in cause or any(map(str.isdigit, cause)):
             cause = re.sub(_NUMBERS, "_", cause)
         if "/" in cause:

@@ -25,7 +25,7 @@ from sayou_core.capture.events import (
 from sayou_core.capture.locator import Locator
 from sayou_core.capture.transcript import Call, Cursor, Entry
 
-_MAX_BYTES = 8 * 1024 * 1024  # read at once; of more, the oldest lines are passed over
+_MAX_BYTES = 8 * 1024 * 1024  # the most that is read at once; older lines are skipped
 
 
 class News(NamedTuple):
@@ -37,7 +37,7 @@ class News(NamedTuple):
 
 class Supplemented(NamedTuple):
     events: list[Event]
-    paused_project: str | None  # that the session touched; its turns from there on are left out
+    paused_project: str | None  # a paused project that it touched; turns from then on are left out
 
 
 class _Turn:
@@ -57,7 +57,7 @@ class _Turn:
 
 
 def read_new(path: str, cursor: Cursor, locator: Locator, now: int, end: int | None = None) -> News:
-    """What the transcript has gained since `cursor`, which is moved on. It may not exist."""
+    """Read the lines after `cursor`, and advance it. A missing transcript gives no entries."""
     try:
         if not os.path.isfile(path):
             return News([], False)
@@ -74,7 +74,7 @@ def read_new(path: str, cursor: Cursor, locator: Locator, now: int, end: int | N
     reader = transcript.Reader(locator, cursor, now, undated=now)
     lines = filter(None, transcript.lines(io.BytesIO(data)))
     entries = [entry for line in lines for entry in reader.read(line)]
-    # The cursor is saved, and these words may have been typed during a pause.
+    # Blank the queued messages: the cursor is saved, and they may have been typed during a pause.
     cursor["queue"] = [""] * len(cursor["queue"])
     return News(entries, has_gap, reader.enqueued, reader.dequeued)
 
@@ -156,7 +156,7 @@ def _split(captured: list[Event], running_key: int, started: int) -> list[_Turn]
 
 
 def _queued_turn(prompt: Prompt, previous: _Turn) -> _Turn:
-    """A queued message starts a turn without a hook. It takes its events from the one before."""
+    """Make the turn for a queued message, which fires no hook, from `previous`'s later events."""
     prompt.branch = prompt.commit = prompt.worktree = ""  # these were read after the turn
     later = [e for e in previous.captured if e.time > prompt.time and not isinstance(e, Prompt)]
     previous.captured = [event for event in previous.captured if event not in later]
@@ -168,14 +168,17 @@ def _joined(turns: list[_Turn]) -> list[Event]:
 
 
 def _mark_speaker(turn: _Turn, recorded: Prompt) -> None:
-    """To its hook, a prompt that a schedule sends looks like one that the user typed."""
+    """Mark the turn's prompt as automatic if the transcript says so. Its hook cannot tell."""
     first = turn.captured[0] if turn.captured else None
     if isinstance(first, Prompt) and recorded.speaker == events.AUTOMATIC:
         first.speaker, first.text = events.AUTOMATIC, ""
 
 
 def with_interjections(captured: list[Event], running_id: str) -> list[Event]:
-    """`captured`, in which a prompt with the id of the turn that is running starts no new turn."""
+    """Turn each user's prompt that has the running turn's id into an Interjection in that turn.
+
+    Other prompts with that id are dropped.
+    """
     found: list[Event] = []
     for event in captured:
         if isinstance(event, Prompt) and event.id and event.id == running_id:

@@ -23,7 +23,7 @@ from sayou_core.text.tokens import clip_middle, one_line
 MAX_LINE_BYTES = 4 * 1024 * 1024  # parsed, a line can take many times its size
 REMARK_CHARS = 1200
 _INTERJECTION_CHARS = 2000
-_MAX_CALLS = 100  # that wait for their results
+_MAX_CALLS = 100  # the most tool calls that may wait for their results
 _MAX_COMMAND_CHARS = 50_000
 _REWINDABLE_TURNS = 100
 _TAIL_LINES = 6
@@ -35,7 +35,7 @@ _REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
 
 
 class Call(NamedTuple):
-    """A tool call, as the payload that its hook gets. One that never ran has no event name.
+    """A tool call, as the payload that its hook gets. A call that never ran has no event name.
 
     A prompt is followed by such a call too, since it can name a file in a paused project.
     """
@@ -82,7 +82,7 @@ def lines(file: BinaryIO) -> Iterator[Payload | None]:
 
 
 class Reader:
-    """Takes the lines in order, and keeps `cursor` up to date apart from its offset.
+    """Turns a transcript's lines, in order, into entries. Updates `cursor`, except its offset.
 
     No time is later than `now`. Until a line gives one, it is `undated`.
     """
@@ -191,7 +191,7 @@ class Reader:
             yield Title(self._time)
 
     def _rewind_to(self, prompt_line: Payload) -> Iterator[Entry]:
-        """A prompt whose parent ends an earlier turn than the last takes back those in between."""
+        """Yield a Rewind if the prompt follows on from an earlier turn than the last."""
         if "parentUuid" not in prompt_line:
             return
         turns, parent = self._cursor["turns"], _short(field(prompt_line, "parentUuid"))

@@ -14,14 +14,14 @@ from sayou_core.text.tokens import one_line
 
 # A worktree that is kept inside its repository, as Claude Code's own are.
 _INNER_WORKTREE = re.compile(r"(?P<main>.+?)/(?:\.claude/worktrees|\.?worktrees)/[^/]+(?=/|$)")
-# One that is kept beside it, in a folder such as shop-worktrees.
+# A worktree that is kept beside its repository, in a folder such as shop-worktrees.
 _OUTER_WORKTREE = re.compile(r"(?P<main>.+?[^/])[-_.]worktrees/[^/]+(?=/|$)")
-# One that a tool keeps in a folder of its own, with the repository's name above or below its own.
+# A worktree in a tool's folder: .tool/worktrees/shop/login or workspaces/login/shop.
 _MANAGED_WORKTREE = re.compile(r".+?/(?:\.[\w-]+/worktrees|workspaces)/([^/]+)/([^/]+)(?=/|$)")
 
 
 class PastFolders:
-    """`launches` has the folder that each session was started in, with its branch if it had one."""
+    """Finds past folders' repositories. `launches` has each session's start folder and branch."""
 
     def __init__(self, registry: Registry, launches: Iterable[tuple[str, str]]) -> None:
         self.registry = registry
@@ -72,7 +72,7 @@ class PastFolders:
         return None
 
     def _main_beside(self, root: str) -> str:
-        """shop-login, on a branch such as fix/login, is taken for a worktree of shop."""
+        """Guess the main folder: shop-login, on the branch fix/login, is a worktree of shop."""
         branches = [re.sub(r"[\W_]", "", each.lower()) for each in self._branches[root]]
         for separator in reversed(list(re.finditer(r"[-_.](?=[^/]+$)", root))):
             main, suffix = root[: separator.start()], root[separator.end() :]
@@ -83,7 +83,7 @@ class PastFolders:
 
 
 class PastLocator(Locator):
-    """For a session that is read from its transcript, of which today's checkout can say little."""
+    """A Locator for an imported session, whose checkout may have changed or been removed since."""
 
     is_live = False
 

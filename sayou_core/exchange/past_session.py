@@ -15,7 +15,7 @@ from sayou_core.capture.payloads import field
 from sayou_core.capture.transcript import Call, Entry
 from sayou_core.text import dates
 
-_MAX_DELEGATED = 10_000  # steps of subagents
+_MAX_DELEGATED = 10_000  # the most subagent events that are kept for one session
 
 
 class Launch(NamedTuple):
@@ -35,7 +35,7 @@ def launch_of(path: str) -> Launch | None:
 
 
 class PastSession:
-    """`known_turns` has the turns of the transcripts read so far, since a fork repeats some."""
+    """Reads one transcript. It skips `known_turns`, which a fork copied from one read earlier."""
 
     def __init__(
         self, path: str, locator: Locator, known_turns: set[int], advanced: Callable[[int], None]
@@ -98,7 +98,7 @@ class PastSession:
         yield from delegated
 
     def _delegated(self) -> deque[Entry]:
-        """Calls are made into events at once, since their results can be large."""
+        """The subagents' events by time. Calls become events at once, as results can be large."""
         found: list[Entry] = []
         folder = os.path.join(glob.escape(self._path.removesuffix(".jsonl")), "subagents")
         for path in filter(os.path.isfile, sorted(glob.glob(os.path.join(folder, "*.jsonl")))):

@@ -164,7 +164,11 @@ class _Importer:
         )
 
     def flush(self, least_bytes: int) -> None:
-        """Reading is done outside the store's lock, so that sessions in progress never wait."""
+        """Store the waiting sessions once they total `least_bytes`.
+
+        Transcripts are read outside the store's lock, so that running sessions do not wait for
+        that.
+        """
         if not self._waiting or sum(len(each.data) for each in self._waiting) < least_bytes:
             return
         items = [(each.author.session, partial(self._bring, each)) for each in self._waiting]
@@ -181,7 +185,7 @@ class _Importer:
         mark, note = f"{SOURCE}:{author.session}", self._note(history, author.session)
         if self._marks.is_purged(history, mark):
             return False
-        # It is replaced only if the session went on and nothing but an import has touched it.
+        # Replace a note only if the session went on and only imports have written to the note.
         if note and (note.source != SOURCE or note.content == hash_of(data)):
             return False
         if note and history.content.get(history.content_key(note)).count(b"\n") > data.count(b"\n"):
@@ -198,7 +202,7 @@ class _Importer:
         return True
 
     def _note(self, history: History, session: str) -> Change | None:
-        """The head of the session's note, even if that has been deleted or moved."""
+        """The latest change to the session's note, even if that deleted or moved it."""
         line = f'session: "{session}"'.encode()
         for first in self._notes.get(head.path_ending(session), ()):
             if first.content and line in history.read(first):

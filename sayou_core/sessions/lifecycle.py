@@ -17,7 +17,7 @@ from sayou_core.workspace.core import Workspace
 
 
 def resume(journal: Journal, forked_after: float | None = None) -> None:
-    """Continue a resumed or forked conversation. It still has its briefing, so it gets no new one."""
+    """Continue a resumed or forked conversation. It keeps its briefing and gets no new one."""
     if forked_after is not None:
         Context(journal).inherit(forked_after)
     _finish_pending(journal.home, seconds=2)

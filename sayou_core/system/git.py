@@ -31,7 +31,7 @@ class Checkout:
         return parent if name.startswith(".") else self.common_dir
 
     def worktree_name(self) -> str | None:
-        """None for the repository's main checkout."""
+        """The name of a linked worktree's folder. None for the repository's main checkout."""
         is_linked = os.path.realpath(self.git_dir) != self.common_dir
         return os.path.basename(self.root) if is_linked else None
 
@@ -60,7 +60,7 @@ class Checkout:
         return head[:_SHORT] if len(head) in (40, 64) and head.isalnum() else None
 
     def fingerprint(self) -> str | None:
-        """Something that stays with this repository when its folder is moved.
+        """An id that survives moving the repository: the inode and time of `.git/description`.
 
         git writes `description` once. Its inode alone would not do: inodes are reused.
         """
@@ -159,7 +159,7 @@ def blob_id(path: str) -> str:
 
 
 def checksum(data: bytes) -> str:
-    """Tells whether a file is as it was, whichever line ending it has.
+    """A quick checksum of a file's content that ignores the difference between CRLF and LF.
 
     It is for the capture hook, to which loading hashlib for `content_id` would add a tenth.
     """

@@ -57,7 +57,7 @@ def contents_at(root: str, versions: Sequence[tuple[str, str]]) -> list[bytes | 
 
 
 def branches_with(checkout: git.Checkout, paths: Sequence[str]) -> dict[str, str]:
-    """For each of the paths that another branch has added, that branch."""
+    """Map each of `paths` that another branch has added to the name of that branch."""
     options = ["--source", "--diff-filter=A", "--no-renames", "--no-show-signature", "--name-only"]
     arguments = ["log", "--branches", "--not", "HEAD", *options, "--format=%x01%S", "-z", "--"]
     found: dict[str, str] = {}

@@ -139,7 +139,8 @@ class Registry:
 
     def _bind(self, identity: _Identity, name: str) -> None:
         known, paused = self._data["names"], self._data["paused"]
-        # Once git is there, the folder's own entry would only mislead its next occupant.
+        # Once the folder is a repository, drop its path entry: a later folder there would inherit
+        # it.
         before = [known.get(identity.keys[0]), known.pop(identity.folder_key, None)]
         if name not in paused and any(entry and entry["project"] in paused for entry in before):
             paused.append(name)  # a new name must not switch capture back on
@@ -225,7 +226,7 @@ class _Identity:
 
     @cached_property
     def first_commit(self) -> str:
-        """Empty unless the repository has no remote. git is asked once; the entry keeps it."""
+        """The first commit if the repository has no remote, else empty. The registry keeps it."""
         if not (self.is_local and self._checkout and self._checkout.commit()):
             return ""
         if kept := self._known.get(self.keys[0], {}).get("first_commit"):

@@ -42,9 +42,12 @@ def edited(digest: Digest, edit: events.Edit) -> None:
 
 
 def ran(digest: Digest, command: str) -> None:
-    """Follow a command that discards changes. In a running session the disk has the last word."""
+    """Record what a command such as `git restore`, `rm` or `mv` does to the session's edits.
+
+    In a running session, `checkout.examine` later corrects this from the disk.
+    """
     if moved := list(commands.moved_paths(command)):
-        # The file's absence will not mean that its turns were undone.
+        # A moved file is gone from its old path, which must not mark its turns as undone.
         keys = {key for key, file in digest["files"].items() if _is_among(file["path"], moved)}
         for turn in digest["turns"]:
             turn["files"] = [key for key in turn["files"] if key not in keys]

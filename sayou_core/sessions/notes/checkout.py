@@ -80,7 +80,10 @@ def _drop_abandoned_commits(digest: Digest, batch: list[Event], root: str) -> No
 
 
 def _moved_with_folders(digest: Digest, ran: list[str]) -> set[str]:
-    """Where the session's files would be after these moves, which leave their times as they are."""
+    """The new paths of the session's files in folders that the commands in `ran` moved.
+
+    Moving a folder does not change its files' timestamps, so those cannot reveal the move.
+    """
     return {
         posixpath.normpath(posixpath.join(target, file["path"].removeprefix(folder)))
         for command in ran

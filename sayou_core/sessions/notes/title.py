@@ -1,4 +1,4 @@
-"""Naming a session: by the sentence that has most of what the session talks about."""
+"""Choosing a session's title: the sentence that best covers what the session talks about."""
 
 from __future__ import annotations
 
@@ -23,15 +23,15 @@ PLAN, COMMIT, REQUEST, PROMPT, HEADING, ANSWER, REPLY = (
 _SOURCES = {PLAN: 3, COMMIT: 1.4, REQUEST: 1.15, PROMPT: 0.8, HEADING: 1.4, ANSWER: 1.0, REPLY: 0.7}
 _CUT = 0.85  # multiplies the score of a sentence that is too long to be given whole
 _LIGHTEST_TURN = 0.4  # the share of its score that a sentence keeps, however light its turn
-_FIRST_TURN = 1.3  # it says what the session was started for
-_PLAIN_REQUEST = 1.5  # the user's own words, where they will do, are what the user remembers
+_FIRST_TURN = 1.3  # the first turn says what the session was started for
+_PLAIN_REQUEST = 1.5  # users remember their own words best
 _ALL_CODE = 0.5  # what is left of the score of a sentence that is nothing but code
 _LEAST_MENTIONS = 3
 _USUAL_WORDS = 7  # a longer sentence does not win by its length alone
 _LEAST_SIZE = 20
-_PASTED_PROMPT = 2000  # so long a prompt is mostly a pasted log or page, whose lines name nothing
-_PER_MESSAGE = 4  # candidates that a prompt or a reply keeps
-_TRIES = 6  # candidates that are checked against other sessions' titles
+_PASTED_PROMPT = 2000  # a longer prompt is mostly a pasted log or page, and makes a poor title
+_PER_MESSAGE = 4  # how many candidates are kept from one prompt or reply
+_TRIES = 6  # how many candidates are checked against other sessions' titles
 _POLITENESS = r"(?i)^(?:(?:hi|hey|hello|ok|okay|so|now|please|(?:can|could|would) you)[ ,!.]+)+"
 _LABEL = r"(?i)^(?:\(\d+\) |(?:(?:implementation )?plan|summary): )"
 
@@ -59,7 +59,7 @@ def candidates(gist: Gist, *, is_prompt: bool) -> dict[str, str]:
 
 
 def choose(digest: Digest, is_taken: Callable[[str], bool]) -> str:
-    """`is_taken` says whether a different session of the project has a title already."""
+    """Choose the title. `is_taken` says whether another session of the project has a given one."""
     hosts = _printable(digest["title"])
     if digest["has_custom_title"] and hosts:
         return hosts
@@ -103,7 +103,7 @@ def _is_plain_request(text: str, turn: Turn) -> bool:
 
 
 def _with_subject(title: str, digest: Digest) -> str:
-    """A sentence such as "address the review comments" gets the name that the work turned on."""
+    """Append the most-mentioned code names, as in "address the review comments (parse_date)"."""
     mentions: Counter[str] = Counter()
     for turn in digest["turns"]:
         mentions.update(turn["names"])
@@ -124,7 +124,7 @@ def _score(text: str, source: str, topics: Mapping[str, float]) -> float:
 
 
 def _tidied(text: str) -> str:
-    """Without the words that only lead into it, and with its links and paths cut to their ends."""
+    """Make a sentence a title: drop openers such as "can you", and shorten links and paths."""
     request = re.sub(_POLITENESS, "", text) or text
     if re.search(r"(?i)you\W+$", text.removesuffix(request)):
         request = request.rstrip("?")  # without its "can you", it is no longer a question

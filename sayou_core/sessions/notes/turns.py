@@ -70,7 +70,7 @@ def absorb(digest: Digest, event: Event) -> Event | None:
 
 
 def statement(remark: str) -> str:
-    """The remark without a closing announcement such as "Let me check:". Empty if little is left."""
+    """The remark without an ending such as "Let me check:". Empty if little is left."""
     *kept, last = sentences.split(" ".join(remark.split())) or [""]
     is_announcement = last.endswith((":", "：")) or (kept and sentences.size(last) < _LEAST_REMARK)
     text = remark[: remark.rfind(last[:20])].strip() if is_announcement else remark
