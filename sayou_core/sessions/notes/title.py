@@ -128,6 +128,8 @@ def _tidied(text: str) -> str:
     request = re.sub(_POLITENESS, "", text) or text
     if re.search(r"(?i)you\W+$", text.removesuffix(request)):
         request = request.rstrip("?")  # without its "can you", it is no longer a question
+    if text[:1].isupper() and re.match(r"[a-z]+ ", request):
+        request = request[0].upper() + request[1:]
     request = re.sub(_LABEL, "", request)
     request = re.sub(r"https?://\S+/([^/\s]+/\d+)\S*", r"\1", request)
     request = re.sub(
