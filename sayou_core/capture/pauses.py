@@ -16,7 +16,7 @@ _WORD = r"""(?:\\ |[^\s"'`;&|<>()=,@\0])+"""
 
 
 def touched(payload: Payload, locator: Locator, files: list[str]) -> str | None:
-    """The paused project that the agent is in, or that a call or a prompt names a path in."""
+    """The name of a paused project that holds the agent's folder or any path in the payload."""
     cwd, given = locator.working_folder(payload), part(payload, "tool_input")
     command = field(given, "command")
     folders = list(dict.fromkeys([cwd, shell.folder_of(command, cwd) or cwd]))

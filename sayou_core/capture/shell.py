@@ -16,7 +16,7 @@ from sayou_core.text.tokens import one_line
 
 COMMAND_CHARS = 300
 _READ_CHARS = 20_000
-_GIT_COMMIT = r"\bgit(?: -[cC] \S+| --\S+)* commit\b"
+_GIT_COMMIT = r"\bgit(?: -[cC] \S+| --\S+)* (?:commit|revert|cherry-pick)\b"
 _MAX_COMMITS = 10
 _REFLOG_SLACK = 3  # seconds between a commit and the hook that follows it
 
@@ -89,7 +89,7 @@ def _record_outcome(command: Command, payload: Payload, whole_text: str, root: s
 def _commits(
     payload: Payload, command: str, location: Location, locator: Locator, time: int
 ) -> list[Commit]:
-    if not (count := "commit" in command and len(re.findall(_GIT_COMMIT, command))):
+    if not (count := "git" in command and len(re.findall(_GIT_COMMIT, command))):
         return []
     output = scrub(field(payload.get("tool_response"), "stdout") or field(payload, "error"))
     found = re.findall(r"(?m)^\[([^\]\s]{1,100})[^\]\n]{0,100}? ([0-9a-f]{7,64})\] (.+)", output)

@@ -24,7 +24,7 @@ class Host(ABC):
     title: str
     program: str  # The command that starts it.
 
-    syntax = "JSON"  # That of its configuration: "TOML", or one of `jsontext.SYNTAXES`.
+    syntax = "JSON"  # Its config file's format: "TOML", or one of `jsontext.SYNTAXES`.
     servers_key: tuple[str, ...] = ("mcpServers",)  # The keys that lead to its MCP servers.
     env_key = "env"  # The key for environment variables in a server's entry.
     project_config: str | None = None  # If set, `sayou init` writes here, in the current folder.

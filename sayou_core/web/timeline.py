@@ -88,8 +88,8 @@ def _injection_log(ws: Workspace, session: str) -> ToldSession | None:
 def _with_details(ws: Workspace, entry: Entry) -> Entry:
     if not entry.note:
         return entry
-    # Editing an old session's note moves it onto this page, though its log is not among the recent
-    # ones that were loaded.
+    # Only recent sessions come with the log of what they were told. An old one is on this page
+    # when its note was edited lately, and its log is read here.
     injections = entry.injections or _injection_log(ws, entry.session)
     _, _, text = note_page.content(ws, entry.note.path)
     head = (text or "").split("\n## ", 2)[:2]

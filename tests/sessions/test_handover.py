@@ -364,3 +364,12 @@ def test_every_part_of_a_reply_is_named_before_the_details_of_any():
     assert "Part 2" in text and "Part 3" in text
     short = sentences.shorten(Gist("\n".join(parts), "Check inputs").text(2000), 260)
     assert short.endswith("Part 3 — The scheduler now checks its input.") and "Part 2" in short
+
+
+def test_the_commit_of_a_revert_is_listed(session, repo, head):
+    commit(repo, {"a.py": "plain\n"})
+    commit(repo, {"a.py": "suggests\n"})
+    session.prompt("Take the typo suggestions out again")
+    session.run("git revert --no-edit HEAD", git(repo, "revert", "--no-edit", "HEAD"))
+    session.reply("They are gone.")
+    assert re.search(r"- Committed: [0-9a-f]{7} Revert", head())

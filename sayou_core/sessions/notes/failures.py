@@ -67,7 +67,10 @@ def _last_working_turn(digest: Digest) -> int:
 
 
 def _may_have_mended(later: events.Command, failure: Failure) -> bool:
-    """Whether `later` may have fixed the failure, or run the check again in a commit's hooks."""
+    """Whether `later` may have fixed the failure.
+
+    A commit counts if git's hooks ran, since they may have repeated the failed check and passed.
+    """
     is_work = later.outcome != events.FAILED and commands.is_work(later.text, failure["text"])
     return is_work or later.ran_hooks
 
