@@ -72,7 +72,8 @@ def _causes(lines: list[str]) -> list[str]:
         is_said = is_said and line == "E"
         if line.startswith(("FAILED ", "ERROR ")) and "::" in line:
             name, _, message = line.partition("::")[2].partition(" - ")
-            found.append(_of_test(name.replace("::", "."), message) * (message[-3:] != "..."))
+            if not message.endswith("..."):  # pytest cuts the message to the terminal's width
+                found.append(_of_test(name.replace("::", "."), message))
         elif " panicked at " in line or line.startswith(("● ", "--- FAIL: ")):
             name = line.split("'")[1] if "'" in line and line[0] == "t" else line.partition(" (")[0]
             found.append(f"{name}: {_following(lines, n)}")
