@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from sayou_core.capture import transcript
 from sayou_core.capture.events import Event
 from sayou_core.capture.journal import PROGRESS_LOCK, Journal
-from sayou_core.capture.transcript import MAX_LINE_BYTES
 from sayou_core.errors import InvalidInputError
 from sayou_core.exchange import batch
 from sayou_core.exchange.batch import Marks, Report
@@ -116,6 +116,8 @@ class _Importer:
 
     def read(self, path: str, advanced: Callable[[int], None]) -> None:
         if not (launch := self._launches.get(path) or launch_of(path)):
+            with open(path, "rb") as file:
+                self._warn_of_unread(path, sum(line is None for line in transcript.lines(file)))
             return
         name = os.path.basename(path).removesuffix(".jsonl")
         # The hooks know a session's project even after its worktree has been removed.
@@ -130,9 +132,7 @@ class _Importer:
             return
         session = PastSession(path, locator, self._known_turns, advanced)
         progress, log, found = _digested(session.turns(), project)
-        if count := session.unread_lines:
-            limit = f"{MAX_LINE_BYTES // 2**20} MiB"
-            self._report.warn(path, f"lines left out, as broken or over {limit}: {count}")
+        self._warn_of_unread(path, session.unread_lines)
         if paused := session.paused_project:
             self._report.warn(
                 path, f"its work from the first use of {paused} was left out: that is paused"
@@ -151,6 +151,11 @@ class _Importer:
         progress["head"] = head.blocks(author, progress["digest"], is_taken)
         data = "".join([*progress["head"], log]).encode("utf-8", "replace")
         self._waiting.append(_Session(author, progress, data, found))
+
+    def _warn_of_unread(self, path: str, count: int) -> None:
+        if count:
+            limit = f"{transcript.MAX_LINE_BYTES // 2**20} MiB"
+            self._report.warn(path, f"lines left out, as broken or over {limit}: {count}")
 
     def _is_taken(self, author: Author, outcome: str, title: str) -> bool:
         """As `summary.is_taken`, and also among the notes that are not stored yet."""

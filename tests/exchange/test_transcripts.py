@@ -218,3 +218,9 @@ def test_the_clients_memory_is_copied_and_not_told_to_the_client(tmp_path, sayou
     assert "Tuesdays" in new_session(repo).start()
     fact.write_text("Zebra deploys go out on Fridays.")
     assert sayou.json("import", "claude-memory", tmp_path / ".claude")["added"] == 1
+
+
+def test_a_transcript_with_no_readable_line_is_reported(sayou, tmp_path):
+    (tmp_path / "cut.jsonl").write_text('{"type": "user", "mess\n')
+    report = sayou.json("import", "transcripts", tmp_path / "cut.jsonl")
+    assert "lines left out, as broken or over 4 MiB: 1" in str(report["warnings"])
