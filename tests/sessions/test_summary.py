@@ -22,7 +22,7 @@ def test_a_turn_is_searchable_once_stop_returns(session, sayou, folder):
     session.reply("The export now writes Parquet with zstd.")
     (hit,) = sayou.json("file", "search", "-q", "zstd")["results"]
     assert hit["path"].startswith(f"{folder}/sessions/")
-    assert hit["title"] == "move the invoice export to Parquet?"
+    assert hit["title"] == "Move the invoice export to Parquet?"
     assert hit["frontmatter"]["branch"] == "main"
 
 
